@@ -1,0 +1,1 @@
+//! The built-in library, written in OpenCL C and embedded as SPIR-V.

@@ -1,0 +1,1 @@
+//! Compiles SPIR-V kernels to machine code.

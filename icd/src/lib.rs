@@ -1,0 +1,1 @@
+//! Gantry's OpenCL entry points and ICD dispatch table.
