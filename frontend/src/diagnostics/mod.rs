@@ -1,0 +1,112 @@
+//! Errors and warnings: collected while compiling, and rendered into the build log at the end.
+
+use crate::options::Warnings;
+use crate::source::{SourceMap, Span};
+use crate::symbol::Interner;
+
+/// How many errors, and how many warnings, a log shows.
+const MAX_SHOWN: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Severity {
+    Warning,
+    Error,
+}
+
+/// One message, with the places and advice that go with it.
+#[derive(Debug)]
+pub struct Diagnostic {
+    severity: Severity,
+    span: Span,
+    message: String,
+    labels: Vec<(Span, String)>,
+    footers: Vec<(&'static str, String)>,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, span: Span, message: String) -> Self {
+        Diagnostic { severity, span, message, labels: Vec::new(), footers: Vec::new() }
+    }
+
+    /// Points at another place that explains the message.
+    pub fn label(&mut self, span: Span, text: impl Into<String>) -> &mut Self {
+        self.labels.push((span, text.into()));
+        self
+    }
+
+    /// Says what to do about it.
+    pub fn help(&mut self, text: impl Into<String>) -> &mut Self {
+        self.footers.push(("help", text.into()));
+        self
+    }
+
+    /// Adds a fact that has no place in the source.
+    pub fn note(&mut self, text: impl Into<String>) -> &mut Self {
+        self.footers.push(("note", text.into()));
+        self
+    }
+}
+
+/// The diagnostics of one build. Applies `-w` and `-Werror`.
+pub struct Diagnostics {
+    policy: Warnings,
+    shown: Vec<Diagnostic>,
+    /// Stands in for a diagnostic that is dropped, so that callers need not care.
+    dropped: Option<Diagnostic>,
+    errors: usize,
+    warnings: usize,
+}
+
+impl Diagnostics {
+    pub fn new(policy: Warnings) -> Self {
+        Diagnostics { policy, shown: Vec::new(), dropped: None, errors: 0, warnings: 0 }
+    }
+
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.errors += 1;
+        self.add(Diagnostic::new(Severity::Error, span, message.into()), self.errors <= MAX_SHOWN)
+    }
+
+    pub fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        if self.policy == Warnings::AsErrors {
+            return self.error(span, message).note("-Werror makes this warning an error");
+        }
+        self.warnings += 1;
+        let show = self.policy == Warnings::Shown && self.warnings <= MAX_SHOWN;
+        self.add(Diagnostic::new(Severity::Warning, span, message.into()), show)
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Whether further errors would not be shown, so that compiling may as well stop.
+    pub fn is_full(&self) -> bool {
+        self.errors >= MAX_SHOWN
+    }
+
+    /// The build log: empty if there is nothing to say.
+    pub fn render(&self, _sources: &SourceMap<'_>, _symbols: &Interner) -> String {
+        self.shown.iter().map(|diagnostic| format!("{diagnostic:?}\n")).collect()
+    }
+
+    fn add(&mut self, diagnostic: Diagnostic, show: bool) -> &mut Diagnostic {
+        if show { self.shown.push_mut(diagnostic) } else { self.dropped.insert(diagnostic) }
+    }
+}
+
+/// The candidate that `name` is most likely a misspelling of, if any is close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const MAX_LENGTH: usize = 64;
+    let tolerance = name.len().div_ceil(4);
+    if !(3..=MAX_LENGTH).contains(&name.len()) {
+        return None;
+    }
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
+        .filter(|&(distance, _)| (1..=tolerance).contains(&distance))
+        .min()
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,35 @@
+//! What the compiler supports: the one list behind both its macros and the device's queries.
+
+use crate::options::{Options, Version};
+
+/// The versions of OpenCL C that the device reports.
+pub const VERSIONS: &[Version] = &[Version::Cl10, Version::Cl11, Version::Cl12, Version::Cl30];
+
+/// The extensions of the language, all at version 1.0.0. Each is also a macro.
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+];
+
+/// The optional features of OpenCL C 3.0. Each is also a macro, from version 2.0 on.
+pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];
+
+impl Options {
+    /// Whether unqualified pointers point to the generic address space.
+    pub fn has_generic_address_space(&self) -> bool {
+        self.has_feature("__opencl_c_generic_address_space")
+    }
+
+    /// Whether programs may use what OpenCL C 2.0 requires and 3.0 names `feature`.
+    pub fn has_feature(&self, feature: &str) -> bool {
+        self.version == Version::Cl20
+            || (self.version > Version::Cl20 && FEATURES.contains(&feature))
+    }
+}

@@ -1,0 +1,233 @@
+//! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::diagnostics::nearest;
+
+/// A version of OpenCL C.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Version {
+    Cl10 = 100,
+    Cl11 = 110,
+    #[default]
+    Cl12 = 120,
+    Cl20 = 200,
+    Cl30 = 300,
+    Cl31 = 310,
+}
+
+impl Version {
+    pub const ALL: [Version; 6] =
+        [Self::Cl10, Self::Cl11, Self::Cl12, Self::Cl20, Self::Cl30, Self::Cl31];
+
+    pub fn major(self) -> u32 {
+        self as u32 / 100
+    }
+
+    pub fn minor(self) -> u32 {
+        self as u32 / 10 % 10
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major(), self.minor())
+    }
+}
+
+/// What becomes of warnings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    #[default]
+    Shown,
+    /// `-w`, which wins over `-Werror`.
+    Hidden,
+    /// `-Werror`.
+    AsErrors,
+}
+
+/// A `-D` or `-U` option.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// The name may have a parameter list.
+    Define {
+        name: String,
+        body: String,
+    },
+    Undefine {
+        name: String,
+    },
+}
+
+/// The liberties that a program grants with floating point. Implied ones are set too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MathOptions {
+    pub denorms_are_zero: bool,
+    pub mad_enable: bool,
+    pub no_signed_zeros: bool,
+    pub unsafe_math: bool,
+    pub finite_math_only: bool,
+    pub fast_relaxed_math: bool,
+}
+
+impl MathOptions {
+    /// Applies `option` if it is one that both the compiler and the linker take.
+    fn apply(&mut self, option: &str) -> bool {
+        match option {
+            "-cl-denorms-are-zero" => self.denorms_are_zero = true,
+            "-cl-mad-enable" => self.mad_enable = true,
+            "-cl-no-signed-zeros" | "-cl-no-signed-zeroes" => self.no_signed_zeros = true,
+            "-cl-unsafe-math-optimizations" => self.unsafe_math = true,
+            "-cl-finite-math-only" => self.finite_math_only = true,
+            "-cl-fast-relaxed-math" => self.fast_relaxed_math = true,
+            // The device makes no promise of forward progress that this could waive.
+            "-cl-no-subgroup-ifp" => {}
+            _ => return false,
+        }
+        self.finite_math_only |= self.fast_relaxed_math;
+        self.unsafe_math |= self.fast_relaxed_math;
+        self.no_signed_zeros |= self.unsafe_math;
+        self.mad_enable |= self.unsafe_math;
+        true
+    }
+}
+
+/// The options of a compile or a build.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    pub version: Version,
+    pub macros: Vec<MacroOption>,
+    pub include_dirs: Vec<PathBuf>,
+    pub warnings: Warnings,
+    pub math: MathOptions,
+    pub single_precision_constant: bool,
+    pub opt_disable: bool,
+    /// `-cl-uniform-work-group-size`, which versions before 2.0 imply.
+    pub uniform_work_group_size: bool,
+    pub kernel_arg_info: bool,
+    /// `-g`.
+    pub debug: bool,
+}
+
+/// The options of a link.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LinkOptions {
+    pub create_library: bool,
+    pub enable_link_options: bool,
+    pub math: MathOptions,
+}
+
+/// Why an option string was refused, in words for the build log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OptionsError(String);
+
+impl fmt::Display for OptionsError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for OptionsError {}
+
+impl Options {
+    /// Reads options, quoted as a shell would read them.
+    pub fn parse(text: &str) -> Result<Options, OptionsError> {
+        let mut options = Options::default();
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
+            match word.split_at_checked(2) {
+                Some((flag @ ("-D" | "-U" | "-I"), attached)) => {
+                    let value =
+                        if attached.is_empty() { words.next() } else { Some(attached.into()) };
+                    let value =
+                        value.ok_or_else(|| OptionsError(format!("{flag} needs a value")))?;
+                    options.apply_valued(flag, value);
+                }
+                _ => options.apply(&word)?,
+            }
+        }
+        options.uniform_work_group_size |= options.version < Version::Cl20;
+        Ok(options)
+    }
+
+    fn apply_valued(&mut self, flag: &str, value: String) {
+        match flag {
+            "-D" => {
+                let (name, body) = value.split_once('=').unwrap_or((&value, "1"));
+                self.macros.push(MacroOption::Define { name: name.into(), body: body.into() });
+            }
+            "-U" => self.macros.push(MacroOption::Undefine { name: value }),
+            _ => self.include_dirs.push(value.into()),
+        }
+    }
+
+    fn apply(&mut self, option: &str) -> Result<(), OptionsError> {
+        if let Some(name) = option.strip_prefix("-cl-std=") {
+            self.version = Version::ALL
+                .into_iter()
+                .find(|version| name.eq_ignore_ascii_case(&format!("CL{version}")))
+                .ok_or_else(|| OptionsError(format!("'{name}' is not a version of OpenCL C")))?;
+            return Ok(());
+        }
+        match option {
+            "-w" => self.warnings = Warnings::Hidden,
+            "-Werror" if self.warnings == Warnings::Hidden => {}
+            "-Werror" => self.warnings = Warnings::AsErrors,
+            "-g" => self.debug = true,
+            "-cl-single-precision-constant" => self.single_precision_constant = true,
+            "-cl-opt-disable" => self.opt_disable = true,
+            "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            // Division and square root are always correctly rounded, and types never imply no alias.
+            "-cl-fp32-correctly-rounded-divide-sqrt" | "-cl-strict-aliasing" => {}
+            _ if self.math.apply(option) => {}
+            _ => return Err(unknown(option)),
+        }
+        Ok(())
+    }
+}
+
+impl LinkOptions {
+    /// Reads options, quoted as a shell would read them.
+    pub fn parse(text: &str) -> Result<LinkOptions, OptionsError> {
+        let mut options = LinkOptions::default();
+        for word in split(text)? {
+            match word.as_str() {
+                "-create-library" => options.create_library = true,
+                "-enable-link-options" => options.enable_link_options = true,
+                option if options.math.apply(option) => {}
+                option => return Err(OptionsError(format!("'{option}' is not a linker option"))),
+            }
+        }
+        if options.enable_link_options && !options.create_library {
+            return Err(OptionsError("-enable-link-options needs -create-library".into()));
+        }
+        Ok(options)
+    }
+}
+
+fn split(text: &str) -> Result<Vec<String>, OptionsError> {
+    shlex::split(text).ok_or_else(|| OptionsError("the options have an unclosed quote".into()))
+}
+
+fn unknown(option: &str) -> OptionsError {
+    const LONG_OPTIONS: &[&str] = &[
+        "-Werror",
+        "-cl-denorms-are-zero",
+        "-cl-fast-relaxed-math",
+        "-cl-finite-math-only",
+        "-cl-fp32-correctly-rounded-divide-sqrt",
+        "-cl-kernel-arg-info",
+        "-cl-mad-enable",
+        "-cl-no-signed-zeros",
+        "-cl-opt-disable",
+        "-cl-single-precision-constant",
+        "-cl-uniform-work-group-size",
+        "-cl-unsafe-math-optimizations",
+    ];
+    OptionsError(match nearest(option, LONG_OPTIONS.iter().copied()) {
+        Some(near) => format!("unknown option '{option}'; did you mean '{near}'?"),
+        None => format!("unknown option '{option}'"),
+    })
+}
