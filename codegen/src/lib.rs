@@ -1,1 +1,23 @@
 //! Compiles SPIR-V kernels to machine code.
+//!
+//! A [`Program`] is linked SPIR-V. A [`Kernel`] is one of its kernels as IR. Compiling that for a
+//! [`Specialization`] gives [`Code`], which runs any range of a launch's work-groups.
+//!
+//! Invariant: this crate knows neither OpenCL C, nor the API's objects, nor threads.
+
+pub mod abi;
+mod code;
+mod error;
+mod facts;
+mod kernel;
+mod opt;
+mod specialize;
+mod spirv;
+mod target;
+
+pub use code::{Code, Scratch};
+pub use error::{Error, Result};
+pub use kernel::{Kernel, Observer};
+pub use specialize::{LaunchView, Specialization};
+pub use spirv::*;
+pub use target::{Target, Tier};

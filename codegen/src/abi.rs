@@ -1,0 +1,74 @@
+//! What generated code and the runtime agree on. Code is position independent: every address that
+//! it needs comes from the [`Launch`].
+
+use std::ffi::c_void;
+
+/// The most work-items in a group.
+pub const MAX_GROUP_SIZE: u64 = 4096;
+
+/// The sub-group size of a kernel that requires no other.
+pub const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
+
+/// The alignment of local arguments, of program data and of scratch memory: that of a `long16`.
+pub const MAX_ALIGN: usize = 128;
+
+/// The index space of a launch. Unused dimensions have offset 0 and size 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct NdRange {
+    pub work_dim: u64,
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    /// As enqueued. It need not divide the global size: the last group is then smaller.
+    pub local_size: [u64; 3],
+    pub num_groups: [u64; 3],
+}
+
+impl NdRange {
+    /// No size is zero.
+    pub fn new(work_dim: u32, offset: [u64; 3], global: [u64; 3], local: [u64; 3]) -> Self {
+        Self {
+            work_dim: work_dim.into(),
+            global_offset: offset,
+            global_size: global,
+            local_size: local,
+            num_groups: std::array::from_fn(|dim| global[dim].div_ceil(local[dim])),
+        }
+    }
+
+    /// Groups are numbered from 0 to this, with dimension 0 changing fastest.
+    pub fn group_count(&self) -> u64 {
+        self.num_groups.iter().product()
+    }
+
+    pub fn group_size(&self) -> u64 {
+        self.local_size.iter().product()
+    }
+}
+
+/// A service of the runtime. `request` points at 64-bit words whose meaning is the service's own.
+/// It must not unwind.
+pub type Helper = unsafe extern "C" fn(launch: *const Launch, request: *mut u64) -> u64;
+
+/// The services that generated code may call.
+#[repr(C)]
+pub struct Helpers {
+    pub printf: Helper,
+}
+
+/// One launch, shared by all its threads and unchanged while it runs.
+#[repr(C)]
+pub struct Launch {
+    pub range: NdRange,
+    /// The argument block, laid out as the kernel's [`KernelInfo`](crate::KernelInfo) says.
+    pub arguments: *const u8,
+    /// The size of all local arguments together. The block holds each one's offset within it.
+    pub local_argument_bytes: u64,
+    /// [`Program::data`](crate::Program::data)
+    pub program_data: *mut u8,
+    /// [`Program::library_data`](crate::Program::library_data)
+    pub library_data: *const u8,
+    pub helpers: *const Helpers,
+    /// The runtime's own state, for its helpers.
+    pub host: *const c_void,
+}

@@ -1,0 +1,43 @@
+//! The processor that code is made for, and the ways of making it.
+
+/// The features that change what the compiler does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// Fused multiply-add in hardware. It changes results, so every tier has the same answer here.
+    pub fma: bool,
+    /// AVX2 with FMA, F16C, BMI1, BMI2, LZCNT and POPCNT: all that the AVX2 emitter uses.
+    pub avx2: bool,
+}
+
+impl Target {
+    #[cfg(target_arch = "x86_64")]
+    pub fn host() -> Self {
+        macro_rules! has {
+            ($($feature:tt),*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+        }
+        Self {
+            fma: has!("avx", "fma"),
+            avx2: has!("avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt"),
+        }
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn host() -> Self {
+        Self { fma: true, avx2: false }
+    }
+
+    /// The tier that runs fastest here.
+    pub fn best_tier(self) -> Tier {
+        if self.avx2 { Tier::Avx2 } else { Tier::Cranelift }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tier {
+    /// One work-item at a time, through Cranelift: quick to compile, and the reference.
+    Baseline,
+    /// Vectorised, through Cranelift.
+    Cranelift,
+    /// Vectorised, through the AVX2 emitter.
+    Avx2,
+}
