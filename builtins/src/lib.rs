@@ -1,1 +1,4 @@
 //! The built-in library, written in OpenCL C and embedded as SPIR-V.
+
+/// The library's modules and the directory of what they export.
+pub static ARCHIVE: &[u8] = &[];
