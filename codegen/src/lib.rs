@@ -9,6 +9,7 @@ pub mod abi;
 mod code;
 mod error;
 mod facts;
+pub mod image;
 mod kernel;
 mod opt;
 mod specialize;
