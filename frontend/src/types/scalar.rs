@@ -1,0 +1,119 @@
+//! The arithmetic types, and C's rules for combining them.
+
+use rustc_apfloat::{Float as _, FloatConvert, ieee};
+
+/// In order of conversion rank, each unsigned type after its signed twin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scalar {
+    Bool,
+    Char,
+    UChar,
+    Short,
+    UShort,
+    Int,
+    UInt,
+    Long,
+    ULong,
+    Half,
+    Float,
+    Double,
+}
+
+use Scalar::*;
+
+impl Scalar {
+    /// The types that vectors are made of: all but `bool`.
+    pub const ELEMENTS: [Scalar; 11] =
+        [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Bool => "bool",
+            Char => "char",
+            UChar => "uchar",
+            Short => "short",
+            UShort => "ushort",
+            Int => "int",
+            UInt => "uint",
+            Long => "long",
+            ULong => "ulong",
+            Half => "half",
+            Float => "float",
+            Double => "double",
+        }
+    }
+
+    /// In bytes.
+    pub fn size(self) -> u64 {
+        match self {
+            Bool | Char | UChar => 1,
+            Short | UShort | Half => 2,
+            Int | UInt | Float => 4,
+            Long | ULong | Double => 8,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.size() as u32 * 8
+    }
+
+    pub fn is_float(self) -> bool {
+        self >= Half
+    }
+
+    /// `bool` is an integer type.
+    pub fn is_integer(self) -> bool {
+        !self.is_float()
+    }
+
+    /// Whether it is a signed integer type.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Char | Short | Int | Long)
+    }
+
+    /// The signed integer type of the same size.
+    pub fn signed(self) -> Scalar {
+        [Char, Short, Int, Long][self.size().ilog2() as usize]
+    }
+
+    /// The unsigned integer type of the same size.
+    pub fn unsigned(self) -> Scalar {
+        Scalar::unsigned_of_size(self.size())
+    }
+
+    pub fn unsigned_of_size(bytes: u64) -> Scalar {
+        [UChar, UShort, UInt, ULong][bytes.ilog2() as usize]
+    }
+
+    /// The bits of the value of this floating-point type that is nearest to `value`.
+    pub fn float_bits(self, value: f64) -> u64 {
+        match self {
+            Half => {
+                let exact = ieee::Double::from_bits(value.to_bits().into());
+                FloatConvert::<ieee::Half>::convert(exact, &mut false).value.to_bits() as u64
+            }
+            Float => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        }
+    }
+
+    /// The value that `bits` has in this floating-point type.
+    pub fn float_value(self, bits: u64) -> f64 {
+        match self {
+            Half => half::f16::from_bits(bits as u16).into(),
+            Float => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        }
+    }
+
+    /// The integer promotions.
+    pub fn promoted(self) -> Scalar {
+        self.max(Int)
+    }
+
+    /// The usual arithmetic conversions. Every type is wider than those of lower rank, so the
+    /// greater of the two holds the other's values unless only their signs differ.
+    pub fn common(self, other: Scalar) -> Scalar {
+        self.promoted().max(other)
+    }
+}
