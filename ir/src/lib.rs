@@ -12,11 +12,15 @@
 mod builder;
 mod cfg;
 mod dominators;
+pub mod fold;
 mod function;
 mod loops;
 mod module;
 mod op;
+pub mod ssa;
+mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
@@ -30,6 +34,7 @@ pub use loops::{Loop, LoopData, Loops};
 pub use module::{FuncId, Global, GlobalData, Home, Module};
 pub use op::{Access, AtomicOp, BinOp, Cast, Cond, Effect, Lanes, Op, Query, UnOp, Wrap};
 pub use types::{Scalar, Space, Type};
+pub use verify::{VerifyError, verify, verify_function};
 
 /// Declares a field-less enum together with the names that the text form gives its variants.
 macro_rules! named_enum {
