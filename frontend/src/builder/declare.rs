@@ -197,7 +197,11 @@ impl Builder {
                 let size = self.types.size(ty);
                 let bits = bits & (u64::MAX >> (64 - 8 * size));
                 let words = [bits as u32, (bits >> 32) as u32];
-                let id = self.declare_constant(Op::Constant, type_id, &words[..size.div_ceil(4) as usize]);
+                let id = self.declare_constant(
+                    Op::Constant,
+                    type_id,
+                    &words[..size.div_ceil(4) as usize],
+                );
                 if !ty.has_floats() {
                     self.integers.insert(id, bits);
                 }
@@ -237,7 +241,8 @@ impl Builder {
     /// Declares `id` as a variable outside any function, and returns the type of its address.
     pub fn module_variable(&mut self, id: Id, class: StorageClass, ty: Id, init: Option<Id>) -> Id {
         let pointer = self.pointer_type_id(class, ty);
-        self.declarations.push_parts(Op::Variable, &[&[pointer, id, class as u32], init.as_slice()]);
+        self.declarations
+            .push_parts(Op::Variable, &[&[pointer, id, class as u32], init.as_slice()]);
         pointer
     }
 

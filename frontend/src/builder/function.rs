@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
-use spirv::{CLOp, Decoration, FunctionControl, LoopControl, Op, StorageClass};
+use spirv::{Decoration, FunctionControl, LoopControl, Op, OpenclStd100Op, StorageClass};
 
 use super::{Builder, Id, OPENCL_STD, Section, Value};
 use crate::types::Type;
@@ -166,7 +166,7 @@ impl Builder {
     }
 
     /// An OpenCL.std instruction.
-    pub fn ext(&mut self, op: CLOp, ty: Type, operands: &[u32]) -> Value {
+    pub fn ext(&mut self, op: OpenclStd100Op, ty: Type, operands: &[u32]) -> Value {
         let (type_id, id) = (self.type_id(ty), self.fresh_id());
         self.code().push_parts(Op::ExtInst, &[&[type_id, id, OPENCL_STD, op as u32], operands]);
         Value { id, ty }
@@ -185,7 +185,8 @@ impl Builder {
     }
 
     pub fn variable_with_type_id(&mut self, type_id: Id) -> Id {
-        let (pointer, id) = (self.pointer_type_id(StorageClass::Function, type_id), self.fresh_id());
+        let (pointer, id) =
+            (self.pointer_type_id(StorageClass::Function, type_id), self.fresh_id());
         self.body.variables.push(Op::Variable, &[pointer, id, StorageClass::Function as u32]);
         id
     }

@@ -140,7 +140,10 @@ impl Builder {
             head.push(Op::Extension, &string(extension));
         }
         head.push_parts(Op::ExtInstImport, &[&[OPENCL_STD], &string("OpenCL.std")]);
-        head.push(Op::MemoryModel, &[AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]);
+        head.push(
+            Op::MemoryModel,
+            &[AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32],
+        );
         let sections = [
             &head,
             &self.entry_points,

@@ -87,10 +87,14 @@ impl fmt::Display for Qualifiers {
         if let Some(space) = self.space {
             write!(f, "{space} ")?;
         }
-        [(self.is_const, "const "), (self.is_volatile, "volatile "), (self.is_restrict, "restrict ")]
-            .into_iter()
-            .filter(|&(present, _)| present)
-            .try_for_each(|(_, word)| f.write_str(word))
+        [
+            (self.is_const, "const "),
+            (self.is_volatile, "volatile "),
+            (self.is_restrict, "restrict "),
+        ]
+        .into_iter()
+        .filter(|&(present, _)| present)
+        .try_for_each(|(_, word)| f.write_str(word))
     }
 }
 
