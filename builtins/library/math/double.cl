@@ -1,0 +1,5 @@
+// The math library for double.
+
+#include "f64.h"
+
+#include "generic/library.h"

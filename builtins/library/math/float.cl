@@ -1,0 +1,5 @@
+// The math library for float.
+
+#include "f32.h"
+
+#include "generic/library.h"
