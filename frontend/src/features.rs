@@ -2,6 +2,9 @@
 
 use crate::options::{Options, Version};
 
+/// The version of OpenCL that the device reports, and so `__OPENCL_VERSION__`.
+pub const DEVICE_VERSION: Version = Version::Cl30;
+
 /// The versions of OpenCL C that the device reports.
 pub const VERSIONS: &[Version] = &[Version::Cl10, Version::Cl11, Version::Cl12, Version::Cl30];
 

@@ -172,3 +172,58 @@ fn simple_escape(letter: char) -> char {
         other => other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_integer_takes_the_first_type_that_holds_it() {
+        for (text, value, unsigned, long) in [
+            ("0", 0, false, false),
+            ("017", 15, false, false),
+            ("0b101u", 5, true, false),
+            ("2147483648", 1 << 31, false, true),
+            ("0x80000000", 1 << 31, true, false),
+            ("0x1e", 30, false, false),
+            ("4294967296U", 1 << 32, true, true),
+            ("1LLu", 1, true, true),
+            ("0xffffffffffffffffL", u64::MAX, true, true),
+        ] {
+            assert_eq!(
+                number(text, Precision::Double),
+                Ok(Number::Integer { value, unsigned, long })
+            );
+        }
+    }
+
+    #[test]
+    fn a_float_is_rounded_once() {
+        for (text, value, precision) in [
+            ("09.", 9.0, Precision::Double),
+            (".5e+1", 5.0, Precision::Double),
+            ("1.00000005960464477540f", 1.0 + f64::from(f32::EPSILON), Precision::Single),
+            ("0x1.8p-149f", f32::from_bits(2).into(), Precision::Single),
+            ("0x.fp4", 15.0, Precision::Double),
+            ("2049.0001h", 2050.0, Precision::Half),
+            ("1e99999999999999999999h", f64::INFINITY, Precision::Half),
+        ] {
+            assert_eq!(number(text, Precision::Double), Ok(Number::Float { value, precision }));
+        }
+    }
+
+    #[test]
+    fn malformed_numbers_are_refused() {
+        for text in ["08", "0x", "1f", "1uu", "1e", "0x1.8", "1.2.3", "18446744073709551616"] {
+            assert!(number(text, Precision::Double).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn escapes() {
+        assert_eq!(string(r#""a\n\x41\1011\u00e9\\""#).unwrap(), "a\nAA1é\\".as_bytes());
+        assert!(string(r#""\x100""#).is_err());
+        assert_eq!([r"'\377'", "'ab'", r"L'\x100'"].map(character), [Ok(-1), Ok(0x6162), Ok(256)]);
+        assert!(character("''").is_err());
+    }
+}

@@ -231,3 +231,29 @@ fn unknown(option: &str) -> OptionsError {
         None => format!("unknown option '{option}'"),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fast_math_implies_the_weaker_options() {
+        let math = Options::parse("-cl-fast-relaxed-math").unwrap().math;
+        assert!(
+            math.finite_math_only && math.unsafe_math && math.mad_enable && math.no_signed_zeros
+        );
+        assert!(!math.denorms_are_zero);
+    }
+
+    #[test]
+    fn mistakes_are_refused() {
+        for text in ["-D", "-I \"open", "-cl-std=CL1.3", "-create-library", "file.cl"] {
+            assert!(Options::parse(text).is_err(), "{text}");
+        }
+        for text in ["-enable-link-options", "-DA"] {
+            assert!(LinkOptions::parse(text).is_err(), "{text}");
+        }
+        let error = Options::parse("-cl-mad-enabled").unwrap_err();
+        assert!(error.to_string().ends_with("did you mean '-cl-mad-enable'?"));
+    }
+}

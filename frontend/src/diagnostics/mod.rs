@@ -1,5 +1,7 @@
 //! Errors and warnings: collected while compiling, and rendered into the build log at the end.
 
+mod render;
+
 use crate::options::Warnings;
 use crate::source::{SourceMap, Span};
 use crate::symbol::Interner;
@@ -86,8 +88,10 @@ impl Diagnostics {
     }
 
     /// The build log: empty if there is nothing to say.
-    pub fn render(&self, _sources: &SourceMap<'_>, _symbols: &Interner) -> String {
-        self.shown.iter().map(|diagnostic| format!("{diagnostic:?}\n")).collect()
+    pub fn render(&self, sources: &SourceMap<'_>, symbols: &Interner) -> String {
+        let log = render::Log { diagnostics: &self.shown, sources, symbols };
+        let ending = if self.is_full() { "error: too many errors; stopping here\n" } else { "" };
+        format!("{log}{ending}")
     }
 
     fn add(&mut self, diagnostic: Diagnostic, show: bool) -> &mut Diagnostic {
