@@ -84,6 +84,8 @@ pub enum Op {
 
     /// Waits for the whole work-group.
     Barrier,
+    /// Waits for the sub-group, so its items must run in step.
+    SubGroupBarrier,
     /// `(condition)`: an `i32` with a bit set for each item of the sub-group that is here and
     /// whose condition holds.
     Ballot,
@@ -128,6 +130,7 @@ impl Op {
             | Self::Atomic(_)
             | Self::Fence
             | Self::Barrier
+            | Self::SubGroupBarrier
             | Self::Call(_)
             | Self::CallIndirect => Effect::Writes,
             _ => Effect::Pure,
@@ -146,7 +149,7 @@ impl Op {
     /// Whether several work-items run it together, so that it may not be duplicated into, or
     /// merged from, paths that they take separately.
     pub fn is_convergent(self) -> bool {
-        matches!(self, Self::Barrier | Self::Ballot | Self::Exchange)
+        matches!(self, Self::Barrier | Self::SubGroupBarrier | Self::Ballot | Self::Exchange)
     }
 }
 
