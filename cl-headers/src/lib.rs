@@ -1,1 +1,9 @@
-//! The OpenCL C ABI.
+//! The OpenCL C ABI: the types and constants of `opencl-sys`, plus what that crate lacks.
+
+#![no_std]
+
+pub use opencl_sys::cl_icd::cl_icd_dispatch;
+pub use opencl_sys::*;
+
+/// Stands in two slots of the dispatch table to announce `cl_khr_icd` 2.0 to a loader.
+pub const CL_ICD2_TAG_KHR: isize = isize::from_be_bytes(*b"OPENCL31");

@@ -1,1 +1,20 @@
-//! OpenCL's objects, scheduler and executor in safe Rust.
+//! OpenCL's objects, scheduler and executor.
+//!
+//! Objects are plain `Arc`s that hold what they depend on, so each stays valid while anything uses
+//! it. This crate decides what is allowed and does the work. It knows OpenCL's constants, but not
+//! C handles or out-pointers.
+
+pub mod context;
+pub mod device;
+pub mod error;
+pub mod host;
+pub mod memory;
+pub mod object;
+pub mod schedule;
+pub mod settings;
+
+pub use context::Context;
+pub use device::{Device, Platform};
+pub use error::{Error, Result};
+pub use memory::Memory;
+pub use schedule::{Event, Queue};

@@ -1,0 +1,47 @@
+//! The limits that the device reports and enforces.
+
+use crate::host::machine;
+
+/// Work-items in a work-group, in all and along each dimension.
+pub const WORK_GROUP_SIZE: usize = 4096;
+pub const LOCAL_MEMORY: usize = 256 << 10;
+/// Bytes in all the arguments of a kernel.
+pub const PARAMETER_SIZE: usize = 4096;
+pub const CONSTANT_ARGUMENTS: u32 = 512;
+pub const GLOBAL_VARIABLE_SIZE: usize = 64 << 20;
+pub const PRINTF_BUFFER_SIZE: usize = 4 << 20;
+/// The alignment of buffers and sub-buffers, in bytes: that of `long16`, the largest type.
+pub const BUFFER_ALIGNMENT: usize = 128;
+
+/// Work-items in a sub-group, unless a kernel requires another number.
+pub const SUB_GROUP_SIZE: usize = 8;
+
+/// Pixels along each side of a 1D or 2D image.
+pub const IMAGE_2D_SIZE: usize = 16384;
+pub const IMAGE_3D_SIZE: usize = 2048;
+pub const IMAGE_ARRAY_SIZE: usize = 2048;
+/// Pixels in a 1D image made from a buffer.
+pub const IMAGE_BUFFER_SIZE: usize = 1 << 27;
+/// The alignment, in pixels, of the rows and the start of a 2D image made from a buffer.
+pub const IMAGE_ALIGNMENT: u32 = 1;
+/// Arguments of one kernel that are images with the same access qualifier.
+pub const IMAGE_ARGUMENTS: u32 = 128;
+pub const SAMPLERS: u32 = 128;
+
+pub const PIPE_ARGUMENTS: u32 = 16;
+pub const PIPE_RESERVATIONS: u32 = 1;
+pub const PIPE_PACKET_SIZE: u32 = 1024;
+
+pub const DEVICE_QUEUES: u32 = 16;
+pub const DEVICE_QUEUE_PREFERRED_SIZE: u32 = 256 << 10;
+pub const DEVICE_QUEUE_SIZE: u32 = 16 << 20;
+pub const DEVICE_EVENTS: u32 = 1024;
+
+pub fn global_memory() -> u64 {
+    machine::memory_size()
+}
+
+/// Bytes in one memory object.
+pub fn allocation_size() -> usize {
+    (global_memory() / 2) as usize
+}

@@ -1,0 +1,117 @@
+//! The platform, its one CPU device, and the sub-devices that it can be split into.
+
+pub mod features;
+pub mod limits;
+
+use std::sync::{Arc, LazyLock};
+
+use gantry_cl_headers::*;
+
+use crate::host::{Cpus, PerProcess};
+use crate::object::Header;
+use crate::schedule::Pool;
+use crate::{Result, bail, ensure};
+
+pub struct Platform {
+    pub header: Header,
+    device: Arc<Device>,
+}
+
+impl Platform {
+    pub fn get() -> &'static Arc<Self> {
+        static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
+            Arc::new(Platform { header: Header::default(), device: Device::new(None) })
+        });
+        &PLATFORM
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    /// The device, if it is of one of `types`.
+    pub fn device_of_type(&self, types: cl_device_type) -> Result<&Arc<Device>> {
+        const OURS: cl_device_type = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
+        const KNOWN: cl_device_type =
+            OURS | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+        let valid = types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0);
+        ensure!(valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a device type");
+        ensure!(types & OURS != 0, CL_DEVICE_NOT_FOUND, "Gantry's only device is a CPU");
+        Ok(&self.device)
+    }
+}
+
+pub struct Device {
+    pub header: Header,
+    share: Option<Share>,
+    pool: PerProcess<Arc<Pool>>,
+}
+
+/// What a sub-device has of its parent.
+struct Share {
+    parent: Arc<Device>,
+    partition: Partition,
+    cpus: Cpus,
+}
+
+/// A way to split a device, in compute units.
+#[derive(Clone, Debug)]
+pub enum Partition {
+    Equally(usize),
+    ByCounts(Vec<usize>),
+}
+
+impl Device {
+    fn new(share: Option<Share>) -> Arc<Self> {
+        Arc::new(Self { header: Header::default(), share, pool: PerProcess::new() })
+    }
+
+    pub fn parent(&self) -> Option<&Arc<Device>> {
+        self.share.as_ref().map(|share| &share.parent)
+    }
+
+    /// The split that made this sub-device.
+    pub fn partition(&self) -> Option<&Partition> {
+        self.share.as_ref().map(|share| &share.partition)
+    }
+
+    pub fn compute_units(&self) -> usize {
+        self.pool().cpus().threads()
+    }
+
+    pub(crate) fn pool(&self) -> &Arc<Pool> {
+        self.pool.get_or_init(|| {
+            Pool::new(self.share.as_ref().map_or_else(Cpus::available, |share| share.cpus.clone()))
+        })
+    }
+
+    /// Splits the device into sub-devices that have no CPU in common.
+    pub fn split(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Device>>> {
+        let units = self.compute_units();
+        ensure!(units > 1, CL_INVALID_VALUE, "a device with one compute unit cannot be split");
+        let counts = match *partition {
+            Partition::Equally(0) => bail!(CL_INVALID_VALUE, "a sub-device needs a compute unit"),
+            Partition::Equally(each) if each > units => {
+                bail!(
+                    CL_DEVICE_PARTITION_FAILED,
+                    "the device has {units} compute units, not {each}"
+                )
+            }
+            Partition::Equally(each) => vec![each; units / each],
+            Partition::ByCounts(ref counts) => counts.clone(),
+        };
+        let total = counts.iter().fold(0, |sum: usize, &count| sum.saturating_add(count));
+        ensure!(
+            (1..=units).contains(&total),
+            CL_INVALID_DEVICE_PARTITION_COUNT,
+            "the counts add up to {total}, and the device has {units} compute units"
+        );
+        let mut first = 0;
+        let sub_device = |count| {
+            let cpus = self.pool().cpus().part(first, count);
+            first += count;
+            Self::new(Some(Share { parent: self.clone(), partition: partition.clone(), cpus }))
+        };
+        Ok(counts.into_iter().map(sub_device).collect())
+    }
+}

@@ -1,0 +1,78 @@
+//! Which CPUs the driver's threads may use.
+
+use std::mem;
+use std::num::NonZero;
+
+use crate::settings::settings;
+
+/// A set of CPUs, and how many threads may be busy on it at once.
+#[derive(Clone, Debug)]
+pub struct Cpus {
+    /// Empty if the system would not say, and then threads keep the mask that they inherit.
+    ids: Vec<usize>,
+    threads: usize,
+}
+
+impl Cpus {
+    /// The caller's affinity mask, with no more threads than the cgroup's quota and the user allow.
+    pub fn available() -> Self {
+        let allowed = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+        let threads = settings().threads.map_or(allowed, |limit| limit.min(allowed)).get();
+        // SAFETY: a zeroed `cpu_set_t` is the empty set, the call gets its true size, and every
+        // index is below `CPU_SETSIZE`.
+        let ids = unsafe {
+            let mut set: libc::cpu_set_t = mem::zeroed();
+            libc::sched_getaffinity(0, size_of_val(&set), &mut set);
+            (0..libc::CPU_SETSIZE as usize).filter(|&id| libc::CPU_ISSET(id, &set)).collect()
+        };
+        Self { ids, threads }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The share of the CPUs that falls to `count` threads, starting with thread `first`.
+    pub fn part(&self, first: usize, count: usize) -> Self {
+        let boundary = |thread: usize| thread * self.ids.len() / self.threads;
+        Self { ids: self.ids[boundary(first)..boundary(first + count)].to_vec(), threads: count }
+    }
+
+    /// Keeps the calling thread on these CPUs, if the system allows it.
+    pub fn confine_this_thread(&self) {
+        // SAFETY: as in `available`, which is where the indices come from.
+        unsafe {
+            let mut set: libc::cpu_set_t = mem::zeroed();
+            self.ids.iter().for_each(|&id| libc::CPU_SET(id, &mut set));
+            libc::sched_setaffinity(0, size_of_val(&set), &set);
+        }
+    }
+}
+
+/// Keeps the host's asynchronous signals off the calling thread, which must be the driver's own.
+/// Faults stay open for the host's crash handler, and `SIGPROF` for its profiler.
+pub fn block_signals() {
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
+    // SAFETY: `sigfillset` initialises the set before the other calls read it.
+    unsafe {
+        let mut set: libc::sigset_t = mem::zeroed();
+        libc::sigfillset(&mut set);
+        for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP] {
+            libc::sigdelset(&mut set, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, &set, std::ptr::null_mut());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_share_out_all_cpus_even_under_a_quota() {
+        let cpus = Cpus { ids: vec![1, 2, 4, 5, 8, 9, 10], threads: 3 };
+        assert_eq!(cpus.part(0, 1).ids, [1, 2]);
+        assert_eq!(cpus.part(1, 2).ids, [4, 5, 8, 9, 10]);
+        assert_eq!(cpus.part(1, 2).threads(), 2);
+    }
+}

@@ -1,0 +1,89 @@
+//! Facts about the machine. Each is looked up when first asked for, because some are slow to get.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::sync::LazyLock;
+
+pub struct Processor {
+    pub name: String,
+    pub vendor: String,
+    pub vendor_id: u32,
+    pub megahertz: u32,
+}
+
+pub fn processor() -> &'static Processor {
+    static PROCESSOR: LazyLock<Processor> = LazyLock::new(|| {
+        // The kernel writes this file as it is read, so stop after the first CPU.
+        let lines = File::open("/proc/cpuinfo").into_iter().flat_map(|f| BufReader::new(f).lines());
+        let first: Vec<_> = lines.map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
+        Processor::describe(&first)
+    });
+    &PROCESSOR
+}
+
+impl Processor {
+    fn describe(cpuinfo: &[String]) -> Self {
+        let field = |name: &str| {
+            let mut fields = cpuinfo.iter().filter_map(|line| line.split_once(':'));
+            fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
+        };
+        // The numbers are the vendors' PCI identifiers.
+        let (vendor, vendor_id) = match field("vendor_id").or(field("CPU implementer")) {
+            Some("AuthenticAMD") => ("Advanced Micro Devices, Inc.", 0x1022),
+            Some("GenuineIntel") => ("Intel Corporation", 0x8086),
+            Some("0x41") => ("Arm", 0x13b5),
+            other => (other.unwrap_or("Unknown"), 0),
+        };
+        let unnamed = || format!("{} processor", std::env::consts::ARCH);
+        Self {
+            name: field("model name").map_or_else(unnamed, str::to_owned),
+            vendor: vendor.to_owned(),
+            vendor_id,
+            megahertz: field("cpu MHz").and_then(|text| text.parse().ok()).unwrap_or(0.0) as u32,
+        }
+    }
+}
+
+/// The bytes of memory in the machine, or in the container if that has a lower limit.
+pub fn memory_size() -> u64 {
+    static SIZE: LazyLock<u64> = LazyLock::new(|| {
+        let physical = system_value(libc::_SC_PHYS_PAGES) * system_value(libc::_SC_PAGESIZE);
+        let limit = fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
+        limit.trim().parse().map_or(physical, |limit| physical.min(limit))
+    });
+    *SIZE
+}
+
+/// The bytes in the largest cache.
+pub fn cache_size() -> u64 {
+    [libc::_SC_LEVEL3_CACHE_SIZE, libc::_SC_LEVEL2_CACHE_SIZE, libc::_SC_LEVEL1_DCACHE_SIZE]
+        .into_iter()
+        .map(system_value)
+        .fold(32 << 10, u64::max)
+}
+
+pub fn cache_line_size() -> u64 {
+    system_value(libc::_SC_LEVEL1_DCACHE_LINESIZE).max(64)
+}
+
+/// The bytes in the widest vector register that kernels use.
+pub fn vector_size() -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && has_fma() {
+        return 32;
+    }
+    16
+}
+
+pub fn has_fma() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
+}
+
+/// Zero if the system does not know.
+fn system_value(name: libc::c_int) -> u64 {
+    // SAFETY: `sysconf` takes any name.
+    unsafe { libc::sysconf(name) }.try_into().unwrap_or(0)
+}

@@ -1,0 +1,27 @@
+//! The machine and the process that Gantry is a guest in. All calls to the operating system for
+//! facts about either, and all changes to a thread's state, are here.
+
+mod cpus;
+mod float_mode;
+mod fork;
+pub mod machine;
+
+pub use cpus::{Cpus, block_signals};
+pub use float_mode::FloatMode;
+pub use fork::PerProcess;
+
+/// Nanoseconds on the clock of profiling and of the host and device timers.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable, and every Linux has this clock.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The resolution of [`now`], in nanoseconds.
+pub fn clock_resolution() -> u64 {
+    let mut step = libc::timespec { tv_sec: 0, tv_nsec: 1 };
+    // SAFETY: `step` is writable, and every Linux has this clock.
+    unsafe { libc::clock_getres(libc::CLOCK_MONOTONIC, &mut step) };
+    step.tv_nsec as u64
+}

@@ -1,0 +1,243 @@
+//! Memory objects. Each is a range of host memory, so mapping one copies nothing.
+//!
+//! Kernels, commands and the application may all use the bytes at once, in an order that is the
+//! application's to get right. They are therefore reached through raw pointers, never references.
+
+mod allocation;
+mod flags;
+pub mod svm;
+mod transfer;
+mod view;
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use gantry_cl_headers::*;
+use parking_lot::Mutex;
+
+pub use self::allocation::Allocation;
+pub use self::flags::{MemoryFlags, check_map_flags};
+pub use self::transfer::{Fill, Transfer};
+pub use self::view::{Extent, Rect, View};
+use crate::device::limits;
+use crate::object::{Destructors, Header};
+use crate::{Context, Result, bail, ensure};
+
+pub struct Memory {
+    pub header: Header,
+    /// Before `storage` and `context`, so that they run before those of a parent or the context.
+    pub destructors: Destructors,
+    kind: MemoryKind,
+    flags: MemoryFlags,
+    properties: Vec<cl_mem_properties>,
+    size: usize,
+    storage: Storage,
+    /// The offset of each mapping that has not been unmapped.
+    mappings: Mutex<Vec<usize>>,
+    context: Arc<Context>,
+}
+
+/// How the bytes of a memory object are interpreted.
+pub enum MemoryKind {
+    Buffer,
+}
+
+/// Where the bytes of a memory object are.
+pub enum Storage {
+    Owned(Allocation),
+    Host(HostMemory),
+    Within { parent: Arc<Memory>, offset: usize },
+}
+
+/// Memory that the application lends to the driver.
+#[derive(Clone, Copy)]
+pub struct HostMemory(NonNull<u8>);
+
+// SAFETY: the API lets any of the driver's threads use memory that is lent to it.
+unsafe impl Send for HostMemory {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for HostMemory {}
+
+impl HostMemory {
+    /// `None` if `pointer` is null.
+    ///
+    /// # Safety
+    /// The bytes that the object or command made from this is told to use must stay valid for
+    /// that use until the object is destroyed or the command is complete.
+    pub unsafe fn new(pointer: *const std::ffi::c_void) -> Option<Self> {
+        NonNull::new(pointer.cast_mut().cast()).map(Self)
+    }
+
+    pub fn as_ptr(self) -> *mut u8 {
+        self.0.as_ptr()
+    }
+}
+
+impl Memory {
+    /// `properties` is only kept for queries.
+    ///
+    /// # Panics
+    /// If `storage` has fewer than `size` bytes.
+    pub fn new(
+        context: &Arc<Context>,
+        kind: MemoryKind,
+        flags: MemoryFlags,
+        properties: Vec<cl_mem_properties>,
+        size: usize,
+        storage: Storage,
+    ) -> Arc<Self> {
+        match &storage {
+            Storage::Owned(allocation) => assert!(size <= allocation.size()),
+            Storage::Within { parent, offset } => assert!(offset.strict_add(size) <= parent.size),
+            Storage::Host(_) => {}
+        }
+        Arc::new(Self {
+            header: Header::default(),
+            destructors: Destructors::default(),
+            kind,
+            flags,
+            properties,
+            size,
+            storage,
+            mappings: Mutex::default(),
+            context: context.clone(),
+        })
+    }
+
+    pub fn new_buffer(
+        context: &Arc<Context>,
+        flags: MemoryFlags,
+        properties: Vec<cl_mem_properties>,
+        size: usize,
+        host: Option<HostMemory>,
+    ) -> Result<Arc<Self>> {
+        let limit = limits::allocation_size();
+        ensure!(
+            (1..=limit).contains(&size),
+            CL_INVALID_BUFFER_SIZE,
+            "a buffer has 1 to {limit} bytes, not {size}"
+        );
+        flags.check_host_pointer(host.is_some())?;
+        let storage = match host {
+            Some(host) if flags.has(CL_MEM_USE_HOST_PTR) => {
+                let room = context.svm.bytes_from(host.as_ptr()).unwrap_or(size);
+                ensure!(
+                    size <= room,
+                    CL_INVALID_BUFFER_SIZE,
+                    "a buffer of {size} bytes does not fit in {room} bytes of shared virtual memory"
+                );
+                Storage::Host(host)
+            }
+            _ => Storage::Owned(Allocation::new(size)?),
+        };
+        let buffer = Self::new(context, MemoryKind::Buffer, flags, properties, size, storage);
+        if let Some(host) = host.filter(|_| flags.has(CL_MEM_COPY_HOST_PTR)) {
+            let all = Rect::range(0, size);
+            Transfer::new(View::of_host(host, all)?, buffer.view(all)?).run_here();
+        }
+        Ok(buffer)
+    }
+
+    pub fn sub_buffer(
+        self: &Arc<Self>,
+        flags: cl_mem_flags,
+        offset: usize,
+        size: usize,
+    ) -> Result<Arc<Self>> {
+        self.check_buffer()?;
+        ensure!(self.parent().is_none(), CL_INVALID_MEM_OBJECT, "a sub-buffer cannot be divided");
+        let flags = self.flags.inherit(flags)?;
+        ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "a sub-buffer cannot be empty");
+        Rect::range(offset, size).check_within(self.size)?;
+        ensure!(
+            offset.is_multiple_of(limits::BUFFER_ALIGNMENT),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "a sub-buffer starts at a multiple of {} bytes, not at {offset}",
+            limits::BUFFER_ALIGNMENT
+        );
+        let storage = Storage::Within { parent: self.clone(), offset };
+        Ok(Self::new(&self.context, MemoryKind::Buffer, flags, Vec::new(), size, storage))
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn kind(&self) -> &MemoryKind {
+        &self.kind
+    }
+
+    pub fn object_type(&self) -> cl_mem_object_type {
+        match &self.kind {
+            MemoryKind::Buffer => CL_MEM_OBJECT_BUFFER,
+        }
+    }
+
+    pub fn check_buffer(&self) -> Result<()> {
+        let is_buffer = matches!(self.kind, MemoryKind::Buffer);
+        ensure!(is_buffer, CL_INVALID_MEM_OBJECT, "the memory object is not a buffer");
+        Ok(())
+    }
+
+    pub fn flags(&self) -> MemoryFlags {
+        self.flags
+    }
+
+    pub fn properties(&self) -> &[cl_mem_properties] {
+        &self.properties
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The object whose storage this one shares.
+    pub fn parent(&self) -> Option<&Arc<Memory>> {
+        match &self.storage {
+            Storage::Within { parent, .. } => Some(parent),
+            _ => None,
+        }
+    }
+
+    /// Where the object starts in its parent.
+    pub fn offset(&self) -> usize {
+        match self.storage {
+            Storage::Within { offset, .. } => offset,
+            _ => 0,
+        }
+    }
+
+    /// The first of the object's bytes.
+    pub fn as_ptr(&self) -> *mut u8 {
+        match &self.storage {
+            Storage::Owned(allocation) => allocation.as_ptr(),
+            Storage::Host(host) => host.as_ptr(),
+            Storage::Within { parent, offset } => parent.as_ptr().wrapping_add(*offset),
+        }
+    }
+
+    /// The bytes of `rect`, which must lie within the object.
+    pub fn view(self: &Arc<Self>, rect: Rect) -> Result<View> {
+        View::of_memory(self, rect)
+    }
+
+    /// Records a mapping that starts `offset` bytes into the object, and gives its address.
+    pub fn map(&self, offset: usize) -> *mut u8 {
+        self.mappings.lock().push(offset);
+        self.as_ptr().wrapping_add(offset)
+    }
+
+    pub fn unmap(&self, pointer: *mut u8) -> Result<()> {
+        let offset = pointer.addr().wrapping_sub(self.as_ptr().addr());
+        let mut mappings = self.mappings.lock();
+        let Some(index) = mappings.iter().rposition(|&mapped| mapped == offset) else {
+            bail!(CL_INVALID_VALUE, "{pointer:p} is not a current mapping of the memory object");
+        };
+        mappings.swap_remove(index);
+        Ok(())
+    }
+
+    pub fn map_count(&self) -> usize {
+        self.mappings.lock().len()
+    }
+}

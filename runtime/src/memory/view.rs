@@ -1,0 +1,148 @@
+//! Boxes of bytes in memory: the operands of every read, write, copy and fill.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gantry_cl_headers::*;
+
+use super::{HostMemory, Memory};
+use crate::{Result, bail, ensure, error};
+
+/// Bytes in a row, rows in a slice, and slices.
+pub type Extent = [usize; 3];
+
+/// A box of bytes, relative to the start of some memory. Its rows do not overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rect {
+    pub offset: usize,
+    pub extent: Extent,
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
+}
+
+impl Rect {
+    pub fn range(offset: usize, size: usize) -> Self {
+        Self { offset, extent: [size, 1, 1], row_pitch: size, slice_pitch: size }
+    }
+
+    /// A box as the API's `Rect` commands give it, where a pitch of zero means "packed".
+    pub fn new(
+        origin: [usize; 3],
+        extent: Extent,
+        row_pitch: usize,
+        slice_pitch: usize,
+    ) -> Result<Self> {
+        let overflow = || error!(CL_INVALID_VALUE, "the region at {origin:?} is out of range");
+        ensure!(!extent.contains(&0), CL_INVALID_VALUE, "the region {extent:?} is empty");
+        let row_pitch = if row_pitch == 0 { extent[0] } else { row_pitch };
+        ensure!(
+            row_pitch >= extent[0],
+            CL_INVALID_VALUE,
+            "the row pitch {row_pitch} is less than a row's {} bytes",
+            extent[0]
+        );
+        let packed = row_pitch.checked_mul(extent[1]).ok_or_else(overflow)?;
+        let slice_pitch = if slice_pitch == 0 { packed } else { slice_pitch };
+        ensure!(
+            slice_pitch >= packed,
+            CL_INVALID_VALUE,
+            "the slice pitch {slice_pitch} is less than a slice's {packed} bytes"
+        );
+        let rect = Self { offset: 0, extent, row_pitch, slice_pitch };
+        Ok(Self { offset: rect.checked_position(origin).ok_or_else(overflow)?, ..rect })
+    }
+
+    fn checked_position(&self, [byte, row, slice]: [usize; 3]) -> Option<usize> {
+        let rows = row.checked_mul(self.row_pitch)?;
+        let slices = slice.checked_mul(self.slice_pitch)?;
+        self.offset.checked_add(byte)?.checked_add(rows)?.checked_add(slices)
+    }
+
+    /// Checks that the box ends within `size` bytes.
+    pub fn check_within(&self, size: usize) -> Result<()> {
+        let [bytes, rows, slices] = self.extent;
+        match self.checked_position([bytes, rows.saturating_sub(1), slices.saturating_sub(1)]) {
+            Some(end) if end <= size => Ok(()),
+            Some(end) => bail!(CL_INVALID_VALUE, "the region ends at byte {end} of {size}"),
+            None => bail!(CL_INVALID_VALUE, "the region at byte {} is out of range", self.offset),
+        }
+    }
+}
+
+/// A box of bytes that stays valid for as long as this value lives.
+pub struct View {
+    start: *mut u8,
+    extent: Extent,
+    row_pitch: usize,
+    slice_pitch: usize,
+    _owner: Option<Arc<Memory>>,
+}
+
+// SAFETY: the bytes belong to a memory object or are `HostMemory`, and both are `Send` and `Sync`.
+unsafe impl Send for View {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for View {}
+
+impl View {
+    pub(super) fn of_memory(memory: &Arc<Memory>, rect: Rect) -> Result<Self> {
+        rect.check_within(memory.size())?;
+        Ok(Self::new(memory.as_ptr(), rect, Some(memory.clone())))
+    }
+
+    pub fn of_host(host: HostMemory, rect: Rect) -> Result<Self> {
+        rect.check_within(usize::MAX - host.as_ptr().addr())?;
+        Ok(Self::new(host.as_ptr(), rect, None))
+    }
+
+    fn new(base: *mut u8, rect: Rect, owner: Option<Arc<Memory>>) -> Self {
+        let Rect { offset, extent, row_pitch, slice_pitch } = rect;
+        Self { start: base.wrapping_add(offset), extent, row_pitch, slice_pitch, _owner: owner }
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.extent.iter().product()
+    }
+
+    /// The start of a row, counting through all slices.
+    pub(super) fn row(&self, index: usize) -> *mut u8 {
+        let (slice, row) = (index / self.extent[1], index % self.extent[1]);
+        self.start.wrapping_add(slice * self.slice_pitch + row * self.row_pitch)
+    }
+
+    /// Whether a byte is in both views.
+    pub(super) fn overlaps(&self, other: &View) -> bool {
+        if self.size() == 0 || other.size() == 0 {
+            return false;
+        }
+        let (mine, theirs) = (self.span(), other.span());
+        if mine.end <= theirs.start || theirs.end <= mine.start {
+            return false;
+        }
+        // Rows ascend in both views, so one merge finds any pair that meets.
+        let (mut mine, mut theirs) = (self.rows().peekable(), other.rows().peekable());
+        while let (Some(a), Some(b)) = (mine.peek(), theirs.peek()) {
+            if a.end <= b.start {
+                mine.next();
+            } else if b.end <= a.start {
+                theirs.next();
+            } else {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..self.extent[1] * self.extent[2]).map(|index| self.row(index).addr());
+        starts.map(|start| start..start + self.extent[0])
+    }
+
+    fn span(&self) -> Range<usize> {
+        let last = self.row(self.extent[1] * self.extent[2] - 1);
+        self.start.addr()..last.addr() + self.extent[0]
+    }
+}

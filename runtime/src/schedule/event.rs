@@ -1,0 +1,315 @@
+//! Events: the nodes of the dependency graph.
+//!
+//! An unsettled command is owned by the events that block it, and then by its task. Edges point
+//! only forward and are taken away when their event settles, so the graph holds no cycle and
+//! dropping an event never drops a chain.
+
+use std::mem;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use gantry_cl_headers::*;
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::pool::Seat;
+use super::task::Task;
+use super::{Queue, Work, callbacks};
+use crate::object::Header;
+use crate::{Context, Result, bail, ensure, host};
+
+/// The status of a command that did not run because one in its wait list failed.
+const SKIPPED: cl_int = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+
+pub struct Event {
+    pub header: Header,
+    origin: Origin,
+    /// Falls from `CL_QUEUED` to `CL_COMPLETE`, or to an error code. Changes under `links`.
+    status: AtomicI32,
+    /// Set once the status is final; threads sleep on it.
+    settled: OnceLock<()>,
+    /// Unsettled events that this one follows, plus one while it is being enqueued.
+    blockers: AtomicUsize,
+    /// Whether an event in the wait list failed.
+    doomed: AtomicBool,
+    links: Mutex<Links>,
+    times: [AtomicU64; 5],
+}
+
+enum Origin {
+    User(Arc<Context>),
+    Command(Command),
+}
+
+pub(super) struct Command {
+    pub queue: Arc<Queue>,
+    pub kind: cl_command_type,
+    /// Its position among the queue's commands.
+    pub serial: u64,
+    /// Whether it follows all earlier commands of the queue.
+    pub follows_all: bool,
+}
+
+#[derive(Default)]
+struct Links {
+    work: Option<Box<dyn Work>>,
+    followers: Followers,
+    listeners: Vec<Listener>,
+}
+
+type Followers = SmallVec<[(Arc<Event>, Edge); 1]>;
+
+/// Why one event follows another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Edge {
+    /// The order of a queue, which goes on after a command has failed.
+    Order,
+    /// A wait list, which passes a failure on.
+    WaitList,
+}
+
+struct Listener {
+    status: cl_int,
+    callback: Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>,
+}
+
+/// The moments that profiling records.
+#[derive(Clone, Copy)]
+pub enum Moment {
+    Queued,
+    Submitted,
+    Started,
+    Ended,
+    Completed,
+}
+
+impl Event {
+    pub fn new_user(context: &Arc<Context>) -> Arc<Self> {
+        Self::new(Origin::User(context.clone()), CL_SUBMITTED, None)
+    }
+
+    /// The event of a command, which stays blocked until [`Self::unblock`].
+    pub(super) fn new_command(command: Command, work: Option<Box<dyn Work>>) -> Arc<Self> {
+        let event = Self::new(Origin::Command(command), CL_QUEUED, work);
+        event.record(Moment::Queued);
+        event
+    }
+
+    fn new(origin: Origin, status: cl_int, work: Option<Box<dyn Work>>) -> Arc<Self> {
+        Arc::new(Self {
+            header: Header::default(),
+            origin,
+            status: status.into(),
+            settled: OnceLock::new(),
+            blockers: 1.into(),
+            doomed: false.into(),
+            links: Mutex::new(Links { work, ..Links::default() }),
+            times: Default::default(),
+        })
+    }
+
+    fn command(&self) -> Option<&Command> {
+        match &self.origin {
+            Origin::User(_) => None,
+            Origin::Command(command) => Some(command),
+        }
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        match &self.origin {
+            Origin::User(context) => context,
+            Origin::Command(command) => command.queue.context(),
+        }
+    }
+
+    pub fn queue(&self) -> Option<&Arc<Queue>> {
+        self.command().map(|command| &command.queue)
+    }
+
+    pub fn command_type(&self) -> cl_command_type {
+        self.command().map_or(CL_COMMAND_USER, |command| command.kind)
+    }
+
+    pub fn status(&self) -> cl_int {
+        self.status.load(Ordering::Acquire)
+    }
+
+    /// Whether the event is complete or has failed.
+    pub fn is_settled(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    /// Whether this event is known not to settle before `other`.
+    pub(super) fn implies(&self, other: &Event) -> bool {
+        let (Some(this), Some(that)) = (self.command(), other.command()) else { return false };
+        Arc::ptr_eq(&this.queue, &that.queue)
+            && (this.serial == that.serial || (this.follows_all && this.serial > that.serial))
+    }
+
+    pub fn time(&self, moment: Moment) -> Result<u64> {
+        const CODE: cl_int = CL_PROFILING_INFO_NOT_AVAILABLE;
+        let Some(queue) = self.queue() else { bail!(CODE, "a user event is not profiled") };
+        let time = self.times[Moment::Queued as usize].load(Ordering::Relaxed);
+        ensure!(
+            time != 0,
+            CODE,
+            "the queue has properties {:#x}, without profiling",
+            queue.flags()
+        );
+        ensure!(self.status() == CL_COMPLETE, CODE, "the command is not complete");
+        // A command with nothing to do skips some moments.
+        let so_far = self.times[..=moment as usize].iter();
+        Ok(so_far.map(|time| time.load(Ordering::Relaxed)).fold(time, u64::max))
+    }
+
+    fn record(&self, moment: Moment) {
+        if self.queue().is_some_and(|queue| queue.is_profiled()) {
+            self.times[moment as usize].store(host::now(), Ordering::Relaxed);
+        }
+    }
+
+    /// Has the callback thread call `callback` once the status has reached `status`. It is given
+    /// that status, or the error code if the command failed.
+    pub fn listen(
+        self: &Arc<Self>,
+        status: cl_int,
+        callback: impl FnOnce(&Arc<Event>, cl_int) + Send + 'static,
+    ) -> Result<()> {
+        ensure!(
+            [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].contains(&status),
+            CL_INVALID_VALUE,
+            "a callback is for CL_SUBMITTED, CL_RUNNING or CL_COMPLETE, not status {status}"
+        );
+        self.links.lock().listeners.push(Listener { status, callback: Box::new(callback) });
+        self.advance(CL_QUEUED);
+        Ok(())
+    }
+
+    pub fn set_user_status(self: &Arc<Self>, status: cl_int) -> Result<()> {
+        ensure!(self.command().is_none(), CL_INVALID_EVENT, "the event is not a user event");
+        ensure!(
+            status <= CL_COMPLETE,
+            CL_INVALID_VALUE,
+            "a user event is set to CL_COMPLETE or a negative code, not {status}"
+        );
+        let first = self.blockers.swap(0, Ordering::AcqRel) == 1;
+        ensure!(first, CL_INVALID_OPERATION, "the user event's status has already been set");
+        release(self.advance(status), status);
+        Ok(())
+    }
+
+    /// Blocks until all `events` are settled, and fails if one of them did.
+    pub fn wait_for_all(events: &[Arc<Event>]) -> Result<()> {
+        let Some(first) = events.first() else { bail!(CL_INVALID_VALUE, "no events are listed") };
+        for event in events {
+            first.context().check_same(event.context(), "one of the events")?;
+        }
+        for event in events.iter().filter(|event| !event.is_settled()) {
+            event.wait(event.queue().and_then(|queue| queue.seat_waiter()));
+        }
+        match events.iter().map(|event| event.status()).find(|&status| status < 0) {
+            Some(status) => bail!(SKIPPED, "an awaited event failed with status {status}"),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn wait(&self, seat: Option<Seat<'_>>) {
+        if let Some(seat) = seat {
+            seat.help(self);
+        }
+        self.settled.wait();
+    }
+
+    /// Keeps this command from running until `earlier` is settled.
+    pub(super) fn follow(self: &Arc<Self>, earlier: &Event, edge: Edge) {
+        let mut links = earlier.links.lock();
+        if !earlier.is_settled() {
+            self.blockers.fetch_add(1, Ordering::Relaxed);
+            links.followers.push((self.clone(), edge));
+        } else if edge == Edge::WaitList && earlier.status() < 0 {
+            self.doomed.store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Lets the command run as soon as the events that it follows are settled.
+    pub(super) fn unblock(self: Arc<Self>) {
+        release(Followers::from_buf([(self, Edge::Order)]), CL_COMPLETE);
+    }
+
+    pub(super) fn start(self: &Arc<Self>) {
+        self.record(Moment::Started);
+        self.advance(CL_RUNNING);
+    }
+
+    pub(super) fn end(self: &Arc<Self>, outcome: Result<()>) {
+        self.record(Moment::Ended);
+        let status = outcome.map_or_else(|error| self.report(error), |()| CL_COMPLETE);
+        release(self.advance(status), status);
+    }
+
+    fn report(&self, error: crate::Error) -> cl_int {
+        let (context, code) = (self.context().clone(), error.code);
+        callbacks::post(Box::new(move || context.report(&format!("a command failed: {error}"))));
+        code
+    }
+
+    /// Hands an unblocked command to its pool, or gives its final status if it has nothing to run.
+    fn launch(self: &Arc<Self>) -> Option<cl_int> {
+        self.record(Moment::Submitted);
+        let work = self.links.lock().work.take();
+        if self.doomed.load(Ordering::Relaxed) {
+            callbacks::held_off(|| drop(work));
+            return Some(SKIPPED);
+        }
+        let Some((work, queue)) = work.zip(self.queue()) else { return Some(CL_COMPLETE) };
+        self.advance(CL_SUBMITTED);
+        let (pool, plan) = (queue.device().pool(), work.plan());
+        pool.submit(Task::new(self.clone(), work, plan, pool.seats()));
+        None
+    }
+
+    /// Lowers the status to `status` and tells the listeners that are due. If that settles the
+    /// event, gives the followers, which the caller must release.
+    fn advance(self: &Arc<Self>, status: cl_int) -> Followers {
+        let mut links = self.links.lock();
+        let status = status.min(self.status());
+        self.status.store(status, Ordering::Release);
+        let due: Vec<_> = links.listeners.extract_if(.., |l| status <= l.status).collect();
+        let settled = status <= CL_COMPLETE;
+        let followers = if settled { mem::take(&mut links.followers) } else { Followers::new() };
+        drop(links);
+        for Listener { status: awaited, callback } in due {
+            let (event, status) = (self.clone(), if status < 0 { status } else { awaited });
+            callbacks::post(Box::new(move || callback(&event, status)));
+        }
+        if settled {
+            _ = self.settled.set(());
+        }
+        followers
+    }
+}
+
+impl Drop for Event {
+    /// A user event that is released before it is set can never complete. Failing what waits for
+    /// it is kinder than a hang.
+    fn drop(&mut self) {
+        release(mem::take(&mut self.links.get_mut().followers), SKIPPED);
+    }
+}
+
+/// Tells `followers` that an event has settled with `status`, and so on for each that this settles.
+fn release(followers: Followers, status: cl_int) {
+    let mut worklist: SmallVec<[_; 2]> = smallvec::smallvec![(followers, status)];
+    while let Some((followers, status)) = worklist.pop() {
+        for (follower, edge) in followers {
+            if status < 0 && edge == Edge::WaitList {
+                follower.doomed.store(true, Ordering::Relaxed);
+            }
+            if follower.blockers.fetch_sub(1, Ordering::AcqRel) == 1
+                && let Some(status) = follower.launch()
+            {
+                worklist.push((follower.advance(status), status));
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! When and where commands run.
+//!
+//! A [`Queue`] turns each command into an [`Event`], a node in one dependency graph. When nothing
+//! blocks it any more, its [`Work`] goes to the device's pool, whose threads share out its parts.
+//! The thread that finishes the last part settles the event, and with it whatever was waiting.
+//!
+//! Invariants:
+//! - The graph is walked with a worklist, never by recursion: chains can be very long.
+//! - No lock is held while the application's code runs, because it may call the API.
+//! - A command lets go of its memory before its event is seen to be complete.
+
+pub mod callbacks;
+mod event;
+mod pool;
+mod queue;
+mod task;
+mod work;
+
+pub use event::{Event, Moment};
+pub(crate) use pool::Pool;
+pub use queue::{Order, Queue, QueueSpec};
+pub use work::{HostCall, Nothing, Place, Plan, Work};

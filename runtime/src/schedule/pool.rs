@@ -1,0 +1,225 @@
+//! The threads of a device, and the tasks that are ready for them.
+//!
+//! A pool has one *seat* for each compute unit. A seat is taken by a worker, which is a rayon job
+//! that serves tasks until it has been idle for a moment, or by an application thread that is
+//! blocked on a command and does its work instead of sleeping. Counting both kinds keeps threads
+//! from outnumbering the CPUs, and means that none is started or woken while another could do the
+//! work.
+
+use std::collections::VecDeque;
+use std::hint::spin_loop;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use gantry_cl_headers::CL_OUT_OF_RESOURCES;
+use parking_lot::{Mutex, MutexGuard};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use super::task::Task;
+use super::{Event, callbacks};
+use crate::host::{self, Cpus};
+use crate::{Result, error};
+
+/// Nanoseconds that an idle thread watches for work before it sleeps: about twice what it costs to
+/// sleep and be woken.
+const PATIENCE: u64 = 80_000;
+
+/// How far into the ready tasks a waiter looks for one of its own.
+const WAITER_LOOKAHEAD: usize = 16;
+
+const WORKER_STACK: usize = 8 << 20;
+
+pub(crate) struct Pool {
+    cpus: Cpus,
+    threads: OnceLock<ThreadPool>,
+    state: Mutex<State>,
+    /// Changes when idle threads should look at `state` again. They watch this, not the lock.
+    news: AtomicUsize,
+}
+
+#[derive(Default)]
+struct State {
+    /// Oldest first. A task for several threads stays here until all its parts are claimed.
+    ready: VecDeque<Arc<Task>>,
+    workers: usize,
+    waiters: usize,
+    /// The workers and waiters that are in a task.
+    busy: usize,
+}
+
+impl State {
+    fn take(&mut self, index: usize) -> Option<Arc<Task>> {
+        let task = self.ready.get(index)?;
+        self.busy += 1;
+        if task.width() > 1 { Some(task.clone()) } else { self.ready.remove(index) }
+    }
+}
+
+impl Pool {
+    /// Starts no thread.
+    pub fn new(cpus: Cpus) -> Arc<Self> {
+        Arc::new(Self { cpus, threads: OnceLock::new(), state: Mutex::default(), news: 0.into() })
+    }
+
+    pub fn cpus(&self) -> &Cpus {
+        &self.cpus
+    }
+
+    pub(super) fn seats(&self) -> usize {
+        self.cpus.threads()
+    }
+
+    pub(super) fn submit(self: &Arc<Self>, task: Arc<Task>) {
+        let mut state = self.state.lock();
+        state.ready.push_back(task);
+        self.news.fetch_add(1, Relaxed);
+        self.staff(state);
+    }
+
+    /// Seats the calling thread, unless every seat has a busy thread in it.
+    pub(super) fn seat_waiter(self: &Arc<Self>) -> Option<Seat<'_>> {
+        let mut state = self.state.lock();
+        if state.busy.max(state.waiters) >= self.seats() {
+            return None;
+        }
+        state.waiters += 1;
+        if state.workers + state.waiters > self.seats() {
+            self.news.fetch_add(1, Relaxed);
+        }
+        Some(Seat(self))
+    }
+
+    /// Calls in as many workers as the ready tasks can use.
+    fn staff(self: &Arc<Self>, mut state: MutexGuard<'_, State>) {
+        if state.ready.is_empty() {
+            return;
+        }
+        let wanted: usize = state.ready.iter().take(self.seats()).map(|task| task.width()).sum();
+        let seated = state.workers + state.waiters;
+        let missing = (state.busy + wanted).min(self.seats()).saturating_sub(seated);
+        state.workers += missing;
+        drop(state);
+        for _ in 0..missing {
+            let pool = self.clone();
+            match self.threads() {
+                Ok(threads) => threads.spawn(move || callbacks::held_off(|| pool.serve())),
+                Err(error) => self.do_without_worker(&error),
+            }
+        }
+    }
+
+    fn threads(&self) -> Result<&ThreadPool> {
+        if let Some(threads) = self.threads.get() {
+            return Ok(threads);
+        }
+        let cpus = self.cpus.clone();
+        let threads = ThreadPoolBuilder::new()
+            .num_threads(self.seats())
+            .stack_size(WORKER_STACK)
+            .thread_name(|index| format!("gantry-{index}"))
+            .start_handler(move |_| {
+                host::block_signals();
+                cpus.confine_this_thread();
+            })
+            .build()
+            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "cannot start threads: {cause}"))?;
+        Ok(self.threads.get_or_init(|| threads))
+    }
+
+    /// Gives up a worker's seat. With nobody seated the ready tasks would wait for ever, so they
+    /// fail; that includes those which their failure makes ready.
+    fn do_without_worker(&self, error: &crate::Error) {
+        let mut state = self.state.lock();
+        // Marking every seat as taken keeps `staff` from coming back here for each of them.
+        state.workers += self.seats();
+        while state.waiters == 0
+            && let Some(task) = state.ready.pop_front()
+        {
+            MutexGuard::unlocked(&mut state, || task.abandon(error.clone()));
+        }
+        state.workers -= self.seats() + 1;
+    }
+
+    /// The life of a worker.
+    fn serve(self: &Arc<Self>) {
+        let mut patient = true;
+        let mut state = self.state.lock();
+        // A waiter that finds the seats full takes one from a worker.
+        while state.workers + state.waiters <= self.seats() {
+            if let Some(task) = state.take(0) {
+                MutexGuard::unlocked(&mut state, || self.execute(task));
+                patient = true;
+            } else if patient && (state.busy > 0 || state.workers < self.seats()) {
+                let seen = self.news.load(Relaxed);
+                let has_news = || self.news.load(Relaxed) != seen;
+                patient = MutexGuard::unlocked(&mut state, || watch(has_news));
+            } else {
+                // Out of patience, or idle on the CPU that the application needs to enqueue more.
+                break;
+            }
+        }
+        state.workers -= 1;
+    }
+
+    fn execute(&self, task: Arc<Task>) {
+        task.take_part();
+        let mut state = self.state.lock();
+        state.busy -= 1;
+        if task.width() > 1 {
+            // Workers only take the first task and waiters do not look far, so it is near.
+            let listed =
+                state.ready.iter().take(WAITER_LOOKAHEAD).position(|t| Arc::ptr_eq(t, &task));
+            listed.map(|index| state.ready.remove(index));
+        }
+        drop(state);
+        task.leave();
+    }
+}
+
+/// An application thread's place in a pool.
+pub(super) struct Seat<'a>(&'a Arc<Pool>);
+
+impl Seat<'_> {
+    /// Works towards `awaited` until it is settled, or there has been nothing to do for a while.
+    pub fn help(self, awaited: &Event) {
+        let pool = self.0;
+        while !awaited.is_settled() {
+            let mut state = pool.state.lock();
+            let seen = pool.news.load(Relaxed);
+            let own =
+                state.ready.iter().take(WAITER_LOOKAHEAD).position(|t| t.suits_waiter(awaited));
+            let task = own.and_then(|index| state.take(index));
+            let others_wait = !state.ready.is_empty();
+            drop(state);
+            match task {
+                Some(task) => callbacks::held_off(|| pool.execute(task)),
+                // A worker can make better use of the seat.
+                None if others_wait => break,
+                None if watch(|| awaited.is_settled() || pool.news.load(Relaxed) != seen) => {}
+                None => break,
+            }
+        }
+    }
+}
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        let mut state = self.0.state.lock();
+        state.waiters -= 1;
+        self.0.staff(state);
+    }
+}
+
+/// Spins until `happened` or for [`PATIENCE`], and tells which.
+fn watch(happened: impl Fn() -> bool) -> bool {
+    let deadline = host::now() + PATIENCE;
+    while host::now() < deadline {
+        for _ in 0..16 {
+            if happened() {
+                return true;
+            }
+            spin_loop();
+        }
+    }
+    false
+}

@@ -1,0 +1,232 @@
+//! Command queues: they decide when a command may run, never how it runs.
+//!
+//! Nothing is held back for `clFlush`. A brief command with nothing ahead of it is done inside the
+//! enqueueing call, which then allocates nothing unless the application asks for an event.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use gantry_cl_headers::*;
+use parking_lot::Mutex;
+
+use super::event::{Command, Edge};
+use super::pool::Seat;
+use super::{Event, Nothing, Place, Work};
+use crate::object::Header;
+use crate::{Context, Device, Result, ensure};
+
+pub struct Queue {
+    pub header: Header,
+    context: Arc<Context>,
+    device: Arc<Device>,
+    flags: AtomicU64,
+    spec: QueueSpec,
+    backlog: Mutex<Backlog>,
+}
+
+/// What the application asks of a new queue.
+#[derive(Default)]
+pub struct QueueSpec {
+    pub flags: cl_command_queue_properties,
+    /// The size of a queue on the device.
+    pub size: Option<u32>,
+    /// The list that this was read from, kept for queries.
+    pub properties: Vec<cl_queue_properties>,
+}
+
+/// How a command is to be enqueued.
+pub struct Order<'a> {
+    pub kind: cl_command_type,
+    pub wait_list: &'a [Arc<Event>],
+    pub blocking: bool,
+    pub wants_event: bool,
+}
+
+/// The commands that a new one may have to follow. One that is gone has settled.
+#[derive(Default)]
+struct Backlog {
+    /// The command that all later ones follow: the last barrier, or in order, the last command.
+    fence: Weak<Event>,
+    /// Commands that neither `fence` nor another of these is known to follow.
+    loose: Vec<Weak<Event>>,
+    count: u64,
+}
+
+fn unsettled(event: &Weak<Event>) -> Option<Arc<Event>> {
+    event.upgrade().filter(|event| !event.is_settled())
+}
+
+impl Backlog {
+    /// Whether a new command would have to wait for one of these.
+    fn blocks(&mut self, follows_all: bool) -> bool {
+        if unsettled(&self.fence).is_some() {
+            return true;
+        }
+        self.fence = Weak::new();
+        while follows_all && self.loose.pop_if(|last| unsettled(last).is_none()).is_some() {}
+        follows_all && !self.loose.is_empty()
+    }
+
+    fn append(&mut self, event: &Arc<Event>, follows_all: bool, is_fence: bool) {
+        if let Some(fence) = unsettled(&self.fence) {
+            event.follow(&fence, Edge::Order);
+        }
+        if follows_all {
+            let earlier = self.loose.drain(..).filter_map(|earlier| unsettled(&earlier));
+            earlier.for_each(|earlier| event.follow(&earlier, Edge::Order));
+        }
+        if is_fence {
+            self.fence = Arc::downgrade(event);
+            return;
+        }
+        if self.loose.len() == self.loose.capacity() {
+            self.loose.retain(|earlier| unsettled(earlier).is_some());
+            // Room for as many again makes the sweeps cost a constant for each command.
+            self.loose.reserve(self.loose.len());
+        }
+        self.loose.push(Arc::downgrade(event));
+    }
+}
+
+impl Queue {
+    /// The flags that a queue on the host may have.
+    pub const HOST_FLAGS: cl_command_queue_properties =
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+    pub fn new(context: &Arc<Context>, device: &Arc<Device>, spec: QueueSpec) -> Result<Arc<Self>> {
+        context.check_device(device)?;
+        spec.check()?;
+        Ok(Arc::new(Self {
+            header: Header::default(),
+            context: context.clone(),
+            device: device.clone(),
+            flags: spec.flags.into(),
+            spec,
+            backlog: Mutex::default(),
+        }))
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    pub fn flags(&self) -> cl_command_queue_properties {
+        self.flags.load(Relaxed)
+    }
+
+    pub fn properties(&self) -> &[cl_queue_properties] {
+        &self.spec.properties
+    }
+
+    pub(super) fn is_profiled(&self) -> bool {
+        self.flags() & CL_QUEUE_PROFILING_ENABLE != 0
+    }
+
+    /// Sets or clears `flags` once the commands so far are done, and gives the flags from before.
+    pub fn switch_flags(
+        self: &Arc<Self>,
+        flags: cl_command_queue_properties,
+        enable: bool,
+    ) -> Result<cl_command_queue_properties> {
+        let unknown = flags & !Self::HOST_FLAGS;
+        ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a flag of a host queue");
+        self.finish()?;
+        Ok(match enable {
+            true => self.flags.fetch_or(flags, Relaxed),
+            false => self.flags.fetch_and(!flags, Relaxed),
+        })
+    }
+
+    /// Blocks until every command enqueued so far is settled.
+    pub fn finish(self: &Arc<Self>) -> Result<()> {
+        let order =
+            Order { kind: CL_COMMAND_MARKER, wait_list: &[], blocking: true, wants_event: false };
+        self.enqueue(&order, Nothing).map(drop)
+    }
+
+    /// Enqueues a command. Gives its event, at least if `order` wants it.
+    pub fn enqueue(
+        self: &Arc<Self>,
+        order: &Order<'_>,
+        mut work: impl Work + 'static,
+    ) -> Result<Option<Arc<Event>>> {
+        let in_order = self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let is_marker = matches!(order.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        let follows_all = in_order || (is_marker && order.wait_list.is_empty());
+        let plan = work.plan();
+        let may_run_here = plan.place == Place::AnyThread
+            && (plan.parts == 0 || self.admits_callers())
+            && order.wait_list.iter().all(|event| event.status() == CL_COMPLETE);
+
+        let mut backlog = self.backlog.lock();
+        backlog.count += 1;
+        let serial = backlog.count;
+        let command = || Command { queue: self.clone(), kind: order.kind, serial, follows_all };
+        if may_run_here && !backlog.blocks(follows_all) {
+            // The lock keeps other threads' commands behind this one.
+            let event = order.wants_event.then(|| Event::new_command(command(), None));
+            event.iter().for_each(Event::start);
+            work.run(0..plan.parts)?;
+            work.finish()?;
+            event.iter().for_each(|event| event.end(Ok(())));
+            drop(backlog);
+            return Ok(event);
+        }
+        let work = (plan.parts > 0).then(|| Box::new(work) as Box<dyn Work>);
+        let event = Event::new_command(command(), work);
+        backlog.append(&event, follows_all, in_order || order.kind == CL_COMMAND_BARRIER);
+        drop(backlog);
+        self.schedule(event, order).map(Some)
+    }
+
+    fn schedule(&self, event: Arc<Event>, order: &Order<'_>) -> Result<Arc<Event>> {
+        for earlier in order.wait_list {
+            event.follow(earlier, Edge::WaitList);
+        }
+        // Seated first, so that no worker is woken for what this thread is about to do.
+        let seat = order.blocking.then(|| self.seat_waiter()).flatten();
+        event.clone().unblock();
+        if order.blocking {
+            event.wait(seat);
+            let status = event.status();
+            ensure!(status == CL_COMPLETE, status, "the command or one in its wait list failed");
+        }
+        Ok(event)
+    }
+
+    /// Whether the application's threads may do this queue's work. A sub-device keeps to its CPUs.
+    fn admits_callers(&self) -> bool {
+        self.device.parent().is_none()
+    }
+
+    pub(super) fn seat_waiter(&self) -> Option<Seat<'_>> {
+        self.admits_callers().then(|| self.device.pool().seat_waiter()).flatten()
+    }
+}
+
+impl QueueSpec {
+    fn check(&self) -> Result<()> {
+        let has = |flag| self.flags & flag != 0;
+        let unknown =
+            self.flags & !(Queue::HOST_FLAGS | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
+        ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a queue flag");
+        if !has(CL_QUEUE_ON_DEVICE) {
+            ensure!(
+                !has(CL_QUEUE_ON_DEVICE_DEFAULT) && self.size.is_none(),
+                CL_INVALID_VALUE,
+                "CL_QUEUE_ON_DEVICE_DEFAULT and CL_QUEUE_SIZE need CL_QUEUE_ON_DEVICE"
+            );
+            return Ok(());
+        }
+        ensure!(
+            has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+            CL_INVALID_VALUE,
+            "a queue on the device must be out of order"
+        );
+        crate::bail!(CL_INVALID_QUEUE_PROPERTIES, "the device has no queues of its own")
+    }
+}

@@ -1,0 +1,75 @@
+//! What the scheduler needs to know about the work of a command.
+
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::callbacks::Callback;
+use crate::Result;
+
+/// The work of one command, in independent parts. It owns all that it needs.
+pub trait Work: Send + Sync {
+    /// May be asked more than once before the work starts; `parts` must not change.
+    fn plan(&self) -> Plan;
+
+    /// Does some parts. Threads call this side by side, with ranges that together cover each part
+    /// once. After an error the remaining parts are skipped.
+    fn run(&self, parts: Range<u64>) -> Result<()>;
+
+    /// Called once, after all parts have been run.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub parts: u64,
+    /// The fewest parts that are worth handing to a thread.
+    pub grain: u64,
+    pub place: Place,
+}
+
+/// Which threads may do some work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// It is sure to be over in a few microseconds, so even the enqueueing call may do it.
+    AnyThread,
+    /// The pool's workers, and application threads that are blocked until it is done.
+    WorkerOrWaiter,
+    Worker,
+}
+
+/// The work of commands that only order others: markers, barriers, maps and migrations.
+pub struct Nothing;
+
+impl Work for Nothing {
+    fn plan(&self) -> Plan {
+        Plan { parts: 0, grain: 1, place: Place::AnyThread }
+    }
+
+    fn run(&self, _: Range<u64>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A call of the application's code as a command, such as a native kernel.
+pub struct HostCall(Mutex<Option<Callback>>);
+
+impl HostCall {
+    pub fn new(call: impl FnOnce() + Send + 'static) -> Self {
+        Self(Mutex::new(Some(Box::new(call))))
+    }
+}
+
+impl Work for HostCall {
+    fn plan(&self) -> Plan {
+        Plan { parts: 1, grain: 1, place: Place::Worker }
+    }
+
+    fn run(&self, _: Range<u64>) -> Result<()> {
+        let call = self.0.lock().take();
+        call.into_iter().for_each(|call| call());
+        Ok(())
+    }
+}
