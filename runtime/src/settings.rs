@@ -8,13 +8,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-/// A way of compiling kernels that the user can force.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tier {
-    Baseline,
-    Cranelift,
-    Avx2,
-}
+pub use gantry_codegen::Tier;
 
 /// Which compiles are kept in the disk cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +26,8 @@ pub struct Settings {
     pub cache: CacheMode,
     /// `GANTRY_DUMP`: the folder that receives each stage of each compile.
     pub dump: Option<PathBuf>,
+    /// `GANTRY_FMA=0`: compile as for a CPU without fused multiply-add or AVX2.
+    pub without_fma: bool,
     /// `GANTRY_LOG`: whether the reason for each error goes to standard error.
     pub log: bool,
     /// `GANTRY_THREADS`: an upper bound on the compute units.
@@ -73,6 +69,7 @@ impl Settings {
         Self {
             cache: variables.choice("GANTRY_CACHE", &caches),
             dump: variables.value("GANTRY_DUMP").map(PathBuf::from),
+            without_fma: variables.choice("GANTRY_FMA", &[("0", true), ("1", false)]),
             log: variables.choice("GANTRY_LOG", &[("0", false), ("1", true)]),
             threads: variables.parse("GANTRY_THREADS", "a positive number", |v| v.parse().ok()),
             tier: variables.choice("GANTRY_TIER", &tiers),

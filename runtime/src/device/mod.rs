@@ -41,6 +41,15 @@ impl Platform {
     }
 }
 
+/// An identifier that is the same wherever `name` is: a UUID of version 8, made from its hash.
+pub fn uuid(name: &str) -> [u8; 16] {
+    let mut uuid = [0; 16];
+    uuid.copy_from_slice(&blake3::hash(name.as_bytes()).as_bytes()[..16]);
+    uuid[6] = uuid[6] & 0x0f | 0x80;
+    uuid[8] = uuid[8] & 0x3f | 0x80;
+    uuid
+}
+
 pub struct Device {
     pub header: Header,
     share: Option<Share>,

@@ -4,6 +4,10 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 
+use gantry_codegen::Target;
+
+use crate::settings::settings;
+
 pub struct Processor {
     pub name: String,
     pub vendor: String,
@@ -66,20 +70,14 @@ pub fn cache_line_size() -> u64 {
     system_value(libc::_SC_LEVEL1_DCACHE_LINESIZE).max(64)
 }
 
-/// The bytes in the widest vector register that kernels use.
-pub fn vector_size() -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && has_fma() {
-        return 32;
-    }
-    16
+/// The processor features that kernels are compiled for.
+pub fn target() -> Target {
+    if settings().without_fma { Target { fma: false, avx2: false } } else { Target::host() }
 }
 
-pub fn has_fma() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("fma");
-    #[cfg(not(target_arch = "x86_64"))]
-    true
+/// The bytes in the widest vector register that kernels use.
+pub fn vector_size() -> u32 {
+    if target().avx2 { 32 } else { 16 }
 }
 
 /// Zero if the system does not know.

@@ -49,7 +49,11 @@ impl SvmHeap {
         Ok(pointer)
     }
 
+    /// Does nothing for address zero.
     pub fn free(&self, address: usize) -> Result<()> {
+        if address == 0 {
+            return Ok(());
+        }
         let allocation = self.0.lock().remove(&address);
         allocation.map(drop).ok_or_else(|| {
             error!(CL_INVALID_VALUE, "{address:#x} is not an SVM allocation of this context")

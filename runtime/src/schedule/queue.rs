@@ -29,7 +29,7 @@ pub struct Queue {
 pub struct QueueSpec {
     pub flags: cl_command_queue_properties,
     /// The size of a queue on the device.
-    pub size: Option<u32>,
+    pub size: Option<u64>,
     /// The list that this was read from, kept for queries.
     pub properties: Vec<cl_queue_properties>,
 }
@@ -106,6 +106,12 @@ impl Queue {
         }))
     }
 
+    pub fn check_host_flags(flags: cl_command_queue_properties) -> Result<()> {
+        let unknown = flags & !Self::HOST_FLAGS;
+        ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a flag of a host queue");
+        Ok(())
+    }
+
     pub fn context(&self) -> &Arc<Context> {
         &self.context
     }
@@ -132,8 +138,7 @@ impl Queue {
         flags: cl_command_queue_properties,
         enable: bool,
     ) -> Result<cl_command_queue_properties> {
-        let unknown = flags & !Self::HOST_FLAGS;
-        ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a flag of a host queue");
+        Self::check_host_flags(flags)?;
         self.finish()?;
         Ok(match enable {
             true => self.flags.fetch_or(flags, Relaxed),

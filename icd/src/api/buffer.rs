@@ -1,0 +1,220 @@
+//! Buffers, and the commands on ranges of them.
+
+use std::ffi::c_void;
+use std::slice;
+
+use gantry_cl_headers::*;
+use gantry_runtime::memory::{Fill, HostMemory, MemoryFlags, Rect, Transfer, View};
+use gantry_runtime::schedule::Nothing;
+use gantry_runtime::{Context, Memory, Result, ensure};
+
+use crate::boundary::{Object, Properties, Submission, create, entry, entry_with_value, required};
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clCreateBuffer(
+    context: cl_context,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: *mut c_void,
+    errcode_ret: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the API's contract.
+    unsafe {
+        create("clCreateBuffer", context, errcode_ret, || {
+            let (context, flags) = (Context::from_handle(context)?, MemoryFlags::new(flags)?);
+            Memory::new_buffer(&context, flags, Vec::new(), size, HostMemory::new(host_ptr))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clCreateBufferWithProperties(
+    context: cl_context,
+    properties: *const cl_mem_properties,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: *mut c_void,
+    errcode_ret: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the API's contract.
+    unsafe {
+        create("clCreateBufferWithProperties", context, errcode_ret, || {
+            let (context, flags) = (Context::from_handle(context)?, MemoryFlags::new(flags)?);
+            let properties = Properties::read(properties, &[], CL_INVALID_PROPERTY)?.into_list();
+            Memory::new_buffer(&context, flags, properties, size, HostMemory::new(host_ptr))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clCreateSubBuffer(
+    buffer: cl_mem,
+    flags: cl_mem_flags,
+    kind: cl_buffer_create_type,
+    region: *const c_void,
+    errcode_ret: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the API's contract.
+    unsafe {
+        create("clCreateSubBuffer", buffer, errcode_ret, || {
+            let buffer = Memory::from_handle(buffer)?;
+            let known = kind == CL_BUFFER_CREATE_TYPE_REGION;
+            ensure!(known, CL_INVALID_VALUE, "{kind:#x} is not a way to make a sub-buffer");
+            let region = required(region.cast::<cl_buffer_region>().as_ref(), "the region")?;
+            buffer.sub_buffer(flags, region.origin, region.size)
+        })
+    }
+}
+
+/// The bytes of `rect` in the application's memory.
+///
+/// # Safety
+/// As for [`HostMemory::new`].
+pub unsafe fn host_view(pointer: *const c_void, rect: Rect) -> Result<View> {
+    // SAFETY: passed on from the caller.
+    View::of_host(required(unsafe { HostMemory::new(pointer) }, "the host pointer")?, rect)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueReadBuffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    offset: usize,
+    size: usize,
+    ptr: *mut c_void,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueReadBuffer", queue, || {
+            let submission =
+                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
+            let buffer = submission.buffer(buffer)?;
+            let from = buffer.view(Rect::range(offset, size))?;
+            let to = host_view(ptr, Rect::range(0, size))?;
+            buffer.flags().check_host_read()?;
+            submission.enqueue(CL_COMMAND_READ_BUFFER, Transfer::new(from, to))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueWriteBuffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    offset: usize,
+    size: usize,
+    ptr: *const c_void,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueWriteBuffer", queue, || {
+            let submission =
+                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
+            let buffer = submission.buffer(buffer)?;
+            let from = host_view(ptr, Rect::range(0, size))?;
+            let to = buffer.view(Rect::range(offset, size))?;
+            buffer.flags().check_host_write()?;
+            submission.enqueue(CL_COMMAND_WRITE_BUFFER, Transfer::new(from, to))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueCopyBuffer(
+    queue: cl_command_queue,
+    source: cl_mem,
+    destination: cl_mem,
+    source_offset: usize,
+    destination_offset: usize,
+    size: usize,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueCopyBuffer", queue, || {
+            let submission = Submission::new(queue, num_events, wait_list, event)?;
+            let (source, destination) =
+                (submission.buffer(source)?, submission.buffer(destination)?);
+            let from = source.view(Rect::range(source_offset, size))?;
+            let to = destination.view(Rect::range(destination_offset, size))?;
+            submission.enqueue(CL_COMMAND_COPY_BUFFER, Transfer::disjoint(from, to)?)
+        })
+    }
+}
+
+/// The pattern of a fill of `size` bytes at the offset or address `start`.
+///
+/// # Safety
+/// `pattern` is null or has `pattern_size` bytes that outlive `'a`.
+pub unsafe fn read_pattern<'a>(
+    pattern: *const c_void,
+    pattern_size: usize,
+    start: usize,
+    size: usize,
+) -> Result<&'a [u8]> {
+    ensure!(!pattern.is_null(), CL_INVALID_VALUE, "the pattern is null");
+    Fill::check_pattern(pattern_size, start, size)?;
+    // SAFETY: passed on from the caller.
+    Ok(unsafe { slice::from_raw_parts(pattern.cast(), pattern_size) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueFillBuffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    pattern: *const c_void,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueFillBuffer", queue, || {
+            let submission = Submission::new(queue, num_events, wait_list, event)?;
+            let to = submission.buffer(buffer)?.view(Rect::range(offset, size))?;
+            let pattern = read_pattern(pattern, pattern_size, offset, size)?;
+            submission.enqueue(CL_COMMAND_FILL_BUFFER, Fill::new(to, pattern))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueMapBuffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    size: usize,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+    errcode_ret: *mut cl_int,
+) -> *mut c_void {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry_with_value("clEnqueueMapBuffer", queue, errcode_ret, || {
+            let submission =
+                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
+            let buffer = submission.buffer(buffer)?;
+            ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
+            Rect::range(offset, size).check_within(buffer.size())?;
+            buffer.flags().check_map(flags)?;
+            submission.enqueue(CL_COMMAND_MAP_BUFFER, Nothing)?;
+            Ok(buffer.map(offset).cast())
+        })
+    }
+}

@@ -1,0 +1,290 @@
+//! The answers of `clGetDeviceInfo`.
+
+use std::sync::Arc;
+
+use gantry_cl_headers::*;
+use gantry_runtime::device::features::{self, Version};
+use gantry_runtime::device::{Partition, limits};
+use gantry_runtime::host::{self, machine};
+use gantry_runtime::{Device, Platform, Queue, Result, bail};
+
+use super::platform::{DRIVER_VERSION, put_names, put_versioned, version_text};
+use crate::boundary::{InfoSink, Object, handle_or_null};
+
+/// Each part answers the queries of one topic and passes the others on to the next.
+pub fn device_info(device: &Arc<Device>, name: cl_device_info, out: InfoSink) -> Result<()> {
+    let units = || device.compute_units() as cl_uint;
+    match name {
+        CL_DEVICE_MAX_COMPUTE_UNITS => out.put::<cl_uint>(units()),
+        CL_DEVICE_PARENT_DEVICE => out.put::<cl_device_id>(handle_or_null(device.parent())),
+        CL_DEVICE_REFERENCE_COUNT => out.put::<cl_uint>(device.reference_count().max(1)),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => {
+            out.put::<cl_uint>(if units() > 1 { units() } else { 0 })
+        }
+        CL_DEVICE_PARTITION_PROPERTIES => {
+            out.put_slice::<cl_device_partition_property>(match units() {
+                1 => &[0],
+                _ => &[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS],
+            })
+        }
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => out.put::<cl_device_affinity_domain>(0),
+        CL_DEVICE_PARTITION_TYPE => out.put_slice(&partition_list(device.partition())),
+        _ => identity(name, out),
+    }
+}
+
+fn partition_list(partition: Option<&Partition>) -> Vec<cl_device_partition_property> {
+    match partition {
+        None => vec![0],
+        Some(&Partition::Equally(each)) => vec![CL_DEVICE_PARTITION_EQUALLY, each as isize, 0],
+        Some(Partition::ByCounts(counts)) => {
+            let counts = counts.iter().map(|&count| count as isize);
+            let end = [CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0];
+            [CL_DEVICE_PARTITION_BY_COUNTS].into_iter().chain(counts).chain(end).collect()
+        }
+    }
+}
+
+fn identity(name: cl_device_info, out: InfoSink) -> Result<()> {
+    match name {
+        CL_DEVICE_TYPE => out.put::<cl_device_type>(CL_DEVICE_TYPE_CPU),
+        CL_DEVICE_PLATFORM => out.put::<cl_platform_id>(Platform::get().handle()),
+        CL_DEVICE_NAME => out.put_str(&machine::processor().name),
+        CL_DEVICE_VENDOR => out.put_str(&machine::processor().vendor),
+        CL_DEVICE_VENDOR_ID => out.put::<cl_uint>(machine::processor().vendor_id),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => out.put::<cl_uint>(machine::processor().megahertz),
+        CL_DEVICE_PROFILE => out.put_str("FULL_PROFILE"),
+        CL_DEVICE_VERSION => out.put_str(version_text()),
+        CL_DEVICE_NUMERIC_VERSION => out.put::<cl_version>(features::OPENCL.packed()),
+        CL_DRIVER_VERSION => out.put_str(DRIVER_VERSION),
+        CL_DEVICE_UUID => out.put(gantry_runtime::device::uuid(&machine::processor().name)),
+        CL_DRIVER_UUID => out.put(gantry_runtime::device::uuid(&version_text())),
+        CL_DEVICE_LUID_VALID => out.put_bool(false),
+        CL_DEVICE_LUID => out.put([0u8; CL_LUID_SIZE as usize]),
+        CL_DEVICE_NODE_MASK => out.put::<cl_uint>(0),
+        // Only Khronos can call a driver conformant; this is the date that stands for "never".
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => out.put_str("v0000-01-01-00"),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => out.put_bool(true),
+        CL_DEVICE_ADDRESS_BITS => out.put::<cl_uint>(usize::BITS),
+        CL_DEVICE_EXTENSIONS => put_names(out, features::extensions()),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => put_versioned(out, features::extensions()),
+        _ => languages(name, out),
+    }
+}
+
+fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
+    let spirv = features::SPIRV.iter();
+    match name {
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => out.put_bool(true),
+        CL_DEVICE_OPENCL_C_VERSION => {
+            out.put_str(format!("OpenCL C {} Gantry", features::compatible_opencl_c()))
+        }
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            put_versioned(out, features::opencl_c().map(|version| ("OpenCL C", version)))
+        }
+        CL_DEVICE_OPENCL_C_FEATURES => put_versioned(
+            out,
+            features::OPENCL_C_FEATURES.iter().map(|&name| (name, Version(3, 0))),
+        ),
+        CL_DEVICE_IL_VERSION => out.put_str(
+            spirv.map(|version| format!("SPIR-V_{version}")).collect::<Vec<_>>().join(" "),
+        ),
+        CL_DEVICE_ILS_WITH_VERSION => put_versioned(out, spirv.map(|&version| ("SPIR-V", version))),
+        CL_DEVICE_BUILT_IN_KERNELS => out.put_str(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => out.put_slice::<cl_name_version>(&[]),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
+            out.put_bool(features::has("__opencl_c_generic_address_space"))
+        }
+        CL_DEVICE_PRINTF_BUFFER_SIZE => out.put::<usize>(limits::PRINTF_BUFFER_SIZE),
+        _ => arithmetic(name, out),
+    }
+}
+
+fn arithmetic(name: cl_device_info, out: InfoSink) -> Result<()> {
+    const IEEE: cl_device_fp_config = CL_FP_DENORM
+        | CL_FP_INF_NAN
+        | CL_FP_ROUND_TO_NEAREST
+        | CL_FP_ROUND_TO_ZERO
+        | CL_FP_ROUND_TO_INF
+        | CL_FP_FMA;
+    let native = |bytes: u32| (machine::vector_size() / bytes).min(16);
+    match name {
+        CL_DEVICE_SINGLE_FP_CONFIG => {
+            out.put::<cl_device_fp_config>(IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        }
+        CL_DEVICE_DOUBLE_FP_CONFIG => out.put::<cl_device_fp_config>(given("cl_khr_fp64", IEEE)),
+        CL_DEVICE_HALF_FP_CONFIG => out.put::<cl_device_fp_config>(given("cl_khr_fp16", IEEE)),
+        // Lanes are filled with work-items, so a kernel gains nothing by using vectors itself.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT => out.put::<cl_uint>(1),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => out.put::<cl_uint>(given("cl_khr_fp64", 1)),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => out.put::<cl_uint>(given("cl_khr_fp16", 1)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => out.put::<cl_uint>(native(1)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => out.put::<cl_uint>(native(2)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => {
+            out.put::<cl_uint>(native(4))
+        }
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => out.put::<cl_uint>(native(8)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => out.put::<cl_uint>(given("cl_khr_fp64", native(8))),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => out.put::<cl_uint>(given("cl_khr_fp16", native(4))),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => out
+            .put::<cl_device_integer_dot_product_capabilities>(
+                given(
+                    "__opencl_c_integer_dot_product_input_4x8bit",
+                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT,
+                ) | given(
+                    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
+                ),
+            ),
+        // One flag for each of six forms, none of which has an instruction of its own.
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => {
+            out.put::<[cl_bool; 6]>([CL_FALSE; 6])
+        }
+        _ => memory(name, out),
+    }
+}
+
+fn memory(name: cl_device_info, out: InfoSink) -> Result<()> {
+    const SVM: cl_device_svm_capabilities = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+        | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+        | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+        | CL_DEVICE_SVM_ATOMICS;
+    let allocation = || limits::allocation_size() as cl_ulong;
+    let alignment = limits::BUFFER_ALIGNMENT as cl_uint;
+    match name {
+        CL_DEVICE_GLOBAL_MEM_SIZE => out.put::<cl_ulong>(limits::global_memory()),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => out.put::<cl_ulong>(allocation()),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => out.put::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => out.put::<cl_ulong>(machine::cache_size()),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => out.put::<cl_uint>(machine::cache_line_size() as _),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => out.put::<cl_ulong>(limits::CONSTANT_BUFFER_SIZE),
+        CL_DEVICE_MAX_CONSTANT_ARGS => out.put::<cl_uint>(limits::CONSTANT_ARGUMENTS),
+        CL_DEVICE_LOCAL_MEM_TYPE => out.put::<cl_device_local_mem_type>(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_SIZE => out.put::<cl_ulong>(limits::LOCAL_MEMORY as _),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            out.put::<usize>(given(
+                "__opencl_c_program_scope_global_variables",
+                limits::GLOBAL_VARIABLE_SIZE,
+            ))
+        }
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => out.put::<cl_uint>(alignment * 8),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => out.put::<cl_uint>(alignment),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => out.put_bool(false),
+        CL_DEVICE_HOST_UNIFIED_MEMORY | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => out.put_bool(true),
+        CL_DEVICE_SVM_CAPABILITIES => out.put::<cl_device_svm_capabilities>(SVM),
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => out.put::<cl_uint>(0),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => {
+            out.put::<cl_device_atomic_capabilities>(atomic_capabilities())
+        }
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => out.put::<cl_device_atomic_capabilities>(
+            atomic_capabilities()
+                | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+                | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM,
+        ),
+        _ => images(name, out),
+    }
+}
+
+fn atomic_capabilities() -> cl_device_atomic_capabilities {
+    CL_DEVICE_ATOMIC_ORDER_RELAXED
+        | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+        | given("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
+        | given("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
+        | given("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE)
+        | given("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+}
+
+fn images(name: cl_device_info, out: InfoSink) -> Result<()> {
+    const IMAGES: &str = "__opencl_c_images";
+    match name {
+        CL_DEVICE_IMAGE_SUPPORT => out.put_bool(features::has(IMAGES)),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => {
+            out.put::<cl_uint>(given(IMAGES, limits::IMAGE_ARGUMENTS))
+        }
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            out.put::<cl_uint>(given("__opencl_c_read_write_images", limits::IMAGE_ARGUMENTS))
+        }
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => {
+            out.put::<usize>(given(IMAGES, limits::IMAGE_2D_SIZE))
+        }
+        CL_DEVICE_IMAGE3D_MAX_WIDTH
+        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH => out.put::<usize>(given(IMAGES, limits::IMAGE_3D_SIZE)),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => {
+            out.put::<usize>(given(IMAGES, limits::IMAGE_BUFFER_SIZE))
+        }
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => out.put::<usize>(given(IMAGES, limits::IMAGE_ARRAY_SIZE)),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            out.put::<cl_uint>(given("cl_khr_image2d_from_buffer", limits::IMAGE_ALIGNMENT))
+        }
+        CL_DEVICE_MAX_SAMPLERS => out.put::<cl_uint>(given(IMAGES, limits::SAMPLERS)),
+        _ => execution(name, out),
+    }
+}
+
+fn execution(name: cl_device_info, out: InfoSink) -> Result<()> {
+    const PIPES: &str = "__opencl_c_pipes";
+    const ENQUEUE: &str = "__opencl_c_device_enqueue";
+    match name {
+        CL_DEVICE_EXECUTION_CAPABILITIES => {
+            out.put::<cl_device_exec_capabilities>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL)
+        }
+        CL_DEVICE_MAX_PARAMETER_SIZE => out.put::<usize>(limits::PARAMETER_SIZE),
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => out.put::<cl_uint>(3),
+        CL_DEVICE_MAX_WORK_GROUP_SIZES => out.put::<[usize; 3]>([limits::WORK_GROUP_SIZE; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => out.put::<usize>(limits::WORK_GROUP_SIZE),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            out.put::<usize>(limits::WORK_GROUP_MULTIPLE)
+        }
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => out.put_bool(features::NON_UNIFORM_WORK_GROUPS),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            out.put_bool(features::has("__opencl_c_work_group_collective_functions"))
+        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            out.put::<cl_uint>(given("__opencl_c_subgroups", limits::SUB_GROUPS))
+        }
+        // A work-group is a loop on one thread, so one sub-group cannot wait for another.
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => out.put_bool(false),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => out.put::<usize>(host::clock_resolution() as _),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
+            out.put::<cl_command_queue_properties>(Queue::HOST_FLAGS)
+        }
+
+        CL_DEVICE_PIPE_SUPPORT => out.put_bool(features::has(PIPES)),
+        CL_DEVICE_MAX_PIPE_ARGS => out.put::<cl_uint>(given(PIPES, limits::PIPE_ARGUMENTS)),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => {
+            out.put::<cl_uint>(given(PIPES, limits::PIPE_RESERVATIONS))
+        }
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => {
+            out.put::<cl_uint>(given(PIPES, limits::PIPE_PACKET_SIZE))
+        }
+
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => out.put::<cl_device_device_enqueue_capabilities>(
+            given(ENQUEUE, CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
+        ),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
+            out.put::<cl_command_queue_properties>(given(ENQUEUE, Queue::HOST_FLAGS))
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => {
+            out.put::<cl_uint>(given(ENQUEUE, limits::DEVICE_QUEUE_PREFERRED_SIZE))
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => {
+            out.put::<cl_uint>(given(ENQUEUE, limits::DEVICE_QUEUE_SIZE))
+        }
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => out.put::<cl_uint>(given(ENQUEUE, limits::DEVICE_QUEUES)),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => out.put::<cl_uint>(given(ENQUEUE, limits::DEVICE_EVENTS)),
+        _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a device query"),
+    }
+}
+
+/// `value` if the device has the feature or extension, and zero if not.
+fn given<T: Default>(feature: &str, value: T) -> T {
+    if features::has(feature) { value } else { T::default() }
+}

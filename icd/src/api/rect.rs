@@ -1,0 +1,134 @@
+//! Commands on boxes within buffers.
+
+use std::ffi::c_void;
+
+use gantry_cl_headers::*;
+use gantry_runtime::memory::{Rect, Transfer};
+use gantry_runtime::{Result, ensure};
+
+use super::buffer::host_view;
+use crate::boundary::{Submission, entry, read_array};
+
+unsafe fn read_rect(
+    origin: *const usize,
+    region: *const usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+) -> Result<Rect> {
+    // SAFETY: the API's contract.
+    let (origin, region) =
+        unsafe { (read_array(origin, "an origin")?, read_array(region, "the region")?) };
+    let rect = Rect::new(origin, region, row_pitch, slice_pitch)?;
+    ensure!(
+        rect.slice_pitch.is_multiple_of(rect.row_pitch),
+        CL_INVALID_VALUE,
+        "the slice pitch {slice_pitch} is not a multiple of the row pitch {}",
+        rect.row_pitch
+    );
+    Ok(rect)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueReadBufferRect(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    buffer_origin: *const usize,
+    host_origin: *const usize,
+    region: *const usize,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    ptr: *mut c_void,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueReadBufferRect", queue, || {
+            let submission =
+                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
+            let buffer = submission.buffer(buffer)?;
+            let from = read_rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
+            let to = read_rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
+            let transfer = Transfer::new(buffer.view(from)?, host_view(ptr, to)?);
+            buffer.flags().check_host_read()?;
+            submission.enqueue(CL_COMMAND_READ_BUFFER_RECT, transfer)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueWriteBufferRect(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    buffer_origin: *const usize,
+    host_origin: *const usize,
+    region: *const usize,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    ptr: *const c_void,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueWriteBufferRect", queue, || {
+            let submission =
+                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
+            let buffer = submission.buffer(buffer)?;
+            let from = read_rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
+            let to = read_rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
+            let transfer = Transfer::new(host_view(ptr, from)?, buffer.view(to)?);
+            buffer.flags().check_host_write()?;
+            submission.enqueue(CL_COMMAND_WRITE_BUFFER_RECT, transfer)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueCopyBufferRect(
+    queue: cl_command_queue,
+    source: cl_mem,
+    destination: cl_mem,
+    source_origin: *const usize,
+    destination_origin: *const usize,
+    region: *const usize,
+    source_row_pitch: usize,
+    source_slice_pitch: usize,
+    destination_row_pitch: usize,
+    destination_slice_pitch: usize,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueCopyBufferRect", queue, || {
+            let submission = Submission::new(queue, num_events, wait_list, event)?;
+            let from = read_rect(source_origin, region, source_row_pitch, source_slice_pitch)?;
+            let to = read_rect(
+                destination_origin,
+                region,
+                destination_row_pitch,
+                destination_slice_pitch,
+            )?;
+            let views =
+                (submission.buffer(source)?.view(from)?, submission.buffer(destination)?.view(to)?);
+            ensure!(
+                source != destination
+                    || from.row_pitch == to.row_pitch
+                    || from.slice_pitch == to.slice_pitch,
+                CL_INVALID_VALUE,
+                "a copy within one buffer cannot change both pitches"
+            );
+            submission.enqueue(CL_COMMAND_COPY_BUFFER_RECT, Transfer::disjoint(views.0, views.1)?)
+        })
+    }
+}

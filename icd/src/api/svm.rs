@@ -1,0 +1,203 @@
+//! Shared virtual memory.
+
+use std::ffi::c_void;
+use std::{ptr, slice};
+
+use gantry_cl_headers::*;
+use gantry_runtime::memory::{Fill, Rect, Transfer, check_map_flags};
+use gantry_runtime::schedule::{HostCall, Nothing};
+use gantry_runtime::{Context, Result, ensure};
+
+use super::buffer::{host_view, read_pattern};
+use super::memory::check_migration_flags;
+use crate::boundary::{Object, Submission, UserData, entry, entry_with_value, read_list};
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clSVMAlloc(
+    context: cl_context,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    alignment: cl_uint,
+) -> *mut c_void {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry_with_value("clSVMAlloc", context, ptr::null_mut(), || {
+            Ok(Context::from_handle(context)?.svm.allocate(flags, size, alignment as usize)?.cast())
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clSVMFree(context: cl_context, pointer: *mut c_void) {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clSVMFree", context, || Context::from_handle(context)?.svm.free(pointer.addr()))
+    };
+}
+
+type FreeFunction = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueSVMFree(
+    queue: cl_command_queue,
+    num_pointers: cl_uint,
+    pointers: *mut *mut c_void,
+    pfn_free: Option<FreeFunction>,
+    user_data: *mut c_void,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueSVMFree", queue, || {
+            let submission = Submission::new(queue, num_events, wait_list, event)?;
+            let listed = read_list(num_pointers, pointers, "the list of pointers")?;
+            let pointers: Vec<_> = listed.iter().copied().map(UserData::new).collect();
+            let (queue, data) = ((*submission.queue).clone(), UserData::new(user_data));
+            let free = move || {
+                let mut pointers: Vec<_> = pointers.into_iter().map(UserData::get).collect();
+                match pfn_free {
+                    Some(free) => {
+                        free(queue.handle(), num_pointers, pointers.as_mut_ptr(), data.get())
+                    }
+                    None => pointers
+                        .into_iter()
+                        .for_each(|pointer| clSVMFree(queue.context().handle(), pointer)),
+                }
+            };
+            submission.enqueue(CL_COMMAND_SVM_FREE, HostCall::new(free))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueSVMMemcpy(
+    queue: cl_command_queue,
+    blocking: cl_bool,
+    destination: *mut c_void,
+    source: *const c_void,
+    size: usize,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueSVMMemcpy", queue, || {
+            let submission =
+                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
+            let all = Rect::range(0, size);
+            let transfer =
+                Transfer::disjoint(host_view(source, all)?, host_view(destination, all)?)?;
+            submission.enqueue(CL_COMMAND_SVM_MEMCPY, transfer)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueSVMMemFill(
+    queue: cl_command_queue,
+    pointer: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueSVMMemFill", queue, || {
+            let submission = Submission::new(queue, num_events, wait_list, event)?;
+            let to = host_view(pointer, Rect::range(0, size))?;
+            let pattern = read_pattern(pattern, pattern_size, pointer.addr(), size)?;
+            submission.enqueue(CL_COMMAND_SVM_MEMFILL, Fill::new(to, pattern))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueSVMMap(
+    queue: cl_command_queue,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    pointer: *mut c_void,
+    size: usize,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueSVMMap", queue, || {
+            let submission =
+                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
+            check_range(submission.queue.context(), pointer, size)?;
+            ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
+            check_map_flags(flags)?;
+            submission.enqueue(CL_COMMAND_SVM_MAP, Nothing)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueSVMUnmap(
+    queue: cl_command_queue,
+    pointer: *mut c_void,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueSVMUnmap", queue, || {
+            let submission = Submission::new(queue, num_events, wait_list, event)?;
+            check_range(submission.queue.context(), pointer, 0)?;
+            submission.enqueue(CL_COMMAND_SVM_UNMAP, Nothing)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
+    queue: cl_command_queue,
+    num_pointers: cl_uint,
+    pointers: *mut *const c_void,
+    sizes: *const usize,
+    flags: cl_mem_migration_flags,
+    num_events: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clEnqueueSVMMigrateMem", queue, || {
+            let submission = Submission::new(queue, num_events, wait_list, event)?;
+            ensure!(num_pointers > 0, CL_INVALID_VALUE, "no pointers are listed");
+            let pointers = read_list(num_pointers, pointers, "the list of pointers")?;
+            let sizes = (!sizes.is_null()).then(|| slice::from_raw_parts(sizes, pointers.len()));
+            for (index, &pointer) in pointers.iter().enumerate() {
+                check_range(
+                    submission.queue.context(),
+                    pointer,
+                    sizes.map_or(0, |sizes| sizes[index]),
+                )?;
+            }
+            check_migration_flags(flags)?;
+            submission.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, Nothing)
+        })
+    }
+}
+
+/// Any host memory is shared, so a range can only be held to the end of an allocation of ours.
+fn check_range(context: &Context, pointer: *const c_void, size: usize) -> Result<()> {
+    ensure!(!pointer.is_null(), CL_INVALID_VALUE, "the SVM pointer is null");
+    let room = context.svm.bytes_from(pointer.cast()).unwrap_or(size);
+    ensure!(
+        size <= room,
+        CL_INVALID_VALUE,
+        "the allocation has {room} bytes at {pointer:p}, not {size}"
+    );
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! What entry points are made of: handles, C arguments, query results and error codes.
+
+mod arguments;
+mod entry;
+mod handle;
+mod info;
+mod submission;
+
+pub use arguments::{Out, Properties, UserData, read_array, read_list, required, terminated};
+pub use entry::{create, entry, entry_with_value};
+pub use handle::{Borrowed, Handle, NO_HANDLE, Object, handle_or_null, set_dispatch_data};
+pub use info::InfoSink;
+pub use submission::Submission;

@@ -1,0 +1,79 @@
+//! The arguments that all `clEnqueue*` calls share.
+
+use std::sync::Arc;
+
+use gantry_cl_headers::*;
+use gantry_runtime::schedule::{Order, Work};
+use gantry_runtime::{Error, Event, Memory, Queue, Result};
+use smallvec::SmallVec;
+
+use super::{Borrowed, Object, Out, read_list};
+
+/// A queue, a wait list and a place for an event: all of a command but its work.
+pub struct Submission {
+    pub queue: Borrowed<Queue>,
+    wait_list: SmallVec<[Arc<Event>; 4]>,
+    event: Out<cl_event>,
+    blocking: bool,
+}
+
+impl Submission {
+    /// # Safety
+    /// The arguments follow the API's contract, and the result does not outlive the call.
+    #[inline]
+    pub unsafe fn new(
+        queue: cl_command_queue,
+        num_events: cl_uint,
+        wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> Result<Self> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let queue = Queue::from_handle(queue)?;
+            let wait_list = read_list(num_events, wait_list, "the wait list")
+                .and_then(|handles| Event::from_handles(handles))
+                .map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })?;
+            for event in &wait_list {
+                queue.context().check_same(event.context(), "an event in the wait list")?;
+            }
+            Ok(Self { queue, wait_list, event: Out::new(event), blocking: false })
+        }
+    }
+
+    pub fn blocking(self, blocking: cl_bool) -> Self {
+        Self { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    /// A memory object of the queue's context.
+    ///
+    /// # Safety
+    /// As for [`Object::from_handle`].
+    pub unsafe fn memory(&self, handle: cl_mem) -> Result<Borrowed<Memory>> {
+        // SAFETY: passed on from the caller.
+        let memory = unsafe { Memory::from_handle(handle) }?;
+        self.queue.context().check_same(memory.context(), "the memory object")?;
+        Ok(memory)
+    }
+
+    /// A buffer of the queue's context.
+    ///
+    /// # Safety
+    /// As for [`Object::from_handle`].
+    pub unsafe fn buffer(&self, handle: cl_mem) -> Result<Borrowed<Memory>> {
+        // SAFETY: passed on from the caller.
+        let buffer = unsafe { self.memory(handle) }?;
+        buffer.check_buffer()?;
+        Ok(buffer)
+    }
+
+    #[inline]
+    pub fn enqueue(self, kind: cl_command_type, work: impl Work + 'static) -> Result<()> {
+        let wants_event = self.event.is_wanted();
+        let order =
+            Order { kind, wait_list: &self.wait_list, blocking: self.blocking, wants_event };
+        if let Some(event) = self.queue.enqueue(&order, work)?.filter(|_| wants_event) {
+            self.event.set(event.into_handle());
+        }
+        Ok(())
+    }
+}

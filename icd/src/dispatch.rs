@@ -1,0 +1,88 @@
+//! The dispatch table of `cl_khr_icd`, and the same functions by name.
+
+use std::ffi::c_void;
+use std::mem::{self, MaybeUninit};
+
+use gantry_cl_headers::{CL_ICD2_TAG_KHR, cl_icd_dispatch};
+
+use crate::api::*;
+
+/// Putting each function in the slot of its name has the compiler check its signature.
+macro_rules! entry_points {
+    ($($module:ident: $($name:ident)*;)*) => {
+        const fn fill(table: &mut cl_icd_dispatch) {
+            $($(table.$name = Some($module::$name);)*)*
+        }
+
+        pub fn table_function(name: &[u8]) -> Option<*mut c_void> {
+            $($(if name == stringify!($name).as_bytes() {
+                return Some($module::$name as *mut c_void);
+            })*)*
+            extension_function(name)
+        }
+    };
+}
+
+entry_points! {
+    platform: clGetPlatformIDs clGetPlatformInfo clUnloadCompiler clUnloadPlatformCompiler;
+    loader: clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform;
+    device: clGetDeviceIDs clGetDeviceInfo clRetainDevice clReleaseDevice clCreateSubDevices
+        clGetDeviceAndHostTimer clGetHostTimer;
+    context: clCreateContext clCreateContextFromType clRetainContext clReleaseContext
+        clGetContextInfo clSetContextDestructorCallback;
+    queue: clCreateCommandQueue clCreateCommandQueueWithProperties clRetainCommandQueue
+        clReleaseCommandQueue clGetCommandQueueInfo clSetCommandQueueProperty
+        clSetDefaultDeviceCommandQueue clFlush clFinish clEnqueueMarkerWithWaitList
+        clEnqueueBarrierWithWaitList clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents;
+    event: clCreateUserEvent clSetUserEventStatus clRetainEvent clReleaseEvent clWaitForEvents
+        clSetEventCallback clGetEventInfo clGetEventProfilingInfo;
+    memory: clRetainMemObject clReleaseMemObject clGetMemObjectInfo
+        clSetMemObjectDestructorCallback clEnqueueUnmapMemObject clEnqueueMigrateMemObjects;
+    buffer: clCreateBuffer clCreateBufferWithProperties clCreateSubBuffer clEnqueueReadBuffer
+        clEnqueueWriteBuffer clEnqueueCopyBuffer clEnqueueFillBuffer clEnqueueMapBuffer;
+    rect: clEnqueueReadBufferRect clEnqueueWriteBufferRect clEnqueueCopyBufferRect;
+    svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill
+        clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem;
+    sharing: clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
+        clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateEventFromGLsyncKHR
+        clGetGLObjectInfo clGetGLTextureInfo clGetGLContextInfoKHR clEnqueueAcquireGLObjects
+        clEnqueueReleaseGLObjects clCreateFromEGLImageKHR clCreateEventFromEGLSyncKHR
+        clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR clCreateSubDevicesEXT
+        clRetainDeviceEXT clReleaseDeviceEXT;
+}
+
+/// The functions of the extensions that the platform and the device claim.
+pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {
+    Some(match name {
+        b"clIcdGetPlatformIDsKHR" => loader::clIcdGetPlatformIDsKHR as _,
+        b"clIcdGetFunctionAddressForPlatformKHR" => {
+            loader::clIcdGetFunctionAddressForPlatformKHR as _
+        }
+        b"clIcdSetPlatformDispatchDataKHR" => loader::clIcdSetPlatformDispatchDataKHR as _,
+        // Not an extension, but loaders ask for it in this way.
+        b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
+        b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
+        _ => return None,
+    })
+}
+
+/// `MaybeUninit`, because two slots hold a tag that is no function's address. No loader calls
+/// through those two. The slots of the Direct3D extensions, which only Windows has, stay null.
+static TABLE: MaybeUninit<cl_icd_dispatch> = {
+    // SAFETY: every slot is an optional function, for which zero is `None`.
+    let mut functions: cl_icd_dispatch = unsafe { mem::zeroed() };
+    fill(&mut functions);
+    let mut table = MaybeUninit::new(functions);
+    let slots = table.as_mut_ptr();
+    // SAFETY: the slots are in `table` and as wide as an `isize`, and are never read from Rust.
+    unsafe {
+        (&raw mut (*slots).clGetPlatformIDs).cast::<isize>().write(CL_ICD2_TAG_KHR);
+        (&raw mut (*slots).clUnloadCompiler).cast::<isize>().write(CL_ICD2_TAG_KHR);
+    }
+    table
+};
+
+/// What every handle points at first.
+pub fn table() -> *mut c_void {
+    TABLE.as_ptr().cast_mut().cast()
+}
