@@ -7,10 +7,16 @@
 
 pub mod abi;
 mod code;
+mod cranelift;
+pub mod emit;
 mod error;
+pub mod executable;
 mod facts;
 pub mod image;
 mod kernel;
+mod legalize;
+mod lir;
+mod object;
 mod opt;
 mod specialize;
 mod spirv;

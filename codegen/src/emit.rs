@@ -1,0 +1,79 @@
+//! From optimised IR to one piece of position-independent machine code.
+//!
+//! Needs: SSA form, work-groups lowered, no slots, no `MemCopy` or `MemSet`. Functions have at most
+//! six `i32`, `i64` or pointer parameters, and at most one such result.
+//! Leaves: the entry at offset 0, with the platform's C convention.
+
+use gantry_ir::{FuncId, Module, SecondaryMap};
+
+use crate::legalize::legalize;
+use crate::object::Object;
+use crate::{Observer, Result, Target, Tier, cranelift};
+
+pub struct MachineCode {
+    pub bytes: Vec<u8>,
+    /// The most stack that it uses, not counting the helpers that it calls.
+    pub stack_bytes: usize,
+}
+
+/// Functions start on a cache line, so that they can align their loops and constants.
+const FUNCTION_ALIGN: usize = 64;
+
+/// Compiles the entry of `module` and the functions that it reaches.
+pub fn emit(
+    module: Module,
+    tier: Tier,
+    target: Target,
+    observer: Observer<'_>,
+) -> Result<MachineCode> {
+    let mut code = MachineCode { bytes: Vec::new(), stack_bytes: 0 };
+    let mut starts = SecondaryMap::<FuncId, Option<usize>>::new();
+    let mut calls = Vec::new();
+    let mut pending = vec![Module::ENTRY];
+    while let Some(id) = pending.pop() {
+        if starts[id].is_some() {
+            continue;
+        }
+        let object = compile(&module, id, tier, target, observer)?;
+        let start = code.bytes.len().next_multiple_of(FUNCTION_ALIGN);
+        starts[id] = Some(start);
+        code.bytes.resize(start, 0);
+        code.bytes.extend(object.bytes);
+        // Calls form no cycle, so no function is on the stack twice.
+        code.stack_bytes += object.frame_bytes;
+        for (offset, callee) in object.calls {
+            calls.push((start + offset, callee));
+            pending.push(callee);
+        }
+    }
+    for (site, callee) in calls {
+        link_call(&mut code.bytes, site, starts[callee].expect("every callee was compiled"));
+    }
+    Ok(code)
+}
+
+fn compile(
+    module: &Module,
+    id: FuncId,
+    tier: Tier,
+    target: Target,
+    observer: Observer<'_>,
+) -> Result<Object> {
+    let function = legalize(&module.functions[id], cranelift::MACHINE)?;
+    if let Some(observer) = observer {
+        observer("legalize", &format!("{id}:\n{function}"));
+    }
+    cranelift::compile(&function, target, tier == Tier::Baseline)
+}
+
+/// Points the call whose displacement is in the four bytes at `site` to `callee`.
+fn link_call(code: &mut [u8], site: usize, callee: usize) {
+    let field: &mut [u8; 4] = code[site..].first_chunk_mut().expect("a call is within the code");
+    let distance = callee.wrapping_sub(site) as u32;
+    let linked = if cfg!(target_arch = "aarch64") {
+        u32::from_le_bytes(*field) | (distance >> 2 & 0x03ff_ffff)
+    } else {
+        distance.wrapping_sub(4)
+    };
+    *field = linked.to_le_bytes();
+}

@@ -1,0 +1,344 @@
+//! Values that span registers, and the moving of lanes between registers.
+
+use gantry_ir::{BinOp, Cast, Cond, Scalar, Type};
+use smallvec::{SmallVec, smallvec};
+
+use super::builder::Builder;
+use crate::lir::{ANY, Memory, Op, Picks, Value, WORDS};
+
+/// The size of the narrowest vector register.
+const MIN_REGISTER_BYTES: u32 = 16;
+
+pub type Parts = SmallVec<[Value; 4]>;
+
+/// How lanes lie in registers: in order, with each register full but the last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Shape {
+    pub register: Type,
+    pub lanes: u8,
+}
+
+impl Shape {
+    /// For each register: its first lane, and how many it holds.
+    pub fn spans(self) -> impl Iterator<Item = (u8, u8)> {
+        let step = self.register.lanes;
+        (0..self.lanes).step_by(step.into()).map(move |first| (first, step.min(self.lanes - first)))
+    }
+
+    pub fn registers(self) -> usize {
+        self.lanes.div_ceil(self.register.lanes).into()
+    }
+}
+
+/// A value of any lane count, as registers.
+#[derive(Clone)]
+pub struct Split {
+    pub shape: Shape,
+    pub parts: Parts,
+}
+
+impl Split {
+    /// One full register.
+    pub fn of(ty: Type, value: Value) -> Self {
+        Self { shape: Shape { register: ty, lanes: ty.lanes }, parts: smallvec![value] }
+    }
+
+    pub fn repeat(shape: Shape, part: Value) -> Self {
+        Self { shape, parts: smallvec![part; shape.registers()] }
+    }
+
+    pub fn lane(&self, index: u8) -> Lane {
+        match self.shape.register.lanes {
+            1 => Lane::Scalar(self.parts[0]),
+            step => Lane::Of(self.parts[usize::from(index / step)], index % step),
+        }
+    }
+
+    pub fn lanes(&self) -> impl Iterator<Item = Lane> {
+        (0..self.shape.lanes).map(|index| self.lane(index))
+    }
+}
+
+/// Where a lane comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    Of(Value, u8),
+    Scalar(Value),
+}
+
+/// The type of the lanes that carry `scalar`. For a mask, it is the narrower choice.
+pub fn carrier(scalar: Scalar) -> Scalar {
+    match scalar {
+        Scalar::Bool | Scalar::I8 | Scalar::I16 => Scalar::I32,
+        Scalar::Ptr(_) => Scalar::I64,
+        _ => scalar,
+    }
+}
+
+impl Builder {
+    pub fn shape(&self, scalar: Scalar, lanes: u8) -> Shape {
+        let ty = Type::of(carrier(scalar)).with_lanes(lanes);
+        if !ty.is_vector() {
+            return Shape { register: ty, lanes };
+        }
+        let bytes = ty.bytes().next_power_of_two();
+        let bytes = bytes.clamp(MIN_REGISTER_BYTES, self.machine.register_bytes);
+        Shape { register: ty.with_lanes((bytes / ty.scalar.bytes()) as u8), lanes }
+    }
+
+    /// Applies `each` to the matching registers of `args`. The result has the shape of the last.
+    pub fn map<const N: usize>(
+        &mut self,
+        args: [&Split; N],
+        mut each: impl FnMut(&mut Self, Type, [Value; N]) -> Value,
+    ) -> Split {
+        let shape = args[N - 1].shape;
+        let part = |index| each(self, shape.register, args.map(|arg| arg.parts[index]));
+        Split { shape, parts: (0..shape.registers()).map(part).collect() }
+    }
+
+    /// Applies `each` to the matching lanes of the registers `args`.
+    pub fn by_lane<const N: usize>(
+        &mut self,
+        ty: Type,
+        args: [Value; N],
+        mut each: impl FnMut(&mut Self, [Value; N]) -> Value,
+    ) -> Value {
+        self.build(ty, ty.lanes, |this, lane| {
+            let scalars = args.map(|arg| this.extract(ty, arg, lane));
+            Some(each(this, scalars))
+        })
+    }
+
+    pub fn splat(&mut self, ty: Type, scalar: Value) -> Value {
+        match *self.function[scalar].args {
+            _ if !ty.is_vector() => scalar,
+            _ if let Some(bits) = self.bits(ty, scalar) => self.constant(ty, bits),
+            [vector] if let Op::Extract(lane) = self.function[scalar].op => {
+                self.assemble(ty, &[Lane::Of(vector, lane); WORDS][..ty.lanes.into()])
+            }
+            _ => self.emit(Op::Splat, ty, &[scalar]),
+        }
+    }
+
+    /// One lane of the register `vector`, taken from where it came from if that is in sight.
+    pub fn extract(&mut self, ty: Type, vector: Value, lane: u8) -> Value {
+        let (size, words) = (ty.scalar.bytes(), ty.scalar.bytes() as usize / 4);
+        let first_word = usize::from(lane) * words;
+        if let Some(constant) = self.function.words(vector) {
+            let halves = constant[first_word..][..words].iter();
+            return self
+                .constant(ty.lane(), halves.rfold(0, |bits, &word| bits << 32 | u64::from(word)));
+        }
+        let inst = &self.function[vector];
+        let offset = u32::from(lane) * size;
+        let scalar = match inst.op {
+            Op::Load(memory) if offset + size <= memory.bytes.into() && self.is_fresh(inst) => {
+                let memory = Memory::at(memory.offset + offset as i32, size);
+                return self.emit(Op::Load(memory), ty.lane(), &[inst.args[0]]);
+            }
+            Op::Splat if inst.ty.scalar.bytes() == size => inst.args[0],
+            Op::Insert(at) if inst.ty.scalar.bytes() == size && at == lane => inst.args[1],
+            _ => {
+                let holder =
+                    if offset < MIN_REGISTER_BYTES { MIN_REGISTER_BYTES } else { ty.bytes() };
+                return self.emit(
+                    Op::Extract(lane),
+                    ty.with_lanes((holder / size) as u8),
+                    &[vector],
+                );
+            }
+        };
+        self.bitcast(self.function[scalar].result(), ty.lane(), scalar)
+    }
+
+    pub fn scalar(&mut self, ty: Type, lane: Lane) -> Value {
+        match lane {
+            Lane::Of(vector, lane) => self.extract(ty, vector, lane),
+            Lane::Scalar(scalar) => scalar,
+        }
+    }
+
+    /// A register whose first `count` lanes are the scalars that `each` gives, where it gives one.
+    /// Each is inserted as soon as it is made, so that few are live at once.
+    pub fn build(
+        &mut self,
+        ty: Type,
+        count: u8,
+        mut each: impl FnMut(&mut Self, u8) -> Option<Value>,
+    ) -> Value {
+        if !ty.is_vector() {
+            return each(self, 0).expect("a scalar has its one lane");
+        }
+        let piece = ty.with_lanes((MIN_REGISTER_BYTES / ty.scalar.bytes()) as u8);
+        let mut lanes = SmallVec::<[Lane; WORDS]>::new();
+        for (first, count) in (Shape { register: piece, lanes: count }).spans() {
+            let mut vector = self.floating(Op::Undef, piece);
+            for lane in 0..count {
+                if let Some(scalar) = each(self, first + lane) {
+                    vector = self.emit(Op::Insert(lane), piece, &[vector, scalar]);
+                }
+            }
+            lanes.extend((0..count).map(|lane| Lane::Of(vector, lane)));
+        }
+        self.assemble(ty, &lanes)
+    }
+
+    pub fn slice(&mut self, vector: &Split, first: u8, lanes: u8) -> Split {
+        let register = vector.shape.register;
+        // One lane of a wider value stays in a vector, like its neighbours.
+        let shape = Shape { lanes, ..self.shape(register.scalar, lanes.max(2)) };
+        let picked: Vec<_> = (first..first + lanes).map(|index| vector.lane(index)).collect();
+        self.assemble_split(shape, &picked)
+    }
+
+    pub fn assemble_split(&mut self, shape: Shape, lanes: &[Lane]) -> Split {
+        let registers = lanes.chunks(shape.register.lanes.into());
+        Split {
+            shape,
+            parts: registers.map(|lanes| self.assemble(shape.register, lanes)).collect(),
+        }
+    }
+
+    /// A vector register that starts with `lanes`.
+    pub fn assemble(&mut self, ty: Type, lanes: &[Lane]) -> Value {
+        let words = ty.scalar.bytes() as u8 / 4;
+        let mut sources = SmallVec::<[(Value, Picks); 2]>::new();
+        for (index, (vector, lane)) in (0..).zip(self.place_scalars(ty, lanes)) {
+            let source =
+                sources.iter().position(|source| source.0 == vector).unwrap_or_else(|| {
+                    sources.push((vector, [ANY; WORDS]));
+                    sources.len() - 1
+                });
+            // Where all lanes are alike, the one that need not move will do.
+            let alike = self.function.def(ty, vector).is_some_and(|inst| match inst.op {
+                Op::Const(_) | Op::Undef => true,
+                op => op == Op::Splat && inst.ty.lanes > index,
+            });
+            let lane = if alike { index } else { lane };
+            for word in 0..words {
+                sources[source].1[usize::from(index * words + word)] = lane * words + word;
+            }
+        }
+        let (mut vector, mut picks) = sources[0];
+        for &(other, other_picks) in &sources[1..] {
+            let pick = |at: usize| match other_picks[at] {
+                ANY => picks[at],
+                word => WORDS as u8 + word,
+            };
+            let both: Picks = std::array::from_fn(pick);
+            vector = self.emit(Op::Shuffle(both), ty, &[vector, other]);
+            picks = std::array::from_fn(|at| if both[at] == ANY { ANY } else { at as u8 });
+        }
+        if (0..).zip(picks).all(|(at, pick)| pick == ANY || pick == at) {
+            return vector;
+        }
+        self.emit(Op::Shuffle(picks), ty, &[vector, vector])
+    }
+
+    /// Gives each lane as a register and a lane of it, putting scalars into registers first.
+    fn place_scalars(&mut self, ty: Type, lanes: &[Lane]) -> SmallVec<[(Value, u8); WORDS]> {
+        let trace = |&lane| match lane {
+            Lane::Scalar(scalar) if let Op::Extract(lane) = self.function[scalar].op => {
+                Lane::Of(self.function[scalar].args[0], lane)
+            }
+            _ => lane,
+        };
+        let lanes: SmallVec<[Lane; WORDS]> = lanes.iter().map(trace).collect();
+        let scalar = |lane: &Lane| match *lane {
+            Lane::Scalar(scalar) => Some(scalar),
+            Lane::Of(..) => None,
+        };
+        let mut holders = [None; 2];
+        let mut placed = SmallVec::new();
+        for (index, lane) in (0..).zip(&lanes) {
+            let first = match *lane {
+                Lane::Of(vector, lane) => {
+                    placed.push((vector, lane));
+                    continue;
+                }
+                Lane::Scalar(scalar) => scalar,
+            };
+            // One register holds all the constants, and another all the other scalars.
+            let constant = self.bits(ty, first).is_some();
+            let holder = *holders[usize::from(constant)].get_or_insert_with(|| {
+                let is_kin = |&scalar: &Value| self.bits(ty, scalar).is_some() == constant;
+                let kin: Vec<_> = lanes.iter().map(|lane| scalar(lane).filter(is_kin)).collect();
+                if kin.iter().flatten().all(|&scalar| scalar == first) {
+                    self.splat(ty, first)
+                } else if constant {
+                    let bits = |scalar: &Option<_>| self.bits(ty, (*scalar)?);
+                    let bits: Vec<_> = kin.iter().map(|lane| bits(lane).unwrap_or(0)).collect();
+                    self.table(ty, bits)
+                } else {
+                    self.build(ty, kin.len() as u8, |_, lane| kin[usize::from(lane)])
+                }
+            });
+            placed.push((holder, index));
+        }
+        placed
+    }
+
+    /// A scalar truth value as a lane of a mask.
+    pub fn mask_lane(&mut self, lane: Type, truth: Value) -> Value {
+        let wide = self.resize_scalar(lane, Type::I32, truth);
+        self.negate(lane, wide)
+    }
+
+    /// Cuts a scalar integer, or extends it by zeros.
+    pub fn resize_scalar(&mut self, to: Type, from: Type, a: Value) -> Value {
+        let cast = if to == Type::I32 { Cast::Trunc } else { Cast::ZExt };
+        if from == to { a } else { self.convert(cast, from, to, a) }
+    }
+
+    /// `mask` with its padding false.
+    pub fn clear_padding(&mut self, mask: &Split) -> Split {
+        let (ty, mut mask) = (mask.shape.register, mask.clone());
+        if let (Some(last), used @ 1..) = (mask.parts.last_mut(), mask.shape.lanes % ty.lanes) {
+            let kept = self.table(ty, (0..used).map(|_| u64::MAX));
+            *last = self.binary(BinOp::And, ty, *last, kept);
+        }
+        mask
+    }
+
+    /// A scalar of type `to` with a bit for each lane of `mask`.
+    pub fn mask_bits(&mut self, to: Type, mask: &Split) -> Value {
+        let ty = mask.shape.register;
+        if !ty.is_vector() {
+            return self.resize_scalar(to, ty, mask.parts[0]);
+        }
+        let mut all = self.int(to, 0);
+        for ((first, count), &part) in mask.shape.spans().zip(&mask.parts) {
+            let bits = self.emit(Op::MaskBits, ty, &[part]);
+            let kept = if count < ty.lanes { (1 << count) - 1 } else { -1 };
+            let bits = self.binary_imm(BinOp::And, Type::I32, bits, kept);
+            let bits = self.resize_scalar(to, Type::I32, bits);
+            let bits = self.binary_imm(BinOp::Shl, to, bits, first.into());
+            all = self.binary(BinOp::Or, to, bits, all);
+        }
+        all
+    }
+
+    /// Whether every lane of `mask` is `truth` (with `Cond::Eq`), or some lane is not (`Cond::Ne`).
+    pub fn all_lanes(&mut self, cond: Cond, truth: bool, mask: &Split) -> Value {
+        if let Some(opposite) = self.inverse_split(mask) {
+            return self.all_lanes(cond, !truth, &opposite);
+        }
+        let (ty, mut mask) = (mask.shape.register, mask.clone());
+        if mask.shape.lanes.is_multiple_of(ty.lanes) {
+            let op = if truth { BinOp::And } else { BinOp::Or };
+            while mask.parts.len() > 1 {
+                let merge = |pair: &[Value]| match *pair {
+                    [a, b] => self.binary(op, ty, a, b),
+                    _ => pair[0],
+                };
+                mask.parts = mask.parts.chunks(2).map(merge).collect();
+            }
+            mask.shape.lanes = ty.lanes;
+        }
+        let int = if mask.shape.lanes > 32 { Type::I64 } else { Type::I32 };
+        let bits = self.mask_bits(int, &mask);
+        let wanted = if truth { u64::MAX >> (64 - mask.shape.lanes) } else { 0 };
+        self.compare_imm(cond, int, bits, wanted as i64)
+    }
+}

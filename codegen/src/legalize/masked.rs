@@ -1,0 +1,207 @@
+//! Accesses under a mask. Masks here have lanes as wide as the registers of the data.
+//!
+//! Unless the machine does it quickly, an access first tests whether all lanes are active, and then
+//! is a plain one. The slow path is the machine's instruction, or a loop over the active lanes.
+
+use gantry_ir::{BinOp, Cast, Cond, Scalar, Type, UnOp};
+
+use super::builder::Builder;
+use super::lanes::{Lane, Parts, Shape, Split};
+use super::memory::{Place, Spread, Stage};
+use crate::lir::{Op, Value};
+
+impl Builder {
+    pub fn masked_load(&mut self, place: Place, mask: &Split) -> Split {
+        let shape = self.shape(place.stored, mask.shape.lanes);
+        if !self.is_all_true(mask) && self.has_masked(Op::MaskedLoad(0), place, shape) {
+            let mask = self.clear_padding(mask);
+            let part = |((first, _), &mask)| {
+                let op = Op::MaskedLoad(place.lane(first).offset);
+                self.emit(op, shape.register, &[place.pointer, mask])
+            };
+            return Split { shape, parts: shape.spans().zip(&mask.parts).map(part).collect() };
+        }
+        let parts = self.unless_all_true(
+            mask,
+            |this| this.load(place, shape.lanes).parts,
+            |this| this.load_active(shape, mask, |this, lane| this.nth(place, lane)),
+        );
+        Split { shape, parts }
+    }
+
+    pub fn masked_store(&mut self, place: Place, value: &Split, mask: &Split) {
+        let shape = value.shape;
+        let plain = |this: &mut Self| {
+            this.store(place, value);
+            Parts::new()
+        };
+        self.unless_all_true(mask, plain, |this| {
+            if this.has_masked(Op::MaskedStore(0), place, shape) {
+                let mask = this.clear_padding(mask);
+                for (((first, _), &part), &mask) in shape.spans().zip(&value.parts).zip(&mask.parts)
+                {
+                    let op = Op::MaskedStore(place.lane(first).offset);
+                    this.emit(op, shape.register, &[place.pointer, part, mask]);
+                }
+            } else {
+                this.store_active(value, mask, |this, lane| this.nth(place, lane));
+            }
+            Parts::new()
+        });
+    }
+
+    pub fn masked_gather(&mut self, from: &Spread, mask: &Split) -> Split {
+        let shape = self.shape(from.base.stored, mask.shape.lanes);
+        let op = Op::Gather { scale: from.scale, indices: from.indices.shape.register };
+        if !self.is_all_true(mask) && self.has_masked(op, from.base, shape) {
+            return self.machine_gather(shape, from, mask);
+        }
+        let parts = self.unless_all_true(
+            mask,
+            |this| this.gather(from).parts,
+            |this| {
+                let indices = this.stage(Stage::Indices, &from.indices);
+                this.load_active(shape, mask, |this, lane| this.spread_lane(from, indices, lane))
+            },
+        );
+        Split { shape, parts }
+    }
+
+    pub fn masked_scatter(&mut self, to: &Spread, value: &Split, mask: &Split) {
+        let plain = |this: &mut Self| {
+            this.scatter(to, value);
+            Parts::new()
+        };
+        self.unless_all_true(mask, plain, |this| {
+            let indices = this.stage(Stage::Indices, &to.indices);
+            this.store_active(value, mask, |this, lane| this.spread_lane(to, indices, lane));
+            Parts::new()
+        });
+    }
+
+    fn has_masked(&self, op: Op, place: Place, shape: Shape) -> bool {
+        shape.register.is_vector() && !place.is_narrow() && self.has(op, shape.register)
+    }
+
+    fn is_all_true(&self, mask: &Split) -> bool {
+        mask.parts
+            .iter()
+            .all(|&part| self.bits(mask.shape.register, part).is_some_and(|bits| bits != 0))
+    }
+
+    /// One instruction for as many lanes as both a register of indices and one of data hold.
+    fn machine_gather(&mut self, shape: Shape, from: &Spread, mask: &Split) -> Split {
+        let step = shape.register.lanes.min(from.indices.shape.register.lanes);
+        let mut lanes = Vec::new();
+        for (first, count) in (Shape { register: shape.register.with_lanes(step), ..shape }).spans()
+        {
+            let (indices, mask) =
+                (self.slice(&from.indices, first, count), self.slice(mask, first, count));
+            let mask = self.clear_padding(&mask);
+            let op = Op::Gather { scale: from.scale, indices: indices.shape.register };
+            let ty = mask.shape.register.with_scalar(shape.register.scalar);
+            let piece = self.emit(op, ty, &[from.base.pointer, indices.parts[0], mask.parts[0]]);
+            lanes.extend((0..count).map(|lane| Lane::Of(piece, lane)));
+        }
+        self.assemble_split(shape, &lanes)
+    }
+
+    /// Runs `plain` if every lane of `mask` is true, and `partial` if not.
+    fn unless_all_true(
+        &mut self,
+        mask: &Split,
+        plain: impl FnOnce(&mut Self) -> Parts,
+        partial: impl FnOnce(&mut Self) -> Parts,
+    ) -> Parts {
+        if self.is_all_true(mask) {
+            return plain(self);
+        }
+        let all = self.all_lanes(Cond::Eq, true, mask);
+        let ([fast, slow], join) = (self.fork(all), self.add_sibling());
+        self.function.blocks[slow].cold = true;
+        self.enter(fast);
+        let parts = plain(self);
+        self.jump(join, &parts);
+        self.enter(slow);
+        let slow_parts = partial(self);
+        self.jump(join, &slow_parts);
+        self.enter(join);
+        let ty = |this: &Self| this.function[slow_parts[0]].ty;
+        parts.iter().map(|_| self.add_param(join, ty(self))).collect()
+    }
+
+    /// Runs `each` on the number, an `i64`, of every true lane, from the lowest up.
+    fn each_active(&mut self, mask: &Split, each: impl FnOnce(&mut Self, Value)) {
+        let all = self.mask_bits(Type::I64, mask);
+        let header = self.add_sibling();
+        let left = self.add_param(header, Type::I64);
+        self.jump(header, &[all]);
+        self.enter(header);
+        let any = self.compare_imm(Cond::Ne, Type::I64, left, 0);
+        let [body, done] = self.fork(any);
+        self.enter(body);
+        let lane = self.unary(UnOp::Ctz, Type::I64, left);
+        each(self, lane);
+        let less = self.binary_imm(BinOp::Add, Type::I64, left, -1);
+        let rest = self.binary(BinOp::And, Type::I64, left, less);
+        self.jump(header, &[rest]);
+        self.enter(done);
+    }
+
+    fn load_active(
+        &mut self,
+        shape: Shape,
+        mask: &Split,
+        place_of: impl FnOnce(&mut Self, Value) -> Place,
+    ) -> Parts {
+        let zero = self.constant(shape.register, 0);
+        let staged = self.stage(Stage::Data, &Split::repeat(shape, zero));
+        self.each_active(mask, |this, lane| {
+            let place = place_of(this, lane);
+            let (scalar, slot) = (this.load_scalar(place), this.nth(staged, lane));
+            this.store_scalar(slot, scalar);
+        });
+        let padded = shape.lanes.next_multiple_of(shape.register.lanes);
+        self.load(staged, padded).parts
+    }
+
+    fn store_active(
+        &mut self,
+        value: &Split,
+        mask: &Split,
+        place_of: impl FnOnce(&mut Self, Value) -> Place,
+    ) {
+        let staged = self.stage(Stage::Data, value);
+        self.each_active(mask, |this, lane| {
+            let slot = this.nth(staged, lane);
+            let (scalar, place) = (this.load_scalar(slot), place_of(this, lane));
+            this.store_scalar(place, scalar);
+        });
+    }
+
+    /// The place of lane `lane` of the vector at `first`.
+    fn nth(&mut self, first: Place, lane: Value) -> Place {
+        self.indexed(first, lane, first.stored.bytes())
+    }
+
+    /// The place of lane `lane` of `spread`, whose indices are staged.
+    fn spread_lane(&mut self, spread: &Spread, indices: Place, lane: Value) -> Place {
+        let slot = self.nth(indices, lane);
+        let index = self.load_scalar(slot);
+        self.indexed(spread.base, index, spread.scale.into())
+    }
+
+    /// Addresses with a scale that machines have: 1, 2, 4 or 8.
+    pub fn spread(&mut self, base: Place, mut indices: Split, scale: u8) -> Spread {
+        if matches!(scale, 1 | 2 | 4 | 8) {
+            return Spread { base, indices, scale };
+        }
+        if indices.shape.register.scalar == Scalar::I32 {
+            indices = self.convert_split(Cast::SExt, Scalar::I64, &indices);
+        }
+        let scaled = |this: &mut Self, ty, [part]: [Value; 1]| {
+            this.binary_imm(BinOp::Mul, ty, part, scale.into())
+        };
+        Spread { base, indices: self.map([&indices], scaled), scale: 1 }
+    }
+}

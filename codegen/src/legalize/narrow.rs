@@ -1,0 +1,63 @@
+//! Integers that may be narrower than the lanes that carry them. `bits` is their own width.
+
+use gantry_ir::BinOp::{self, *};
+use gantry_ir::{Cond, Type, UnOp};
+
+use super::builder::Builder;
+use crate::lir::Value;
+
+impl Builder {
+    /// Fills the lane above its low `bits`, with their sign or with zeros.
+    pub fn extend(&mut self, signed: bool, bits: u32, ty: Type, a: Value) -> Value {
+        let spare = ty.scalar.bits() - bits;
+        if spare == 0 || signed && self.top_bits(ty, a).same > spare {
+            return a;
+        }
+        if !signed {
+            return self.binary_imm(And, ty, a, (1 << bits) - 1);
+        }
+        let raised = self.binary_imm(Shl, ty, a, spare.into());
+        self.binary_imm(AShr, ty, raised, spare.into())
+    }
+
+    pub fn narrow_unary(&mut self, op: UnOp, bits: u32, ty: Type, a: Value) -> Value {
+        let spare = i64::from(ty.scalar.bits() - bits);
+        let a = match op {
+            _ if spare == 0 => a,
+            UnOp::Ctz => self.binary_imm(Or, ty, a, 1 << bits),
+            _ => self.extend(op == UnOp::IAbs, bits, ty, a),
+        };
+        let result = self.unary(op, ty, a);
+        if op == UnOp::Clz { self.binary_imm(Sub, ty, result, spare) } else { result }
+    }
+
+    pub fn narrow_binary(&mut self, op: BinOp, bits: u32, ty: Type, a: Value, b: Value) -> Value {
+        if bits == ty.scalar.bits() || matches!(op, Add | Sub | Mul | And | Or | Xor) {
+            return self.binary(op, ty, a, b);
+        }
+        let signed = matches!(op, SMulHi | SDiv | SRem | AShr | SMin | SMax);
+        let a = if op == Shl { a } else { self.extend(signed, bits, ty, a) };
+        let b = match op {
+            Shl | LShr | AShr | RotL => self.binary_imm(And, ty, b, i64::from(bits - 1)),
+            _ => self.extend(signed, bits, ty, b),
+        };
+        match op {
+            SMulHi | UMulHi => {
+                let product = self.binary(Mul, ty, a, b);
+                self.binary_imm(LShr, ty, product, bits.into())
+            }
+            RotL => {
+                let shifted = self.binary(Shl, ty, a, b);
+                let overflow = self.binary_imm(LShr, ty, shifted, bits.into());
+                self.binary(Or, ty, shifted, overflow)
+            }
+            _ => self.binary(op, ty, a, b),
+        }
+    }
+
+    pub fn narrow_compare(&mut self, cond: Cond, bits: u32, ty: Type, a: Value, b: Value) -> Value {
+        let signed = matches!(cond, Cond::SLt | Cond::SLe);
+        let [a, b] = [a, b].map(|side| self.extend(signed, bits, ty, side));
+        self.compare(cond, ty, a, b)
+    }
+}

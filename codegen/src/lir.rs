@@ -1,0 +1,282 @@
+//! The low-level IR: SSA in which every value fits a register and every operation is one that the
+//! emitter has. [`legalize`](crate::legalize) makes it, and the emitters read it.
+//!
+//! Invariants:
+//! - Lanes are `i32`, `i64`, `f32` or `f64`. A scalar truth value is an `i32` 0 or 1; in a vector
+//!   it is a *mask* lane of all zeros or all ones.
+//! - Vector registers are untyped: an operation reads its operands as its own type says. Bytes
+//!   that an operand lacks are undefined, and those that it has to spare are ignored.
+//! - Only jumps carry arguments, and a branch is the only way into either of its targets.
+
+use std::fmt;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use gantry_ir::{AtomicOp, BinOp, Cast, Cond, FuncId, Scalar, Type, UnOp};
+use smallvec::SmallVec;
+
+/// The 32-bit words in the widest register of any target.
+pub const WORDS: usize = 8;
+
+/// For each word of a shuffle's result: a word of `a`, `WORDS` plus a word of `b`, or [`ANY`].
+pub type Picks = [u8; WORDS];
+
+/// A pick whose result nothing reads.
+pub const ANY: u8 = u8::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Table(u32);
+entity_impl!(Table, "table");
+
+/// The bytes that a load or store touches: the lowest ones of the register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Memory {
+    /// Added to the pointer.
+    pub offset: i32,
+    pub bytes: u8,
+    /// Whether a narrow scalar load extends by its sign rather than by zeros.
+    pub signed: bool,
+    pub volatile: bool,
+}
+
+impl Memory {
+    pub fn at(offset: i32, bytes: u32) -> Self {
+        Self { offset, bytes: bytes as u8, signed: false, volatile: false }
+    }
+}
+
+/// What is not described here means what it does in [`gantry_ir::Op`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Const(u64),
+    /// A constant whose lanes differ.
+    Table(Table),
+    Undef,
+    /// The address of the function's staging area, where vectors are taken apart.
+    Staging,
+    Param,
+
+    Unary(UnOp),
+    /// A vector's shift counts are below the width, and a division cannot trap.
+    Binary(BinOp),
+    /// `(a, b)`: `!a & b`.
+    AndNot,
+    /// `(a)`: a shift or rotation by a count from 1 to below the width.
+    ShiftBy(BinOp, u8),
+    /// `(vector, count)`: every lane shifted by one scalar, modulo the width.
+    ShiftAll(BinOp),
+    /// `(a, b)`: the whole products of the low halves of `i64` lanes.
+    MulWide {
+        signed: bool,
+    },
+    Fma,
+    /// The type is that of the operands.
+    Compare(Cond),
+    /// The condition is a mask if the type is a vector.
+    Select,
+    /// From the lowest bytes of the operand, read as this type. Lanes of 8 or 16 bits are packed
+    /// there, except that each half has a lane of 32 bits.
+    Convert(Cast, Type),
+    /// `(vector)`: its `i32` lanes, cut to this type and packed into the lowest bytes.
+    Pack(Scalar),
+
+    Splat,
+    /// `(vector)`: one lane. The type is that of the vector.
+    Extract(u8),
+    /// `(vector, scalar)`, of 128 bits.
+    Insert(u8),
+    /// `(a, b)`
+    Shuffle(Picks),
+    /// `(vector, indices)`, where only the lowest bits of an index count.
+    Permute,
+    /// `(mask)`: an `i32` with a bit per lane. The type is that of the mask.
+    MaskBits,
+
+    /// `(pointer)`
+    Load(Memory),
+    /// `(pointer, value)`. The type is that of the value, as for the other stores.
+    Store(Memory),
+    /// `(pointer, mask)`, at this offset.
+    MaskedLoad(i32),
+    /// `(pointer, value, mask)`, at this offset.
+    MaskedStore(i32),
+    /// `(base, indices, mask)`: as many lanes as both the type and `indices` have.
+    Gather {
+        scale: u8,
+        indices: Type,
+    },
+    /// On memory of this type. The old value is extended by zeros.
+    Atomic(AtomicOp, Scalar),
+    Fence,
+    Call(FuncId),
+    CallIndirect,
+}
+
+impl Op {
+    /// Whether it stands in no block: an emitter makes it anew wherever it is used.
+    pub fn is_floating(self) -> bool {
+        matches!(self, Self::Const(_) | Self::Table(_) | Self::Undef | Self::Staging)
+    }
+
+    /// Whether it must run, in its place, even if nothing uses its result.
+    pub fn writes(self) -> bool {
+        use Op::*;
+        match self {
+            Load(memory) => memory.volatile,
+            Store(_) | MaskedStore(_) | Atomic(..) | Fence | Call(_) | CallIndirect => true,
+            _ => false,
+        }
+    }
+
+    pub fn reads(self) -> bool {
+        matches!(self, Self::Load(_) | Self::MaskedLoad(_) | Self::Gather { .. })
+    }
+}
+
+pub type Args = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    /// The type that it works on. See [`Self::result`].
+    pub ty: Type,
+    pub args: Args,
+    /// Where it stands. For a floating value this is the entry.
+    pub block: Block,
+    /// How many writes came before it. Within a block, memory is the same while this is.
+    pub epoch: u32,
+}
+
+impl Inst {
+    pub fn result(&self) -> Type {
+        match self.op {
+            Op::Compare(_) if self.ty.is_vector() => self.ty.as_int(),
+            Op::Compare(_) | Op::MaskBits => Type::I32,
+            Op::Extract(_) => self.ty.lane(),
+            Op::Store(_) | Op::MaskedStore(_) | Op::Atomic(AtomicOp::Store, _) => Type::VOID,
+            _ => self.ty,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Terminator {
+    Jump(Block, Args),
+    /// Takes the first if the `i32` is not zero.
+    Branch(Value, [Block; 2]),
+    Return(Option<Value>),
+}
+
+impl Terminator {
+    pub fn successors(&self) -> &[Block] {
+        match self {
+            Self::Jump(to, _) => std::slice::from_ref(to),
+            Self::Branch(_, to) => to,
+            Self::Return(_) => &[],
+        }
+    }
+
+    pub fn uses(&self) -> &[Value] {
+        match self {
+            Self::Jump(_, args) => args,
+            Self::Branch(value, _) => std::slice::from_ref(value),
+            Self::Return(value) => value.as_slice(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BlockData {
+    pub params: Vec<Value>,
+    pub insts: Vec<Value>,
+    pub terminator: Terminator,
+    /// How many loops are around it.
+    pub depth: u32,
+    /// Whether it is a slow path, to be kept out of the way.
+    pub cold: bool,
+}
+
+#[derive(Default)]
+pub struct Function {
+    /// The entry first. Definitions come before uses, and the blocks of a loop stay together.
+    pub layout: Vec<Block>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub values: PrimaryMap<Value, Inst>,
+    pub tables: PrimaryMap<Table, [u32; WORDS]>,
+    /// How often each value is used. No block holds a value that could be dropped.
+    pub uses: SecondaryMap<Value, u32>,
+    pub result: Option<Type>,
+    pub staging_bytes: u32,
+}
+
+impl Function {
+    pub fn params(&self) -> &[Value] {
+        &self.blocks[self.layout[0]].params
+    }
+
+    /// A constant, as a register of any width would hold it.
+    pub fn words(&self, value: Value) -> Option<[u32; WORDS]> {
+        let Inst { op, ty, .. } = self[value];
+        match op {
+            Op::Const(bits) if ty.scalar.bits() == 32 => Some([bits as u32; WORDS]),
+            Op::Const(bits) => Some(std::array::from_fn(|word| (bits >> (word % 2 * 32)) as u32)),
+            Op::Table(table) => Some(self.tables[table]),
+            Op::Undef => Some([0; WORDS]),
+            _ => None,
+        }
+    }
+
+    /// The instruction behind `value`, unless its lanes are of another width than those of `ty`.
+    pub fn def(&self, ty: Type, value: Value) -> Option<&Inst> {
+        Some(&self[value]).filter(|inst| inst.result().scalar.bits() == ty.scalar.bits())
+    }
+
+    /// The bits in every lane of a constant that is read as `ty`.
+    pub fn bits(&self, ty: Type, value: Value) -> Option<u64> {
+        match self.def(ty, value)?.op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+}
+
+impl std::ops::Index<Value> for Function {
+    type Output = Inst;
+
+    fn index(&self, value: Value) -> &Inst {
+        &self.values[value]
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |values: &[Value]| {
+            let show = |&value: &Value| match self[value].op {
+                Op::Const(bits) => format!("{bits:#x}"),
+                Op::Table(table) => format!("{:x?}", self.tables[table]),
+                op if op.is_floating() => format!("{op:?}"),
+                _ => value.to_string(),
+            };
+            values.iter().map(show).collect::<Vec<_>>().join(", ")
+        };
+        for &block in &self.layout {
+            let BlockData { params, insts, terminator, depth, cold } = &self.blocks[block];
+            let cold = if *cold { ", cold" } else { "" };
+            writeln!(f, "{block}({}): ; depth {depth}{cold}", list(params))?;
+            for &value in insts {
+                let Inst { op, ty, args, .. } = &self[value];
+                writeln!(f, "    {value} = {op:?} {ty} {}", list(args))?;
+            }
+            let (to, uses) = (terminator.successors(), list(terminator.uses()));
+            writeln!(f, "    {} {to:?} {uses}", if to.is_empty() { "return" } else { "go" })?;
+        }
+        Ok(())
+    }
+}
