@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod builder;
+pub mod builtins;
 pub mod diagnostics;
 pub mod features;
 pub mod literal;

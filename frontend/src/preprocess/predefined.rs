@@ -37,6 +37,10 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<String> {
         "1".into()
     } else if let Some(body) = limit(name).or_else(|| constant(name)) {
         body.into()
+    } else if let Some(body) = enqueue_constant(name)
+        && options.has_feature("__opencl_c_device_enqueue")
+    {
+        body.into()
     } else {
         version(name, options).or_else(|| image_format(name)).or_else(|| math_constant(name))?
     };
@@ -182,8 +186,6 @@ fn constant(name: &str) -> Option<&'static str> {
         "__DATE__" => "\"Jan  1 1970\"",
         "__TIME__" => "\"00:00:00\"",
         "ATOMIC_FLAG_INIT" => "0",
-        "CLK_NULL_QUEUE" => "((queue_t)0)",
-        "CLK_NULL_EVENT" => "((clk_event_t)0)",
         "CLK_NULL_RESERVE_ID" => "((reserve_id_t)0)",
 
         "CLK_LOCAL_MEM_FENCE" => "1",
@@ -199,6 +201,26 @@ fn constant(name: &str) -> Option<&'static str> {
         "CLK_ADDRESS_MIRRORED_REPEAT" => "8",
         "CLK_FILTER_NEAREST" => "0x10",
         "CLK_FILTER_LINEAR" => "0x20",
+        _ => return None,
+    })
+}
+
+fn enqueue_constant(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "CLK_NULL_QUEUE" => "((queue_t)0)",
+        "CLK_NULL_EVENT" => "((clk_event_t)0)",
+        "CLK_SUCCESS" | "CL_COMPLETE" | "CLK_ENQUEUE_FLAGS_NO_WAIT" => "0",
+        "CL_RUNNING" | "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" | "CLK_PROFILING_COMMAND_EXEC_TIME" => "1",
+        "CL_SUBMITTED" | "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" => "2",
+        "CL_QUEUED" | "MAX_WORK_DIM" => "3",
+        "CLK_OUT_OF_RESOURCES" => "(-5)",
+        "CLK_INVALID_ARG_SIZE" => "(-51)",
+        "CLK_INVALID_EVENT_WAIT_LIST" => "(-57)",
+        "CLK_EVENT_ALLOCATION_FAILURE" => "(-100)",
+        "CLK_ENQUEUE_FAILURE" => "(-101)",
+        "CLK_INVALID_QUEUE" => "(-102)",
+        "CLK_INVALID_NDRANGE" => "(-160)",
+        "CLK_DEVICE_QUEUE_FULL" => "(-161)",
         _ => return None,
     })
 }
