@@ -6,5 +6,7 @@ fn main() {
     println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic");
     // Threads and fork handlers outlive a `dlclose`, so their code must too.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // The disk cache tells one build of the driver from another by this.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,--build-id=sha1");
     println!("cargo::rerun-if-changed=build.rs");
 }

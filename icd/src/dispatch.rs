@@ -41,6 +41,16 @@ entry_points! {
     buffer: clCreateBuffer clCreateBufferWithProperties clCreateSubBuffer clEnqueueReadBuffer
         clEnqueueWriteBuffer clEnqueueCopyBuffer clEnqueueFillBuffer clEnqueueMapBuffer;
     rect: clEnqueueReadBufferRect clEnqueueWriteBufferRect clEnqueueCopyBufferRect;
+    image: clCreateImage clCreateImageWithProperties clCreateImage2D clCreateImage3D
+        clGetSupportedImageFormats clGetImageInfo;
+    pixels: clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueCopyImageToBuffer
+        clEnqueueCopyBufferToImage clEnqueueFillImage clEnqueueMapImage;
+    sampler: clCreateSampler clCreateSamplerWithProperties clRetainSampler clReleaseSampler
+        clGetSamplerInfo;
+    program: clCreateProgramWithSource clCreateProgramWithIL clCreateProgramWithBinary
+        clCreateProgramWithBuiltInKernels clRetainProgram clReleaseProgram clGetProgramInfo
+        clGetProgramBuildInfo clSetProgramReleaseCallback clSetProgramSpecializationConstant;
+    build: clBuildProgram clCompileProgram clLinkProgram;
     svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill
         clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem;
     sharing: clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
@@ -62,6 +72,7 @@ pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {
         // Not an extension, but loaders ask for it in this way.
         b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
         b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
+        b"clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
         _ => return None,
     })
 }

@@ -4,12 +4,17 @@
 //! it. This crate decides what is allowed and does the work. It knows OpenCL's constants, but not
 //! C handles or out-pointers.
 
+mod cache;
 pub mod context;
 pub mod device;
 pub mod error;
 pub mod host;
+pub mod image;
 pub mod memory;
 pub mod object;
+pub mod printf;
+pub mod program;
+mod sampler;
 pub mod schedule;
 pub mod settings;
 
@@ -17,4 +22,6 @@ pub use context::Context;
 pub use device::{Device, Platform};
 pub use error::{Error, Result};
 pub use memory::Memory;
+pub use program::Program;
+pub use sampler::Sampler;
 pub use schedule::{Event, Queue};

@@ -1,14 +1,19 @@
 //! The entry points, one file for each kind of object.
 
 pub mod buffer;
+pub mod build;
 pub mod context;
 pub mod device;
 mod device_info;
 pub mod event;
+pub mod image;
 pub mod loader;
 pub mod memory;
+pub mod pixels;
 pub mod platform;
+pub mod program;
 pub mod queue;
 pub mod rect;
+pub mod sampler;
 pub mod sharing;
 pub mod svm;

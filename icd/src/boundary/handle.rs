@@ -67,6 +67,8 @@ objects! {
     Queue:    b"Gque", CL_INVALID_COMMAND_QUEUE, "command queue", |it| Some(it.context());
     Memory:   b"Gmem", CL_INVALID_MEM_OBJECT,    "memory object", |it| Some(it.context());
     Event:    b"Gevt", CL_INVALID_EVENT,         "event",         |it| Some(it.context());
+    Program:  b"Gprg", CL_INVALID_PROGRAM,       "program",       |it| Some(it.context());
+    Sampler:  b"Gsmp", CL_INVALID_SAMPLER,       "sampler",       |it| Some(it.context());
 }
 
 /// A runtime type that has handles.

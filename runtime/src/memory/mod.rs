@@ -5,6 +5,7 @@
 
 mod allocation;
 mod flags;
+mod image;
 pub mod svm;
 mod transfer;
 mod view;
@@ -20,6 +21,7 @@ pub use self::flags::{MemoryFlags, check_map_flags};
 pub use self::transfer::{Fill, Transfer};
 pub use self::view::{Extent, Rect, View};
 use crate::device::limits;
+use crate::image::Image;
 use crate::object::{Destructors, Header};
 use crate::{Context, Result, bail, ensure};
 
@@ -40,6 +42,7 @@ pub struct Memory {
 /// How the bytes of a memory object are interpreted.
 pub enum MemoryKind {
     Buffer,
+    Image(Image),
 }
 
 /// Where the bytes of a memory object are.
@@ -170,6 +173,7 @@ impl Memory {
     pub fn object_type(&self) -> cl_mem_object_type {
         match &self.kind {
             MemoryKind::Buffer => CL_MEM_OBJECT_BUFFER,
+            MemoryKind::Image(image) => image.geometry.image_type() as cl_mem_object_type,
         }
     }
 

@@ -1,0 +1,213 @@
+//! The shape of an image and the place of its pixels in memory.
+//!
+//! Every image has three axes, as the API's origins and regions do. An array's layers are the axis
+//! after its dimensions, and an axis that the image lacks has one pixel.
+
+use gantry_cl_headers::*;
+
+use crate::device::limits;
+use crate::memory::Rect;
+use crate::{Result, bail, ensure};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum ImageType {
+    Line = CL_MEM_OBJECT_IMAGE1D,
+    Buffer = CL_MEM_OBJECT_IMAGE1D_BUFFER,
+    Lines = CL_MEM_OBJECT_IMAGE1D_ARRAY,
+    Plane = CL_MEM_OBJECT_IMAGE2D,
+    Planes = CL_MEM_OBJECT_IMAGE2D_ARRAY,
+    Volume = CL_MEM_OBJECT_IMAGE3D,
+}
+
+impl ImageType {
+    pub fn new(number: cl_mem_object_type) -> Option<Self> {
+        [Self::Line, Self::Buffer, Self::Lines, Self::Plane, Self::Planes, Self::Volume]
+            .into_iter()
+            .find(|&image_type| image_type as cl_mem_object_type == number)
+    }
+
+    pub fn dimensions(self) -> u8 {
+        match self {
+            Self::Line | Self::Buffer | Self::Lines => 1,
+            Self::Plane | Self::Planes => 2,
+            Self::Volume => 3,
+        }
+    }
+
+    pub fn is_array(self) -> bool {
+        matches!(self, Self::Lines | Self::Planes)
+    }
+
+    /// Whether it has a slice pitch.
+    pub fn has_slices(self) -> bool {
+        self.is_array() || self == Self::Volume
+    }
+
+    fn largest(self) -> [usize; 3] {
+        let (side, layers) = (limits::IMAGE_2D_SIZE, limits::IMAGE_ARRAY_SIZE);
+        match self {
+            Self::Line => [side, 1, 1],
+            Self::Buffer => [limits::IMAGE_BUFFER_SIZE, 1, 1],
+            Self::Lines => [side, layers, 1],
+            Self::Plane => [side, side, 1],
+            Self::Planes => [side, side, layers],
+            Self::Volume => [limits::IMAGE_3D_SIZE; 3],
+        }
+    }
+
+    /// Of the API's two pitches, the steps along the second and the third axis.
+    fn steps(self, pitches: Pitches) -> [usize; 2] {
+        match self {
+            Self::Lines if pitches.slice != 0 => [pitches.slice, 0],
+            Self::Lines => [pitches.row, 0],
+            _ => [pitches.row, pitches.slice],
+        }
+    }
+}
+
+/// In bytes. From the application, 0 asks for no gaps; to it, 0 means that there are no slices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pitches {
+    pub row: usize,
+    pub slice: usize,
+}
+
+/// A box of pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub origin: [usize; 3],
+    pub size: [usize; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    image_type: ImageType,
+    size: [usize; 3],
+    pixel_size: usize,
+    pitches: Pitches,
+    bytes: usize,
+}
+
+impl Geometry {
+    /// Reads the type, sizes and pitches of `desc`.
+    pub(crate) fn new(
+        image_type: ImageType,
+        desc: &cl_image_desc,
+        pixel_size: usize,
+    ) -> Result<Self> {
+        let (width, height, layers) = (desc.image_width, desc.image_height, desc.image_array_size);
+        let size = match image_type {
+            ImageType::Line | ImageType::Buffer => [width, 1, 1],
+            ImageType::Lines => [width, layers, 1],
+            ImageType::Plane => [width, height, 1],
+            ImageType::Planes => [width, height, layers],
+            ImageType::Volume => [width, height, desc.image_depth],
+        };
+        let largest = image_type.largest();
+        ensure!(
+            (0..3).all(|axis| (1..=largest[axis]).contains(&size[axis])),
+            CL_INVALID_IMAGE_SIZE,
+            "an image of this type has from [1, 1, 1] to {largest:?} pixels, not {size:?}"
+        );
+
+        let row = pitch("row", desc.image_row_pitch, pixel_size, width)?;
+        let rows = if image_type.dimensions() > 1 { height } else { 1 };
+        let (slice, bytes) = if image_type.has_slices() {
+            let slice = pitch("slice", desc.image_slice_pitch, row, rows)?;
+            (slice, slice.saturating_mul(size[1] * size[2] / rows))
+        } else if image_type == ImageType::Buffer {
+            (0, width * pixel_size)
+        } else {
+            (0, row.saturating_mul(rows))
+        };
+        let limit = limits::allocation_size();
+        ensure!(
+            bytes <= limit,
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            "the image takes {bytes} bytes, and a memory object has at most {limit}"
+        );
+        Ok(Self { image_type, size, pixel_size, pitches: Pitches { row, slice }, bytes })
+    }
+
+    pub fn image_type(&self) -> ImageType {
+        self.image_type
+    }
+
+    /// Pixels along each axis.
+    pub fn size(&self) -> [usize; 3] {
+        self.size
+    }
+
+    /// Pixels along a dimension, or 0 if the image lacks it.
+    pub fn dimension(&self, axis: u8) -> usize {
+        if axis < self.image_type.dimensions() { self.size[usize::from(axis)] } else { 0 }
+    }
+
+    /// 0 unless the image is an array.
+    pub fn layers(&self) -> usize {
+        if self.image_type.is_array() {
+            self.size[usize::from(self.image_type.dimensions())]
+        } else {
+            0
+        }
+    }
+
+    pub fn pitches(&self) -> Pitches {
+        self.pitches
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// The steps along the second and the third axis, in pixels.
+    pub(crate) fn strides(&self) -> [u64; 2] {
+        self.image_type.steps(self.pitches).map(|step| (step / self.pixel_size) as u64)
+    }
+
+    /// The bytes of `region` in the image's own memory.
+    pub(crate) fn rect(&self, Region { origin, size }: Region) -> Result<Rect> {
+        let fits = |axis: usize| {
+            origin[axis].checked_add(size[axis]).is_some_and(|end| end <= self.size[axis])
+        };
+        ensure!(
+            (0..3).all(fits),
+            CL_INVALID_VALUE,
+            "a region of {size:?} pixels at {origin:?} is not within an image of {:?}",
+            self.size
+        );
+        self.rect_with(origin, size, self.pitches)
+    }
+
+    /// The bytes of as many pixels as `region` has, in memory with these pitches. `region` must
+    /// have passed [`Self::rect`].
+    pub(crate) fn outside_rect(&self, region: Region, pitches: Pitches) -> Result<Rect> {
+        ensure!(
+            self.image_type.has_slices() || pitches.slice == 0,
+            CL_INVALID_VALUE,
+            "the slice pitch for a 1D or 2D image must be 0, not {}",
+            pitches.slice
+        );
+        self.rect_with([0; 3], region.size, pitches)
+    }
+
+    fn rect_with(&self, origin: [usize; 3], size: [usize; 3], pitches: Pitches) -> Result<Rect> {
+        let in_bytes = |[x, y, z]: [usize; 3]| [x * self.pixel_size, y, z];
+        let [row_step, slice_step] = self.image_type.steps(pitches);
+        Rect::new(in_bytes(origin), in_bytes(size), row_step, slice_step)
+    }
+}
+
+/// The pitch of `count` items of `unit` bytes, from the one `given`.
+fn pitch(name: &str, given: usize, unit: usize, count: usize) -> Result<usize> {
+    let packed = unit.saturating_mul(count);
+    match given {
+        0 => Ok(packed),
+        _ if given >= packed && given.is_multiple_of(unit) => Ok(given),
+        _ => bail!(
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "the {name} pitch must be at least {packed} and a multiple of {unit}, not {given}"
+        ),
+    }
+}

@@ -1,0 +1,57 @@
+//! Images: memory objects whose bytes are pixels, row after row, just as the host sees them.
+
+mod colour;
+mod format;
+mod geometry;
+
+use gantry_cl_headers::*;
+use gantry_codegen::ImageShape;
+use gantry_codegen::image::ImageDescriptor;
+
+pub use self::format::Format;
+pub use self::geometry::{Geometry, ImageType, Pitches, Region};
+use crate::{Result, bail, ensure};
+
+/// How the bytes of a memory object make an image.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub format: Format,
+    pub geometry: Geometry,
+}
+
+impl Image {
+    /// Reads all of `desc` but its memory object.
+    pub fn new(format: cl_image_format, desc: &cl_image_desc) -> Result<Self> {
+        let Some(image_type) = ImageType::new(desc.image_type) else {
+            bail!(CL_INVALID_IMAGE_DESCRIPTOR, "{:#x} is not a type of image", desc.image_type);
+        };
+        ensure!(
+            desc.num_mip_levels == 0 && desc.num_samples == 0,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "num_mip_levels and num_samples must be 0"
+        );
+        let format = Format::new(format, desc.image_type)?;
+        Ok(Self { format, geometry: Geometry::new(image_type, desc, format.pixel_size())? })
+    }
+
+    /// Whether the image can be an argument of this type.
+    pub fn fits(&self, shape: ImageShape) -> bool {
+        let image_type = self.geometry.image_type();
+        shape.dimensions == image_type.dimensions()
+            && shape.is_array == image_type.is_array()
+            && shape.is_buffer == (image_type == ImageType::Buffer)
+    }
+
+    /// What a kernel is given for these pixels at `data`.
+    pub fn descriptor(&self, data: *mut u8) -> ImageDescriptor {
+        let image_type = self.geometry.image_type();
+        ImageDescriptor::new(
+            data.expose_provenance(),
+            self.format.layout(),
+            image_type.dimensions(),
+            image_type.is_array(),
+            self.geometry.size().map(|pixels| pixels as u32),
+            self.geometry.strides(),
+        )
+    }
+}

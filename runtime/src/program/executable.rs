@@ -1,0 +1,87 @@
+//! A linked program: its kernels, and the way from each to machine code.
+
+use std::sync::Arc;
+
+use gantry_cl_headers::*;
+use gantry_codegen::{self as codegen, Code, KernelInfo, Library, LinkSettings, Specialization};
+use rustc_hash::FxHashMap;
+
+use super::binary::{Binary, ModuleOptions};
+use super::dump::Dump;
+use super::guest::run_compiler;
+use crate::host::machine;
+use crate::{Error, Result, cache};
+
+static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
+
+pub struct Executable {
+    binary: Arc<Binary>,
+    linked: codegen::Program,
+    indices: FxHashMap<String, usize>,
+}
+
+impl Executable {
+    /// Must run inside [`run_compiler`].
+    pub(super) fn link(binary: Arc<Binary>) -> codegen::Result<Self> {
+        let modules: Vec<_> = binary.modules().iter().map(|module| module.words.clone()).collect();
+        let settings = LinkSettings {
+            library: &LIBRARY,
+            target: machine::target(),
+            fast_math: binary.modules().iter().all(|module| module.options.math.unsafe_math),
+        };
+        let linked = codegen::Program::link(&modules, settings)?;
+        let names = linked.kernels().iter().map(|kernel| kernel.name.clone());
+        Ok(Self { indices: names.zip(0..).collect(), binary, linked })
+    }
+
+    pub fn linked(&self) -> &codegen::Program {
+        &self.linked
+    }
+
+    pub fn kernels(&self) -> &[KernelInfo] {
+        self.linked.kernels()
+    }
+
+    pub fn kernel_index(&self, name: &str) -> Option<usize> {
+        self.indices.get(name).copied()
+    }
+
+    /// Whether the local size of a launch must divide its global size.
+    pub fn needs_uniform_groups(&self) -> bool {
+        self.any_module(|options| options.uniform_work_group_size)
+    }
+
+    fn any_module(&self, has: impl Fn(&ModuleOptions) -> bool) -> bool {
+        self.binary.modules().iter().any(|module| has(&module.options))
+    }
+
+    /// Translates kernel `index` to IR.
+    pub fn read_kernel(&self, index: usize) -> Result<codegen::Kernel> {
+        run_compiler(|| codegen::Kernel::new(&self.linked, index).map_err(launch_error))
+    }
+
+    /// Compiles `kernel`, which was read from `index`, or finds its code in the disk cache.
+    pub fn compile(
+        &self,
+        index: usize,
+        kernel: &codegen::Kernel,
+        specialization: &Specialization,
+    ) -> Result<Code> {
+        let name = self.linked.kernel(index).map_or("", |info| &info.name);
+        run_compiler(|| {
+            if let Some(dump) = Dump::new(name) {
+                let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
+                return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
+            }
+            let inputs = (self.binary.checksum(), index, specialization, self.linked.target());
+            cache::load_or_compile(inputs, || kernel.compile(specialization, None))
+                .map_err(launch_error)
+        })
+    }
+}
+
+fn launch_error(error: codegen::Error) -> Error {
+    let is_wrong = matches!(error, codegen::Error::Invalid(_));
+    let code = if is_wrong { CL_INVALID_PROGRAM_EXECUTABLE } else { CL_OUT_OF_RESOURCES };
+    Error::new(code, format!("cannot compile the kernel: {error}"))
+}

@@ -1,0 +1,107 @@
+//! The work of one build, compile or link. A job owns its inputs and touches no program.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use gantry_codegen::Il;
+use gantry_frontend::{Header, Options, Unit};
+
+use super::binary::{Binary, BinaryType, Module};
+use super::dump::Dump;
+use super::executable::Executable;
+use super::guest::run_compiler;
+
+/// A header that is found by its name before any folder is searched.
+#[derive(Clone)]
+pub struct EmbeddedHeader {
+    pub name: String,
+    pub text: Arc<[u8]>,
+}
+
+pub enum Input {
+    Source { text: Arc<[u8]>, headers: Vec<EmbeddedHeader>, options: Options },
+    Il { il: Il, options: Options },
+    Binaries(Vec<Arc<Binary>>),
+}
+
+impl Input {
+    /// Whether one job can stand for both. Of one request, only binaries differ between devices.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Binaries(mine), Self::Binaries(theirs)) => mine == theirs,
+            _ => true,
+        }
+    }
+}
+
+/// What a job leaves for a device.
+#[derive(Clone, Default)]
+pub struct Product {
+    pub log: Arc<str>,
+    /// `None` after a failure.
+    pub binary: Option<Arc<Binary>>,
+    pub executable: Option<Arc<Executable>>,
+}
+
+impl Product {
+    pub fn failure(reason: &str) -> Self {
+        Self { log: format!("error: {reason}\n").into(), ..Self::default() }
+    }
+}
+
+/// Makes a binary of type `goal`.
+pub fn run(input: &Input, goal: BinaryType) -> Product {
+    run_compiler(|| Ok(produce(input, goal)))
+        .unwrap_or_else(|error| Product::failure(&error.reason))
+}
+
+fn produce(input: &Input, goal: BinaryType) -> Product {
+    let mut log = String::new();
+    let modules = match input {
+        Input::Source { text, headers, options } => {
+            compile(text, headers, options, goal, &mut log).map(|module| vec![module])
+        }
+        Input::Il { il, options } => {
+            Some(vec![Module { words: il.words().into(), options: options.into() }])
+        }
+        Input::Binaries(binaries) => {
+            Some(binaries.iter().flat_map(|binary| binary.modules()).cloned().collect())
+        }
+    };
+    let mut binary = modules.map(|modules| Arc::new(Binary::new(goal, modules)));
+    let mut executable = None;
+    if let Some(whole) = binary.clone().filter(|_| goal == BinaryType::Executable) {
+        match Executable::link(whole) {
+            Ok(linked) => executable = Some(Arc::new(linked)),
+            Err(error) => {
+                _ = writeln!(log, "error: {error}");
+                binary = None;
+            }
+        }
+    }
+    Product { log: log.into(), binary, executable }
+}
+
+fn compile(
+    text: &[u8],
+    headers: &[EmbeddedHeader],
+    options: &Options,
+    goal: BinaryType,
+    log: &mut String,
+) -> Option<Module> {
+    let dump = Dump::new("program");
+    if let Some(dump) = &dump {
+        dump.write("source.cl", text);
+    }
+    let headers: Vec<_> =
+        headers.iter().map(|header| Header { name: &header.name, text: &header.text }).collect();
+    let unit = if goal == BinaryType::Executable { Unit::Program } else { Unit::Object };
+    let compilation = gantry_frontend::compile(text, options, &headers, unit);
+    *log = compilation.log;
+    let words = compilation.module?;
+    if let Some(dump) = &dump {
+        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        dump.write("module.spv", &bytes);
+    }
+    Some(Module { words: words.into(), options: options.into() })
+}
