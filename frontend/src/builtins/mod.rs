@@ -9,6 +9,8 @@ mod name;
 mod overload;
 mod pattern;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use spirv::Capability;
 
