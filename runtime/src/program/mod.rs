@@ -12,6 +12,8 @@ mod dump;
 mod executable;
 mod guest;
 mod job;
+#[cfg(feature = "validate-spirv")]
+mod validate;
 
 use std::sync::Arc;
 
@@ -110,6 +112,8 @@ impl Program {
 
     pub fn from_il(context: &Arc<Context>, bytes: &[u8]) -> Result<Arc<Self>> {
         let il = Il::parse(bytes).map_err(|why| Error::new(CL_INVALID_VALUE, why.to_string()))?;
+        #[cfg(feature = "validate-spirv")]
+        validate::validate(il.words())?;
         let origin = Origin::Il { given: bytes.into(), specialized: Mutex::new(il) };
         Self::new(context, context.devices(), origin)
     }
