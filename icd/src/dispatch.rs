@@ -51,6 +51,12 @@ entry_points! {
         clCreateProgramWithBuiltInKernels clRetainProgram clReleaseProgram clGetProgramInfo
         clGetProgramBuildInfo clSetProgramReleaseCallback clSetProgramSpecializationConstant;
     build: clBuildProgram clCompileProgram clLinkProgram;
+    kernel: clCreateKernel clCreateKernelsInProgram clCloneKernel clRetainKernel clReleaseKernel
+        clSetKernelArg clSetKernelArgSVMPointer clSetKernelExecInfo;
+    kernel_info: clGetKernelInfo clGetKernelArgInfo clGetKernelWorkGroupInfo
+        clGetKernelSubGroupInfo;
+    launch: clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel
+        clGetKernelSuggestedLocalWorkSize;
     svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill
         clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem;
     sharing: clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
@@ -73,6 +79,7 @@ pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {
         b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
         b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
         b"clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
+        b"clGetKernelSuggestedLocalWorkSizeKHR" => launch::clGetKernelSuggestedLocalWorkSize as _,
         _ => return None,
     })
 }
@@ -83,6 +90,7 @@ static TABLE: MaybeUninit<cl_icd_dispatch> = {
     // SAFETY: every slot is an optional function, for which zero is `None`.
     let mut functions: cl_icd_dispatch = unsafe { mem::zeroed() };
     fill(&mut functions);
+    functions.clGetKernelSubGroupInfoKHR = functions.clGetKernelSubGroupInfo;
     let mut table = MaybeUninit::new(functions);
     let slots = table.as_mut_ptr();
     // SAFETY: the slots are in `table` and as wide as an `isize`, and are never read from Rust.

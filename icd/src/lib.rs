@@ -8,7 +8,7 @@
 //! other pointer is null or valid for the access, the length and the time that the specification
 //! states.
 
-#![allow(non_snake_case, clippy::too_many_arguments)]
+#![allow(non_snake_case, non_upper_case_globals, clippy::too_many_arguments)]
 
 mod api;
 mod boundary;

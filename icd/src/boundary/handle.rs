@@ -68,6 +68,7 @@ objects! {
     Memory:   b"Gmem", CL_INVALID_MEM_OBJECT,    "memory object", |it| Some(it.context());
     Event:    b"Gevt", CL_INVALID_EVENT,         "event",         |it| Some(it.context());
     Program:  b"Gprg", CL_INVALID_PROGRAM,       "program",       |it| Some(it.context());
+    Kernel:   b"Gkrn", CL_INVALID_KERNEL,        "kernel",        |it| Some(it.context());
     Sampler:  b"Gsmp", CL_INVALID_SAMPLER,       "sampler",       |it| Some(it.context());
 }
 

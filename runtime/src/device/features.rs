@@ -39,7 +39,11 @@ pub const PLATFORM_EXTENSIONS: &[(&str, Version)] = &[
 ];
 
 /// Extensions of the device that OpenCL C does not see.
-const DEVICE_EXTENSIONS: &[(&str, Version)] = &[("cl_khr_device_uuid", FIRST)];
+const DEVICE_EXTENSIONS: &[(&str, Version)] = &[
+    ("cl_khr_device_uuid", FIRST),
+    ("cl_khr_il_program", FIRST),
+    ("cl_khr_suggested_local_work_size", FIRST),
+];
 
 /// The optional features of OpenCL C 3.0 and later.
 pub const OPENCL_C_FEATURES: &[&str] = language::FEATURES;

@@ -10,6 +10,7 @@ use super::binary::{Binary, ModuleOptions};
 use super::dump::Dump;
 use super::guest::run_compiler;
 use crate::host::machine;
+use crate::tiering::Variants;
 use crate::{Error, Result, cache};
 
 static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
@@ -18,6 +19,7 @@ pub struct Executable {
     binary: Arc<Binary>,
     linked: codegen::Program,
     indices: FxHashMap<String, usize>,
+    variants: Vec<Variants>,
 }
 
 impl Executable {
@@ -31,7 +33,8 @@ impl Executable {
         };
         let linked = codegen::Program::link(&modules, settings)?;
         let names = linked.kernels().iter().map(|kernel| kernel.name.clone());
-        Ok(Self { indices: names.zip(0..).collect(), binary, linked })
+        let variants = linked.kernels().iter().map(|_| Variants::default()).collect();
+        Ok(Self { indices: names.zip(0..).collect(), binary, linked, variants })
     }
 
     pub fn linked(&self) -> &codegen::Program {
@@ -44,6 +47,10 @@ impl Executable {
 
     pub fn kernel_index(&self, name: &str) -> Option<usize> {
         self.indices.get(name).copied()
+    }
+
+    pub(crate) fn variants(&self, index: usize) -> &Variants {
+        &self.variants[index]
     }
 
     /// Whether the local size of a launch must divide its global size.

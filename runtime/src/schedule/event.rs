@@ -70,8 +70,10 @@ pub(super) enum Edge {
 
 struct Listener {
     status: cl_int,
-    callback: Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>,
+    callback: EventCallback,
 }
+
+type EventCallback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
 
 /// The moments that profiling records.
 #[derive(Clone, Copy)]

@@ -1,0 +1,187 @@
+//! A kernel object's arguments, and the copy of them that a launch takes.
+
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use gantry_cl_headers::*;
+use gantry_codegen::{AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo, abi};
+use smallvec::SmallVec;
+
+use crate::device::features::{self, Version};
+use crate::{Context, Memory, Result, Sampler, bail, ensure};
+
+/// A value for a kernel's parameter.
+pub enum Argument<'a> {
+    Bytes(&'a [u8]),
+    /// An address in shared virtual memory, or zero.
+    Address(usize),
+    /// That many bytes of local memory.
+    Local(usize),
+    Memory(Arc<Memory>),
+    Sampler(Arc<Sampler>),
+}
+
+#[derive(Clone)]
+pub(super) struct Arguments {
+    /// Complete but for the offsets of local arguments.
+    block: Vec<u8>,
+    slots: Vec<Slot>,
+}
+
+/// What an argument needs besides its bytes in the block.
+#[derive(Clone)]
+enum Slot {
+    Unset,
+    Nothing,
+    AnyAddress,
+    Local(u64),
+    /// Weak, because the specification does not let a kernel object keep its arguments alive.
+    Memory(Weak<Memory>),
+}
+
+/// The arguments of one launch. Small ones need no allocation.
+pub(super) struct Captured {
+    pub block: SmallVec<[u8; 96]>,
+    /// The addresses that each argument can reach.
+    pub extents: SmallVec<[Range<usize>; 8]>,
+    pub local_bytes: u64,
+    objects: SmallVec<[Arc<Memory>; 4]>,
+}
+
+impl Arguments {
+    pub fn new(kernel: &KernelInfo) -> Self {
+        let block = vec![0; kernel.block_bytes as usize];
+        Self { block, slots: vec![Slot::Unset; kernel.arguments.len()] }
+    }
+
+    pub fn set(
+        &mut self,
+        context: &Context,
+        index: usize,
+        parameter: &ArgumentInfo,
+        argument: Argument<'_>,
+    ) -> Result<()> {
+        use ArgumentKind as Kind;
+        let bytes = &mut self.block[place(parameter)];
+        self.slots[index] = match (parameter.kind, argument) {
+            (Kind::Value, Argument::Bytes(value)) => {
+                let (given, size) = (value.len(), bytes.len());
+                ensure!(given == size, CL_INVALID_ARG_SIZE, "it has {size} bytes, not {given}");
+                bytes.copy_from_slice(value);
+                Slot::Nothing
+            }
+            (Kind::Global | Kind::Constant, Argument::Address(address)) => {
+                bytes.copy_from_slice(&address.to_ne_bytes());
+                if address == 0 { Slot::Nothing } else { Slot::AnyAddress }
+            }
+            (Kind::Local, Argument::Local(size)) => {
+                let allowed = size > 0 || features::OPENCL >= Version(3, 1);
+                ensure!(allowed, CL_INVALID_ARG_SIZE, "local memory needs a size");
+                Slot::Local(size as u64)
+            }
+            (Kind::Sampler, Argument::Sampler(sampler)) => {
+                context.check_same(sampler.context(), "the sampler")?;
+                bytes.copy_from_slice(&sampler.mode().bits().to_ne_bytes());
+                Slot::Nothing
+            }
+            (kind, Argument::Memory(memory)) => {
+                context.check_same(memory.context(), "the memory object")?;
+                encode_memory(kind, &memory, bytes)?;
+                Slot::Memory(Arc::downgrade(&memory))
+            }
+            _ => bail!(CL_INVALID_ARG_VALUE, "it does not take this kind of value"),
+        };
+        Ok(())
+    }
+
+    pub fn local_bytes(&self) -> u64 {
+        self.slots.iter().fold(0, |end, slot| match *slot {
+            Slot::Local(size) => local_range(end, size).end,
+            _ => end,
+        })
+    }
+
+    pub fn capture(&self, kernel: &KernelInfo) -> Result<Captured> {
+        let mut captured = Captured {
+            block: SmallVec::from_slice(&self.block),
+            extents: SmallVec::new(),
+            local_bytes: 0,
+            objects: SmallVec::new(),
+        };
+        for (index, (slot, parameter)) in self.slots.iter().zip(&kernel.arguments).enumerate() {
+            let extent = match slot {
+                Slot::Unset => {
+                    bail!(CL_INVALID_KERNEL_ARGS, "{} is not set", describe(kernel, index))
+                }
+                Slot::Nothing => 0..0,
+                Slot::AnyAddress => 0..usize::MAX,
+                &Slot::Local(size) => {
+                    let range = local_range(captured.local_bytes, size);
+                    captured.block[place(parameter)].copy_from_slice(&range.start.to_ne_bytes());
+                    captured.local_bytes = range.end;
+                    0..0
+                }
+                Slot::Memory(memory) => {
+                    let Some(memory) = memory.upgrade() else {
+                        let argument = describe(kernel, index);
+                        bail!(
+                            CL_INVALID_KERNEL_ARGS,
+                            "{argument} has been released since it was set"
+                        );
+                    };
+                    let (start, size) = (memory.as_ptr().addr(), memory.size());
+                    captured.objects.push(memory);
+                    start..start + size
+                }
+            };
+            captured.extents.push(extent);
+        }
+        Ok(captured)
+    }
+}
+
+/// Writes what a parameter of this kind is told of `memory`.
+fn encode_memory(kind: ArgumentKind, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
+    match kind {
+        ArgumentKind::Global | ArgumentKind::Constant => {
+            memory.check_buffer()?;
+            bytes.copy_from_slice(&memory.as_ptr().expose_provenance().to_ne_bytes());
+        }
+        ArgumentKind::Image { shape, access } => {
+            ensure!(
+                memory.image()?.fits(shape),
+                CL_INVALID_MEM_OBJECT,
+                "the image is of another type"
+            );
+            let allowed = match access {
+                AccessQualifier::ReadOnly => memory.flags().kernel_reads(),
+                AccessQualifier::WriteOnly => memory.flags().kernel_writes(),
+                AccessQualifier::ReadWrite => true,
+            };
+            ensure!(allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid this access");
+            bytes.copy_from_slice(memory.image_descriptor()?.bytes());
+        }
+        _ => bail!(CL_INVALID_MEM_OBJECT, "it does not take this memory object"),
+    }
+    Ok(())
+}
+
+/// Where a parameter is in the argument block.
+fn place(parameter: &ArgumentInfo) -> Range<usize> {
+    parameter.offset as usize..(parameter.offset + parameter.size) as usize
+}
+
+/// Where a local argument of `size` bytes goes if those before it end at `end`. It is aligned for
+/// any type that fits in it.
+fn local_range(end: u64, size: u64) -> Range<u64> {
+    let alignment = size.clamp(1, abi::MAX_ALIGN as u64).next_power_of_two();
+    let start = end.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+    start..start.saturating_add(size)
+}
+
+/// Names an argument in a reason.
+pub(super) fn describe(kernel: &KernelInfo, index: usize) -> String {
+    let ArgumentInfo { name, type_name, .. } = &kernel.arguments[index];
+    let declaration = format!("{type_name} {name}");
+    format!("argument {index} ({}) of kernel '{}'", declaration.trim(), kernel.name)
+}

@@ -1,0 +1,123 @@
+//! Which compiled code a launch runs, and when better code is worth its compile.
+//!
+//! A kernel starts with baseline code if its first launch is sure to be short. It moves on to
+//! tuned code, even in the middle of a launch, once running has cost more than tuning is likely
+//! to. Within a tier it has one variant for each specialisation that a launch has needed.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use gantry_codegen::{Code, Kernel, LaunchView, Specialization, Tier};
+use parking_lot::Mutex;
+
+use crate::Result;
+use crate::host::{self, machine};
+use crate::settings::settings;
+
+/// A launch of loop-free code with up to this many work-items costs less than tuning would.
+const SHORT_LAUNCH: u64 = 1 << 16;
+
+/// How many times longer a tuned compile takes than a baseline one, roughly.
+const TUNING_COST: u64 = 3;
+
+/// Picoseconds for a work-item of loop-free code that has not been timed yet.
+const PRESUMED_ITEM_COST: u64 = 4_000;
+
+/// The way from one kernel of a program to its machine code.
+pub trait Compiler {
+    fn read(&self) -> Result<Kernel>;
+    fn compile(&self, kernel: &Kernel, specialization: &Specialization) -> Result<Code>;
+}
+
+/// All that has been compiled for one kernel of a program.
+#[derive(Default)]
+pub struct Variants {
+    kernel: OnceLock<Kernel>,
+    /// Newest last. Held during a compile, so that threads which need the same code wait for it.
+    compiled: Mutex<Vec<Arc<Variant>>>,
+}
+
+pub struct Variant {
+    pub code: Code,
+    specialization: Specialization,
+    has_loops: bool,
+    /// Nanoseconds that this code may still run before it is replaced, if it ever is.
+    allowance: Option<AtomicU64>,
+    /// Picoseconds for a work-item on one thread, lately.
+    item_cost: AtomicU64,
+}
+
+impl Variants {
+    /// The kernel as IR, which is read when it is first needed.
+    pub fn kernel(&self, compiler: &impl Compiler) -> Result<&Kernel> {
+        if let Some(kernel) = self.kernel.get() {
+            return Ok(kernel);
+        }
+        let kernel = compiler.read()?;
+        Ok(self.kernel.get_or_init(|| kernel))
+    }
+
+    /// The code for `launch`, compiled now if there is none.
+    pub fn select(&self, compiler: &impl Compiler, launch: LaunchView<'_>) -> Result<Arc<Variant>> {
+        let kernel = self.kernel(compiler)?;
+        let mut compiled = self.compiled.lock();
+        let tier = settings().tier.unwrap_or_else(|| {
+            let is_short = !kernel.has_loops()
+                && launch.range.global_size.iter().product::<u64>() <= SHORT_LAUNCH;
+            let is_new = compiled.last().is_none_or(|newest| newest.is_provisional());
+            if is_short && is_new { Tier::Baseline } else { machine::target().best_tier() }
+        });
+        let of_tier = || compiled.iter().filter(|variant| variant.specialization.tier == tier);
+        if let Some(variant) = of_tier().find(|variant| variant.specialization.holds_for(launch)) {
+            return Ok(variant.clone());
+        }
+        let specialization = kernel.specialize(tier, launch, of_tier().map(|v| &v.specialization));
+        let start = host::now();
+        let code = compiler.compile(kernel, &specialization)?;
+        let is_provisional = tier == Tier::Baseline && settings().tier.is_none();
+        let variant = Arc::new(Variant {
+            code,
+            specialization,
+            has_loops: kernel.has_loops(),
+            allowance: is_provisional.then(|| (TUNING_COST * (host::now() - start)).into()),
+            item_cost: PRESUMED_ITEM_COST.into(),
+        });
+        compiled.push(variant.clone());
+        Ok(variant)
+    }
+}
+
+impl Variant {
+    /// Whether this is baseline code that has not yet earned a replacement.
+    fn is_provisional(&self) -> bool {
+        self.allowance.as_ref().is_some_and(|left| left.load(Relaxed) > 0)
+    }
+
+    /// Whether launches that hold this variant should select again.
+    pub fn is_outgrown(&self) -> bool {
+        self.allowance.as_ref().is_some_and(|left| left.load(Relaxed) == 0)
+    }
+
+    /// Whether the estimate holds whatever the arguments and the data are.
+    pub fn is_predictable(&self) -> bool {
+        !self.has_loops
+    }
+
+    /// The nanoseconds that one thread is expected to need for `items` work-items.
+    pub fn estimate(&self, items: u64) -> u64 {
+        self.item_cost.load(Relaxed).saturating_mul(items) / 1000
+    }
+
+    /// Notes that `items` work-items took `nanos`, in a run that stands for `weight` like it.
+    pub fn record(&self, items: u64, nanos: u64, weight: u64) {
+        let mut cost = (nanos.saturating_mul(1000) / items).max(1);
+        if self.is_predictable() {
+            // A sudden rise is more likely a page fault or a preemption than the kernel's doing.
+            cost = cost.min(2 * self.item_cost.load(Relaxed));
+        }
+        self.item_cost.store(cost, Relaxed);
+        if let Some(left) = &self.allowance {
+            left.store(left.load(Relaxed).saturating_sub(nanos * weight), Relaxed);
+        }
+    }
+}
