@@ -266,7 +266,7 @@ fn moves_lanes(op: Op, ty: Type, args: &[Type]) -> bool {
 /// Whether this is a well-typed operation on memory.
 fn accesses(op: Op, ty: Type, args: &[Type]) -> bool {
     let Some((&pointer, operands)) = args.split_first() else {
-        return matches!(op, Op::Fence | Op::Barrier) && ty.is_void();
+        return matches!(op, Op::Fence | Op::Barrier | Op::SubGroupBarrier) && ty.is_void();
     };
     let masks = |mask, data| is_stored(data) && mask == mask_for(data);
     let indexes = |indices: Type, data: Type| is_word(indices) && indices.lanes == data.lanes;

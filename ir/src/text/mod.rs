@@ -39,6 +39,7 @@ const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::MemSet, "memset"),
     (Op::Fence, "fence"),
     (Op::Barrier, "barrier"),
+    (Op::SubGroupBarrier, "sub_group_barrier"),
     (Op::Ballot, "ballot"),
     (Op::Exchange, "exchange"),
     (Op::CallIndirect, "call_indirect"),
