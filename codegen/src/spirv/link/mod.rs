@@ -1,0 +1,176 @@
+//! Programs: lists of modules whose imports are resolved by name.
+//!
+//! Nothing is merged or renumbered. A [`Symbol`] names an id together with its module.
+
+mod data;
+mod describe;
+mod library;
+mod reach;
+
+use std::sync::Arc;
+
+pub use library::Library;
+use memmap2::MmapRaw;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::LinkageType;
+
+use super::KernelInfo;
+use super::parse::{Id, Module};
+use crate::{Result, Target};
+
+/// Functions with this prefix are never defined: the reader turns a call into IR.
+pub const INTRINSIC_PREFIX: &str = "__ir_";
+
+#[derive(Clone, Copy)]
+pub struct LinkSettings {
+    pub library: &'static Library,
+    pub target: Target,
+    /// Whether a separate multiply and add may be fused.
+    pub fast_math: bool,
+}
+
+/// Which module, by its index.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Program(usize),
+    Library(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Symbol {
+    pub origin: Origin,
+    pub id: Id,
+}
+
+/// Linked SPIR-V modules and the storage of their program-scope variables.
+pub struct Program {
+    pub(super) settings: LinkSettings,
+    modules: Vec<Module>,
+    exports: FxHashMap<String, Symbol>,
+    /// Where each module's variables start in `data`.
+    data_starts: Vec<u64>,
+    data: Option<MmapRaw>,
+    /// Those that the host may launch come first, then the blocks that they enqueue.
+    kernels: Vec<KernelInfo>,
+    public_kernels: usize,
+    /// The function of each of `kernels`.
+    entries: Vec<Symbol>,
+    /// The index in `kernels` of each block's function.
+    blocks: FxHashMap<Symbol, usize>,
+}
+
+impl Program {
+    /// Only what kernels reach must be defined. Function bodies are checked when translated.
+    pub fn link(modules: &[Arc<[u32]>], settings: LinkSettings) -> Result<Self> {
+        let modules = modules.iter().cloned().map(Module::parse).collect::<Result<Vec<_>>>()?;
+        let mut program = Self {
+            settings,
+            exports: exports(&modules)?,
+            modules,
+            data_starts: Vec::new(),
+            data: None,
+            kernels: Vec::new(),
+            public_kernels: 0,
+            entries: Vec::new(),
+            blocks: FxHashMap::default(),
+        };
+        program.describe_kernels()?;
+        program.initialize_data()?;
+        Ok(program)
+    }
+
+    /// The kernels that the host may launch.
+    pub fn kernels(&self) -> &[KernelInfo] {
+        &self.kernels[..self.public_kernels]
+    }
+
+    /// One of [`Self::kernels`] or, past them, a block that a kernel enqueues.
+    pub fn kernel(&self, index: usize) -> Option<&KernelInfo> {
+        self.kernels.get(index)
+    }
+
+    /// The program-scope variables, initialised. They live as long as the program.
+    pub fn data(&self) -> *mut u8 {
+        self.data.as_ref().map_or(std::ptr::null_mut(), MmapRaw::as_mut_ptr)
+    }
+
+    /// The library's tables. It is valid for a kernel once that has been translated.
+    pub fn library_data(&self) -> *const u8 {
+        self.settings.library.data()
+    }
+
+    pub fn target(&self) -> Target {
+        self.settings.target
+    }
+
+    /// Kernel `index` and all that it reaches. The kernel reads its own arguments.
+    pub fn translate(&self, index: usize) -> Result<gantry_ir::Module> {
+        let info = self.kernel(index).ok_or_else(|| invalid!("there is no kernel {index}"))?;
+        super::translate::kernel(self, self.entries[index], info)
+    }
+
+    /// The index of the kernel that runs this block.
+    pub(super) fn block_kernel(&self, function: Symbol) -> Option<usize> {
+        self.blocks.get(&function).copied()
+    }
+
+    pub(super) fn module(&self, origin: Origin) -> Result<&Module> {
+        match origin {
+            Origin::Program(index) => Ok(&self.modules[index]),
+            Origin::Library(index) => self.settings.library.module(index),
+        }
+    }
+
+    /// The definition of a function or variable, which may be in another module.
+    pub(super) fn resolve(&self, symbol: Symbol) -> Result<Symbol> {
+        let module = self.module(symbol.origin)?;
+        let linkage = match module.linkage.get(&symbol.id) {
+            Some(linkage) if linkage.kind != LinkageType::Export => linkage,
+            _ => return Ok(symbol),
+        };
+        if let (Origin::Program(_), Some(&export)) =
+            (symbol.origin, self.exports.get(&linkage.name))
+        {
+            return Ok(export);
+        }
+        let export = self.settings.library.find(&linkage.name)?;
+        export.ok_or_else(|| invalid!("'{}' is used but never defined", linkage.name))
+    }
+
+    /// Whether `symbol` is a built-in variable or an intrinsic, which no module defines.
+    fn is_provided(&self, symbol: Symbol) -> Result<bool> {
+        let module = self.module(symbol.origin)?;
+        Ok(module.decorations(symbol.id).built_in.is_some()
+            || intrinsic(module, symbol.id).is_some())
+    }
+}
+
+/// The name after the prefix, if the function `id` is an intrinsic.
+pub fn intrinsic(module: &Module, id: Id) -> Option<&str> {
+    let linkage = module.linkage.get(&id).filter(|linkage| linkage.kind == LinkageType::Import)?;
+    linkage.name.strip_prefix(INTRINSIC_PREFIX)
+}
+
+fn exports(modules: &[Module]) -> Result<FxHashMap<String, Symbol>> {
+    let mut exports = FxHashMap::default();
+    let mut unique = FxHashSet::default();
+    for (index, module) in modules.iter().enumerate() {
+        let origin = Origin::Program(index);
+        for (&id, linkage) in &module.linkage {
+            let (name, symbol) = (&linkage.name, Symbol { origin, id });
+            match linkage.kind {
+                LinkageType::Import => {}
+                LinkageType::LinkOnceODR => _ = exports.entry(name.clone()).or_insert(symbol),
+                LinkageType::Export if unique.insert(name) => {
+                    exports.insert(name.clone(), symbol);
+                }
+                LinkageType::Export => return Err(invalid!("'{name}' is defined more than once")),
+            }
+        }
+        // Another module may call a kernel.
+        for entry in &module.entry_points {
+            exports.entry(entry.name.clone()).or_insert(Symbol { origin, id: entry.function });
+        }
+    }
+    Ok(exports)
+}

@@ -1,0 +1,194 @@
+//! The index of one module: its declarations, decoded, and where its functions are.
+//!
+//! One scan builds it. Of a function's body it keeps only what linking needs.
+
+mod binary;
+mod constants;
+mod decorations;
+pub mod operations;
+mod scan;
+mod types;
+
+use std::sync::Arc;
+
+pub use binary::{Id, Instruction, words_from_bytes};
+pub use constants::{Constant, ConstantValue, Step};
+pub use decorations::{Decorations, Linkage};
+use gantry_ir::Space;
+use rustc_hash::FxHashMap;
+use spirv::FunctionControl;
+pub use types::{TypeInfo, TypeKind, space_of};
+
+use crate::Result;
+
+#[derive(Default)]
+pub struct Module {
+    words: Arc<[u32]>,
+    definitions: Vec<Definition>,
+    types: Vec<TypeInfo>,
+    constants: Vec<Constant>,
+    decorations: FxHashMap<Id, Decorations>,
+    /// The position of each id's `OpName`.
+    names: FxHashMap<Id, usize>,
+    pub linkage: FxHashMap<Id, Linkage>,
+    pub strings: FxHashMap<Id, String>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    pub entry_points: Vec<EntryPoint>,
+    /// For each entry point's function, the positions of its execution modes.
+    pub execution_modes: FxHashMap<Id, Vec<usize>>,
+    pub spec_constants: Vec<SpecConstant>,
+    /// The size of its variables in global and constant memory, with the padding between them.
+    pub data_bytes: u64,
+}
+
+/// What an id outside functions stands for. The numbers index the module's lists.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Definition {
+    #[default]
+    None,
+    Type(u32),
+    /// A pointer type whose pointee is yet to come.
+    ForwardPointer(u32),
+    Constant(u32),
+    /// With the constant that is its address.
+    Variable {
+        index: u32,
+        address: u32,
+    },
+    Function(u32),
+    OpenClInstructions,
+    /// A set of instructions that do nothing, such as debug information.
+    IgnoredInstructions,
+}
+
+pub struct Variable {
+    pub space: Space,
+    pub size: u64,
+    pub align: u32,
+    pub initializer: Option<Id>,
+    /// Where it starts in the module's data, if it is stored there.
+    pub offset: Option<u64>,
+}
+
+pub struct Function {
+    pub result: Id,
+    pub control: FunctionControl,
+    pub parameters: Vec<Parameter>,
+    /// The position of its first label. An import has none.
+    pub body: Option<usize>,
+    /// The functions that it calls and the variables that it names, perhaps repeatedly.
+    pub references: Vec<Id>,
+    /// The positions of its instructions that name a block to enqueue.
+    pub enqueues: Vec<usize>,
+    pub private_bytes: u64,
+    pub uses_printf: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub id: Id,
+    pub ty: Id,
+}
+
+pub struct EntryPoint {
+    pub name: String,
+    pub function: Id,
+}
+
+#[derive(Clone)]
+pub struct SpecConstant {
+    /// The number by which the host knows it.
+    pub id: u32,
+    pub position: usize,
+    pub size: usize,
+    pub is_bool: bool,
+}
+
+impl Module {
+    fn definition(&self, id: Id) -> Definition {
+        self.definitions.get(id as usize).copied().unwrap_or_default()
+    }
+
+    pub fn instruction(&self, position: usize) -> Result<Instruction<'_>> {
+        Instruction::at(&self.words, position)
+    }
+
+    pub fn ty(&self, id: Id) -> Result<&TypeInfo> {
+        match self.definition(id) {
+            Definition::Type(index) | Definition::ForwardPointer(index) => {
+                Ok(&self.types[index as usize])
+            }
+            _ => Err(invalid!("%{id} is not a type")),
+        }
+    }
+
+    /// A variable's id gives its address.
+    pub fn find_constant(&self, id: Id) -> Option<&Constant> {
+        match self.definition(id) {
+            Definition::Constant(index) | Definition::Variable { address: index, .. } => {
+                Some(&self.constants[index as usize])
+            }
+            _ => None,
+        }
+    }
+
+    pub fn constant(&self, id: Id) -> Result<&Constant> {
+        self.find_constant(id).ok_or_else(|| invalid!("%{id} is not a value that is defined here"))
+    }
+
+    pub fn find_variable(&self, id: Id) -> Option<&Variable> {
+        match self.definition(id) {
+            Definition::Variable { index, .. } => Some(&self.variables[index as usize]),
+            _ => None,
+        }
+    }
+
+    pub fn variable(&self, id: Id) -> Result<&Variable> {
+        self.find_variable(id).ok_or_else(|| invalid!("{} is not a variable", self.describe(id)))
+    }
+
+    pub fn function(&self, id: Id) -> Result<&Function> {
+        match self.definition(id) {
+            Definition::Function(index) => Ok(&self.functions[index as usize]),
+            _ => Err(invalid!("{} is not a function", self.describe(id))),
+        }
+    }
+
+    /// Whether `inst` is an `OpExtInst` that has no effect.
+    pub fn is_ignored(&self, inst: Instruction<'_>) -> bool {
+        inst.op == spirv::Op::ExtInst
+            && inst.optional(2).map(|set| self.definition(set))
+                == Some(Definition::IgnoredInstructions)
+    }
+
+    pub fn is_opencl_set(&self, id: Id) -> bool {
+        self.definition(id) == Definition::OpenClInstructions
+    }
+
+    pub fn decorations(&self, id: Id) -> Decorations {
+        self.decorations.get(&id).copied().unwrap_or_default()
+    }
+
+    /// The alignment of the variable or parameter `id`, which holds a `ty`.
+    pub fn alignment(&self, id: Id, ty: &TypeInfo) -> Result<u32> {
+        let Decorations { alignment, alignment_id, .. } = self.decorations(id);
+        let asked = match alignment_id {
+            Some(constant) => decorations::checked_alignment(self.integer(constant)?)?,
+            None => alignment.unwrap_or(1),
+        };
+        Ok(asked.max(ty.align))
+    }
+
+    pub fn name(&self, id: Id) -> Option<String> {
+        match self.names.get(&id) {
+            Some(&position) => Some(self.instruction(position).ok()?.string(1).ok()?.0),
+            None => Some(self.linkage.get(&id)?.name.clone()),
+        }
+    }
+
+    /// How a message refers to `id`.
+    pub fn describe(&self, id: Id) -> String {
+        self.name(id).map_or_else(|| format!("%{id}"), |name| format!("'{name}'"))
+    }
+}

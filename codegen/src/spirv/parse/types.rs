@@ -1,0 +1,259 @@
+//! SPIR-V types, their layout in memory, and the IR types that carry their values.
+
+use gantry_ir::{Scalar, Space, Type};
+use spirv::{Dim, Op, StorageClass};
+
+use super::{Id, Instruction, Module};
+use crate::{AccessQualifier, Error, ImageShape, Result};
+
+/// The specification's limit. It also bounds the recursion over types and constants.
+const MAX_DEPTH: u32 = 255;
+
+/// Sizes stay so far below the width of an address that adding them up cannot overflow.
+const MAX_BYTES: u64 = 1 << 36;
+
+pub struct TypeInfo {
+    pub kind: TypeKind,
+    /// With padding: the stride of an array of them.
+    pub size: u64,
+    pub align: u32,
+    /// The IR type of its values, unless they live in memory or it has none.
+    pub carrier: Option<Type>,
+    /// How many levels of composites it has.
+    pub depth: u32,
+}
+
+pub enum TypeKind {
+    Void,
+    Bool,
+    Int,
+    Float,
+    Vector {
+        element: Id,
+        is_float: bool,
+    },
+    Array {
+        element: Id,
+        length: u64,
+    },
+    Struct(Box<[Member]>),
+    Opaque,
+    Pointer {
+        pointee: Id,
+    },
+    Function,
+    Image {
+        shape: ImageShape,
+        access: AccessQualifier,
+    },
+    Sampler,
+    SampledImage,
+    Pipe(AccessQualifier),
+    Queue,
+    /// An event or a pipe reservation.
+    Handle,
+}
+
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub ty: Id,
+    pub offset: u64,
+}
+
+pub fn space_of(class: StorageClass) -> Result<Space> {
+    Ok(match class {
+        StorageClass::Function | StorageClass::Input => Space::Private,
+        StorageClass::CrossWorkgroup => Space::Global,
+        StorageClass::UniformConstant => Space::Constant,
+        StorageClass::Workgroup => Space::Local,
+        StorageClass::Generic => Space::Generic,
+        _ => return Err(invalid!("OpenCL has no storage class {class:?}")),
+    })
+}
+
+impl TypeInfo {
+    fn carried_by(kind: TypeKind, carrier: Type) -> Self {
+        let align = carrier.bytes().next_power_of_two();
+        let depth = carrier.is_vector().into();
+        Self { kind, size: align.into(), align, carrier: Some(carrier), depth }
+    }
+
+    fn sizeless(kind: TypeKind) -> Self {
+        Self { kind, size: 0, align: 1, carrier: None, depth: 0 }
+    }
+
+    fn aggregate(kind: TypeKind, size: u64, align: u32, inner_depth: u32) -> Result<Self> {
+        if size > MAX_BYTES {
+            return Err(Error::Resources(format!("a type is larger than {MAX_BYTES} bytes")));
+        }
+        if inner_depth >= MAX_DEPTH {
+            return Err(Error::Resources(format!("types nest more than {MAX_DEPTH} deep")));
+        }
+        Ok(Self { kind, size, align, carrier: None, depth: inner_depth + 1 })
+    }
+
+    pub fn pointer(class: StorageClass, pointee: Id) -> Result<Self> {
+        Ok(Self::carried_by(TypeKind::Pointer { pointee }, Type::ptr(space_of(class)?)))
+    }
+
+    pub fn ir(&self) -> Result<Type> {
+        self.carrier.ok_or_else(|| invalid!("a scalar, vector or pointer type is needed"))
+    }
+
+    pub fn is_void(&self) -> bool {
+        matches!(self.kind, TypeKind::Void)
+    }
+
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self.kind, TypeKind::Array { .. } | TypeKind::Struct(_))
+    }
+
+    pub fn is_float(&self) -> bool {
+        matches!(self.kind, TypeKind::Float | TypeKind::Vector { is_float: true, .. })
+    }
+
+    /// Whether its lanes are halves, which the IR carries as integers.
+    pub fn is_half(&self) -> bool {
+        self.is_float() && self.carrier.is_some_and(Type::is_int)
+    }
+
+    /// How many parts a composite has.
+    pub fn length(&self) -> u64 {
+        match &self.kind {
+            TypeKind::Vector { .. } => self.carrier.map_or(0, |ty| ty.lanes.into()),
+            TypeKind::Array { length, .. } => *length,
+            TypeKind::Struct(members) => members.len() as u64,
+            _ => 0,
+        }
+    }
+}
+
+impl Module {
+    pub fn pointee(&self, pointer: &TypeInfo) -> Result<&TypeInfo> {
+        match pointer.kind {
+            TypeKind::Pointer { pointee } => self.ty(pointee),
+            _ => Err(invalid!("a pointer is needed")),
+        }
+    }
+
+    /// Part `index` of a composite.
+    pub fn member(&self, composite: &TypeInfo, index: u64) -> Result<Member> {
+        match composite.kind {
+            _ if index >= composite.length() => Err(invalid!("the type has no part {index}")),
+            TypeKind::Struct(ref members) => Ok(members[index as usize]),
+            _ => {
+                let ty = self.element(composite)?;
+                Ok(Member { ty, offset: index * self.ty(ty)?.size })
+            }
+        }
+    }
+
+    pub fn element(&self, sequence: &TypeInfo) -> Result<Id> {
+        match sequence.kind {
+            TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => Ok(element),
+            _ => Err(invalid!("an array or a vector is needed")),
+        }
+    }
+
+    /// `inst` starts after the type's own `id`.
+    pub(super) fn parse_type(&self, id: Id, inst: Instruction<'_>) -> Result<TypeInfo> {
+        let address = |kind, space| TypeInfo::carried_by(kind, Type::ptr(space));
+        Ok(match inst.op {
+            Op::TypeVoid => TypeInfo::sizeless(TypeKind::Void),
+            Op::TypeOpaque => TypeInfo::sizeless(TypeKind::Opaque),
+            Op::TypeSampledImage => TypeInfo::sizeless(TypeKind::SampledImage),
+            Op::TypeFunction => TypeInfo::sizeless(TypeKind::Function),
+            Op::TypeBool => TypeInfo::carried_by(TypeKind::Bool, Type::BOOL),
+            Op::TypeInt => {
+                let bits = inst.word(0)?;
+                let scalar = Scalar::int(bits)
+                    .ok_or_else(|| invalid!("OpenCL has no integer of {bits} bits"))?;
+                TypeInfo::carried_by(TypeKind::Int, Type::of(scalar))
+            }
+            Op::TypeFloat => {
+                let carrier = match inst.operands {
+                    [16] => Type::I16,
+                    [32] => Type::F32,
+                    [64] => Type::F64,
+                    _ => return Err(invalid!("the only floats are half, float and double")),
+                };
+                TypeInfo::carried_by(TypeKind::Float, carrier)
+            }
+            Op::TypeVector => self.parse_vector(inst)?,
+            Op::TypeArray => {
+                let [element, length] = inst.words()?;
+                let (inner, length) = (self.ty(element)?, self.integer(length)?);
+                let (kind, size) =
+                    (TypeKind::Array { element, length }, inner.size.saturating_mul(length));
+                TypeInfo::aggregate(kind, size, inner.align, inner.depth)?
+            }
+            Op::TypeStruct => self.parse_struct(inst.operands, self.decorations(id).is_packed)?,
+            Op::TypePointer => {
+                TypeInfo::pointer(inst.enumerant(0, StorageClass::from_u32)?, inst.word(1)?)?
+            }
+            Op::TypeImage => address(parse_image(inst)?, Space::Constant),
+            Op::TypePipe => address(TypeKind::Pipe(access(inst.optional(0))?), Space::Global),
+            Op::TypeSampler => TypeInfo::carried_by(TypeKind::Sampler, Type::I32),
+            Op::TypeQueue => TypeInfo::carried_by(TypeKind::Queue, Type::I64),
+            Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId => {
+                TypeInfo::carried_by(TypeKind::Handle, Type::I64)
+            }
+            _ => return Err(invalid!("this kind of type is not supported")),
+        })
+    }
+
+    fn parse_vector(&self, inst: Instruction<'_>) -> Result<TypeInfo> {
+        let [element, lanes] = inst.words()?;
+        let lane = self.ty(element)?;
+        if !matches!(lane.kind, TypeKind::Bool | TypeKind::Int | TypeKind::Float)
+            || !matches!(lanes, 2..=4 | 8 | 16)
+        {
+            return Err(invalid!("a vector is 2, 3, 4, 8 or 16 numbers or truth values"));
+        }
+        let kind = TypeKind::Vector { element, is_float: lane.is_float() };
+        Ok(TypeInfo::carried_by(kind, lane.ir()?.with_lanes(lanes as u8)))
+    }
+
+    fn parse_struct(&self, member_types: &[Id], is_packed: bool) -> Result<TypeInfo> {
+        let (mut size, mut align, mut depth) = (0_u64, 1, 0);
+        let mut members = Vec::with_capacity(member_types.len());
+        for &ty in member_types {
+            let member = self.ty(ty)?;
+            let member_align = if is_packed { 1 } else { member.align };
+            let offset = size.next_multiple_of(member_align.into());
+            members.push(Member { ty, offset });
+            size = offset + member.size;
+            align = align.max(member_align);
+            depth = depth.max(member.depth);
+        }
+        let size = size.next_multiple_of(align.into());
+        TypeInfo::aggregate(TypeKind::Struct(members.into()), size, align, depth)
+    }
+}
+
+fn parse_image(inst: Instruction<'_>) -> Result<TypeKind> {
+    let [_, _, depth, arrayed, multisampled] = inst.words()?;
+    let dim = inst.enumerant(1, Dim::from_u32)?;
+    let dimensions = match (dim, multisampled) {
+        (Dim::Dim1D | Dim::DimBuffer, 0) => 1,
+        (Dim::Dim2D, 0) => 2,
+        (Dim::Dim3D, 0) if arrayed == 0 => 3,
+        _ => return Err(invalid!("this kind of image is not supported")),
+    };
+    let shape = ImageShape {
+        dimensions,
+        is_array: arrayed == 1,
+        is_buffer: dim == Dim::DimBuffer,
+        is_depth: depth == 1,
+    };
+    Ok(TypeKind::Image { shape, access: access(inst.optional(7))? })
+}
+
+fn access(word: Option<u32>) -> Result<AccessQualifier> {
+    match word.map(spirv::AccessQualifier::from_u32) {
+        None | Some(Some(spirv::AccessQualifier::ReadOnly)) => Ok(AccessQualifier::ReadOnly),
+        Some(Some(spirv::AccessQualifier::WriteOnly)) => Ok(AccessQualifier::WriteOnly),
+        Some(Some(spirv::AccessQualifier::ReadWrite)) => Ok(AccessQualifier::ReadWrite),
+        Some(None) => Err(invalid!("the access qualifier is unknown")),
+    }
+}

@@ -1,0 +1,138 @@
+//! Turns a kernel, and the functions that it reaches, into IR.
+//!
+//! The translation is plain, and leaves the tidying to the optimiser. Phis and private scalars
+//! become IR variables, other private variables become slots. An array or struct value is the
+//! address of memory that nothing changes while the value lives. Halves compute as floats.
+//!
+//! Operands are checked only as far as building the IR needs. The verifier finds the rest.
+
+mod arithmetic;
+mod atomic;
+mod body;
+mod call;
+mod composite;
+mod convert;
+mod dispatch;
+mod extended;
+mod flow;
+mod group;
+mod integer;
+mod memory;
+mod service;
+mod sub_group;
+mod survey;
+mod work_item;
+
+use gantry_ir::{FuncId, Function, Global, Inlining, Space, Type};
+use rustc_hash::FxHashMap;
+use spirv::FunctionControl;
+
+use super::link::{Origin, Symbol};
+use super::parse::{Id, TypeInfo};
+use crate::{Error, KernelInfo, Program, Result};
+
+/// The most IR values in a kernel and its functions together.
+const MAX_VALUES: usize = 1 << 24;
+
+/// `entry` is the kernel's function.
+pub fn kernel(program: &Program, entry: Symbol, info: &KernelInfo) -> Result<gantry_ir::Module> {
+    let mut translation = Translation {
+        program,
+        kernel: info,
+        output: gantry_ir::Module::default(),
+        functions: FxHashMap::default(),
+        globals: FxHashMap::default(),
+        files: FxHashMap::default(),
+        pending: Vec::new(),
+        group_cells: None,
+        finished_values: 0,
+    };
+    let id = translation.output.functions.push(Function::new(&info.name, &[], Type::VOID));
+    translation.pending.push((id, entry));
+    while let Some((id, symbol)) = translation.pending.pop() {
+        translation.define(id, symbol)?;
+    }
+    gantry_ir::verify(&translation.output).map_err(|why| invalid!("invalid SPIR-V {why}"))?;
+    Ok(translation.output)
+}
+
+/// What the functions of one kernel share.
+struct Translation<'p> {
+    program: &'p Program,
+    kernel: &'p KernelInfo,
+    output: gantry_ir::Module,
+    functions: FxHashMap<Symbol, FuncId>,
+    globals: FxHashMap<Symbol, Global>,
+    files: FxHashMap<Symbol, u16>,
+    /// Functions that are declared and have no body yet.
+    pending: Vec<(FuncId, Symbol)>,
+    /// The local memory of work-group collectives.
+    group_cells: Option<Global>,
+    finished_values: usize,
+}
+
+impl Translation<'_> {
+    fn define(&mut self, id: FuncId, symbol: Symbol) -> Result<()> {
+        let mut function = self.output.functions[id].clone();
+        let is_kernel = id == gantry_ir::Module::ENTRY;
+        body::translate(self, symbol, &mut function, is_kernel).map_err(|error| match error {
+            Error::Invalid(why) => invalid!("in '{}': {why}", function.name),
+            other => other,
+        })?;
+        self.finished_values += function.values.len();
+        self.output.functions[id] = function;
+        Ok(())
+    }
+
+    /// Declares the function that `symbol` defines. An aggregate result comes back through a
+    /// first parameter.
+    fn function(&mut self, symbol: Symbol) -> Result<FuncId> {
+        if let Some(&id) = self.functions.get(&symbol) {
+            return Ok(id);
+        }
+        let module = self.program.module(symbol.origin)?;
+        let source = module.function(symbol.id)?;
+        let result = module.ty(source.result)?;
+        let parameters = source.parameters.iter().map(|parameter| module.ty(parameter.ty));
+        let parameters = result.is_aggregate().then_some(Ok(result)).into_iter().chain(parameters);
+        let parameters = parameters.map(|ty| passed_as(ty?)).collect::<Result<Vec<_>>>()?;
+        let name = module.name(symbol.id).unwrap_or_else(|| format!("function{}", symbol.id));
+        let mut function = Function::new(name, &parameters, result.carrier.unwrap_or(Type::VOID));
+        if source.control.contains(FunctionControl::DONT_INLINE) {
+            function.inlining = Inlining::Never;
+        } else if source.control.contains(FunctionControl::INLINE) {
+            function.inlining = Inlining::Always;
+        }
+        let id = self.output.functions.push(function);
+        self.functions.insert(symbol, id);
+        self.pending.push((id, symbol));
+        Ok(id)
+    }
+
+    fn global(&mut self, reference: Symbol) -> Result<Global> {
+        let symbol = self.program.resolve(reference)?;
+        if let Some(&global) = self.globals.get(&symbol) {
+            return Ok(global);
+        }
+        let global = self.output.globals.push(self.program.global(symbol)?);
+        self.globals.insert(symbol, global);
+        Ok(global)
+    }
+
+    /// The index of the file whose name is this string. The library's code has no place in the
+    /// user's source.
+    fn file(&mut self, origin: Origin, id: Id) -> Option<u16> {
+        let (Origin::Program(_), symbol) = (origin, Symbol { origin, id }) else { return None };
+        if let Some(&file) = self.files.get(&symbol) {
+            return Some(file);
+        }
+        let file = u16::try_from(self.output.files.len()).ok()?;
+        self.output.files.push(self.program.module(origin).ok()?.strings.get(&id)?.clone());
+        self.files.insert(symbol, file);
+        Some(file)
+    }
+}
+
+fn passed_as(ty: &TypeInfo) -> Result<Type> {
+    if ty.is_aggregate() { Ok(Type::ptr(Space::Private)) } else { ty.ir() }
+}

@@ -1,0 +1,234 @@
+//! Sub-group operations, built from the IR's `Ballot` and `Exchange`.
+//!
+//! None assumes that every item is active, so the uniform and non-uniform forms are the same code.
+
+use gantry_ir::{BinOp, Builder, Cast, Cond, Op as Ir, Scalar, Type, UnOp, Value};
+use spirv::{BuiltIn, GroupOperation, Op};
+
+use super::arithmetic::fold_lanes;
+use super::body::{Body, Expression, by_lane};
+use super::group::{Level, identity};
+use super::memory::aligned;
+use super::work_item::{ballot_vector, lane_mask, sub_group_lane, sub_group_mask};
+use crate::Result;
+use crate::spirv::parse::Instruction;
+
+fn ballot(b: &mut Builder<'_>, condition: Value) -> Value {
+    b.emit(Ir::Ballot, Type::I32, &[condition])
+}
+
+fn active_items(b: &mut Builder<'_>) -> Value {
+    let always = b.truth(true);
+    ballot(b, always)
+}
+
+fn first_active(b: &mut Builder<'_>) -> Value {
+    let active = active_items(b);
+    b.unary(UnOp::Ctz, active)
+}
+
+fn has_bit(b: &mut Builder<'_>, mask: Value, index: Value) -> Value {
+    let shifted = b.binary(BinOp::LShr, mask, index);
+    let bit = b.binary_imm(BinOp::And, shifted, 1);
+    b.compare_imm(Cond::Ne, bit, 0)
+}
+
+/// The items whose values go into this one's result.
+fn contributors(b: &mut Builder<'_>, operation: GroupOperation) -> Value {
+    match operation {
+        GroupOperation::InclusiveScan => lane_mask(b, BuiltIn::SubgroupLeMask),
+        GroupOperation::ExclusiveScan => lane_mask(b, BuiltIn::SubgroupLtMask),
+        _ => sub_group_mask(b),
+    }
+}
+
+impl<'p> Body<'_, 'p> {
+    fn max_sub_group_size(&self) -> i64 {
+        self.translation.kernel.sub_group_size().into()
+    }
+
+    /// The `x` of another item.
+    pub fn exchange(&mut self, x: Value, item: Value) -> Value {
+        let (ty, item) = (self.b.ty(x), self.b.resize(Cast::ZExt, Scalar::I32, item));
+        by_lane(&mut self.b, ty.lanes, |b, lane| {
+            let scalar = b.extract(x, lane);
+            b.emit(Ir::Exchange, ty.lane(), &[scalar, item])
+        })
+    }
+
+    /// Whether `predicate` holds for all active items, or for any.
+    pub fn vote(&mut self, needs_all: bool, predicate: Value) -> Value {
+        let (cond, sought) =
+            if needs_all { (Cond::Eq, self.b.not(predicate)) } else { (Cond::Ne, predicate) };
+        let found = ballot(&mut self.b, sought);
+        self.b.compare_imm(cond, found, 0)
+    }
+
+    /// Combines the items' values in the order of their ids.
+    pub fn combine_in_sub_group(
+        &mut self,
+        op: BinOp,
+        operation: GroupOperation,
+        cluster: Option<Value>,
+        x: Value,
+    ) -> Value {
+        let (size, b) = (self.max_sub_group_size(), &mut self.b);
+        let mut included = active_items(b);
+        if matches!(operation, GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan) {
+            let earlier = contributors(b, operation);
+            included = b.binary(BinOp::And, included, earlier);
+        }
+        let start = identity(b, op, b.ty(x));
+        (0..size).fold(start, |total, item| {
+            let item = b.int(Type::I32, item);
+            let mut counts = has_bit(b, included, item);
+            if let Some(cluster) = cluster {
+                let lane = sub_group_lane(b);
+                let distance = b.binary(BinOp::Xor, lane, item);
+                let is_near = b.compare(Cond::ULt, distance, cluster);
+                counts = b.binary(BinOp::And, counts, is_near);
+            }
+            let next = b.emit(Ir::Exchange, b.ty(x), &[x, item]);
+            let combined = b.binary(op, next, total);
+            b.select(counts, combined, total)
+        })
+    }
+
+    pub fn sub_group_operation(&mut self, e: Expression<'p>) -> Result<Value> {
+        if self.level(e.args.word(0)?)? != Level::SubGroup {
+            return Err(invalid!("the execution scope must be a sub-group"));
+        }
+        let args = e.args.skip(1);
+        if e.op == Op::GroupNonUniformElect {
+            let (lane, first) = (sub_group_lane(&mut self.b), first_active(&mut self.b));
+            return Ok(self.b.compare(Cond::Eq, lane, first));
+        }
+        if e.op == Op::GroupNonUniformBallotBitCount {
+            let operation = args.enumerant(0, GroupOperation::from_u32)?;
+            let bits = self.ballot_bits(args.skip(1), operation)?;
+            let count = self.b.unary(UnOp::Popcount, bits);
+            return Ok(self.b.resize(Cast::ZExt, e.ty.ir()?.scalar, count));
+        }
+        let [x] = self.values(args)?;
+        Ok(match e.op {
+            Op::GroupNonUniformAll => self.vote(true, x),
+            Op::GroupNonUniformAny => self.vote(false, x),
+            Op::GroupNonUniformAllEqual => self.all_equal(args)?,
+            Op::GroupNonUniformBallot => {
+                let mask = ballot(&mut self.b, x);
+                ballot_vector(&mut self.b, mask)
+            }
+            Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
+                let index = match args.optional(1) {
+                    Some(index) => self.unsigned(index, Scalar::I32)?,
+                    None => sub_group_lane(&mut self.b),
+                };
+                let mask = self.b.extract(x, 0);
+                has_bit(&mut self.b, mask, index)
+            }
+            Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
+                let bits = self.ballot_bits(args, GroupOperation::Reduce)?;
+                let index = if e.op == Op::GroupNonUniformBallotFindLSB {
+                    self.b.unary(UnOp::Ctz, bits)
+                } else {
+                    let leading = self.b.unary(UnOp::Clz, bits);
+                    self.b.binary_imm(BinOp::Xor, leading, 31)
+                };
+                self.b.resize(Cast::ZExt, e.ty.ir()?.scalar, index)
+            }
+            _ => {
+                let item = self.source_item(e.op, args.skip(1))?;
+                self.exchange(x, item)
+            }
+        })
+    }
+
+    /// The bits of a ballot that count for `operation`.
+    fn ballot_bits(&mut self, args: Instruction<'p>, operation: GroupOperation) -> Result<Value> {
+        let ([words], b) = (self.values(args)?, &mut self.b);
+        let (bits, counted) = (b.extract(words, 0), contributors(b, operation));
+        Ok(b.binary(BinOp::And, bits, counted))
+    }
+
+    fn all_equal(&mut self, args: Instruction<'p>) -> Result<Value> {
+        let (cond, [x]) = match self.operand(args.word(0)?)?.ty.is_float() {
+            true => (Cond::FEq, self.floats(args)?),
+            false => (Cond::Eq, self.values(args)?),
+        };
+        let first = first_active(&mut self.b);
+        let reference = self.exchange(x, first);
+        let lanes_agree = self.b.compare(cond, x, reference);
+        let agrees = fold_lanes(&mut self.b, BinOp::And, lanes_agree);
+        Ok(self.vote(true, agrees))
+    }
+
+    /// The item that a broadcast, shuffle or rotation reads. `args` are those after the value.
+    fn source_item(&mut self, op: Op, args: Instruction<'p>) -> Result<Value> {
+        if op == Op::GroupNonUniformBroadcastFirst {
+            return Ok(first_active(&mut self.b));
+        }
+        let given = self.unsigned(args.word(0)?, Scalar::I32)?;
+        let step = match op {
+            Op::GroupNonUniformShuffleXor | Op::SubgroupShuffleXorINTEL => BinOp::Xor,
+            Op::GroupNonUniformShuffleUp | Op::SubgroupShuffleUpINTEL => BinOp::Sub,
+            Op::GroupNonUniformShuffleDown
+            | Op::SubgroupShuffleDownINTEL
+            | Op::GroupNonUniformRotateKHR => BinOp::Add,
+            _ => return Ok(given),
+        };
+        let lane = sub_group_lane(&mut self.b);
+        let item = self.b.binary(step, lane, given);
+        let Some(cluster) = args.optional(1) else { return Ok(item) };
+        let cluster = self.unsigned(cluster, Scalar::I32)?;
+        let within_cluster = self.b.binary_imm(BinOp::Sub, cluster, 1);
+        Ok(super::arithmetic::bit_select(&mut self.b, lane, item, within_cluster))
+    }
+
+    /// The instructions of `SPV_INTEL_subgroups` that have a result.
+    pub fn intel_sub_group_operation(&mut self, e: Expression<'p>) -> Result<Value> {
+        let [first] = self.values(e.args)?;
+        Ok(match e.op {
+            Op::SubgroupBlockReadINTEL => {
+                let ty = e.ty.ir()?;
+                let lanes = (0..ty.lanes).map(|lane| {
+                    let from = self.block_address(first, ty, lane);
+                    self.load(ty.lane(), from, Some(aligned(ty.scalar.bytes())))
+                });
+                let lanes: Vec<Value> = lanes.collect();
+                self.b.build(&lanes)
+            }
+            // The two operands lie end to end. Going down starts in the first, up in the second.
+            Op::SubgroupShuffleDownINTEL | Op::SubgroupShuffleUpINTEL => {
+                let (sources, item) =
+                    (self.values(e.args)?, self.source_item(e.op, e.args.skip(2))?);
+                let [low, high] = sources.map(|source| self.exchange(source, item));
+                let is_down = e.op == Op::SubgroupShuffleDownINTEL;
+                let boundary = if is_down { self.max_sub_group_size() } else { 0 };
+                let is_low = self.b.compare_imm(Cond::SLt, item, boundary);
+                self.b.select(is_low, low, high)
+            }
+            _ => {
+                let item = self.source_item(e.op, e.args.skip(1))?;
+                self.exchange(first, item)
+            }
+        })
+    }
+
+    pub fn block_write(&mut self, inst: Instruction<'p>) -> Result<()> {
+        let [block, data] = self.values(inst)?;
+        let ty = self.b.ty(data);
+        for lane in 0..ty.lanes {
+            let (to, value) = (self.block_address(block, ty, lane), self.b.extract(data, lane));
+            self.store_value(to, value, Some(aligned(ty.scalar.bytes())));
+        }
+        Ok(())
+    }
+
+    /// A block holds the first lane of every item's vector, then the second, and so on.
+    fn block_address(&mut self, block: Value, ty: Type, lane: u8) -> Value {
+        let (item, bytes) = (sub_group_lane(&mut self.b), i64::from(ty.scalar.bytes()));
+        let item = self.b.convert(Cast::ZExt, Scalar::I64, item);
+        let first = self.element_address(block, item, bytes);
+        self.b.ptr_offset(first, i64::from(lane) * self.max_sub_group_size() * bytes)
+    }
+}
