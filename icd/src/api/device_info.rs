@@ -79,6 +79,9 @@ fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
         CL_DEVICE_OPENCL_C_VERSION => {
             out.put_str(format!("OpenCL C {} Gantry", features::compatible_opencl_c()))
         }
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => {
+            out.put::<cl_version>(features::compatible_opencl_c().packed())
+        }
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             put_versioned(out, features::opencl_c().map(|version| ("OpenCL C", version)))
         }

@@ -1,0 +1,20 @@
+# Tests of the API through the real loader.
+#   make -C icd/tests [ONLY='part of a name ...'] [LIBRARY=path/to/libgantry.so]
+
+TARGET := $(abspath ../../target)
+LIBRARY ?= $(TARGET)/debug/libgantry.so
+BUILD := $(TARGET)/api-tests
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard *.c))
+CFLAGS := -std=gnu11 -g -Wall -Wextra -Werror -pthread
+
+.PHONY: test
+test: $(BUILD)/tests
+	echo $(abspath $(LIBRARY)) > $(BUILD)/gantry.icd
+	OCL_ICD_VENDORS=$(BUILD)/gantry.icd TESTED_LIBRARY=$(abspath $(LIBRARY)) $< $(ONLY)
+
+$(BUILD)/tests: $(OBJECTS)
+	$(CC) $(CFLAGS) -o $@ $^ -lOpenCL -ldl -lm
+
+$(BUILD)/%.o: %.c $(wildcard *.h)
+	@mkdir -p $(BUILD)
+	$(CC) $(CFLAGS) -c -o $@ $<
