@@ -53,6 +53,7 @@ fn merge_chains(function: &mut Function, cfg: &Cfg) -> bool {
 fn thread_edges(function: &mut Function, cfg: &Cfg) -> bool {
     let passable = passable_blocks(function, cfg);
     let mut changed = false;
+    let mut common_return = None;
     // Later blocks first: their own edges then lead to the end of any chain already.
     for &block in cfg.order().iter().rev() {
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
@@ -61,6 +62,12 @@ fn thread_edges(function: &mut Function, cfg: &Cfg) -> bool {
                 && let Some(onward) = follow(function, edge)
             {
                 (*edge, changed) = (onward, true);
+            }
+            let target = &function.blocks[edge.block];
+            let is_bare = target.params.is_empty() && target.insts.is_empty();
+            if is_bare && target.terminator == Terminator::Return(None) {
+                let common = *common_return.get_or_insert(edge.block);
+                changed |= std::mem::replace(&mut edge.block, common) != common;
             }
         }
         if let Terminator::Branch(_, [yes, no]) = &terminator
