@@ -1,0 +1,1 @@
+"""Runs our own cases, piglit and the Khronos CTS against a built driver."""

@@ -1,0 +1,33 @@
+"""Our own tests through the loader: `.cl` files for piglit's tester, and C programs."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from . import piglit
+from .model import Test, Verdict
+from .process import Sandbox
+
+FOLDER = Path(__file__).resolve().parent.parent / "cases"
+SECONDS = 60
+
+
+def tests() -> list[Test]:
+    runners = {".cl": run_kernel, ".c": run_program}
+    return [
+        Test(f"cases/{file.relative_to(FOLDER)}", SECONDS, partial(runners[file.suffix], file))
+        for file in sorted(FOLDER.rglob("*"))
+        if file.suffix in runners
+    ]
+
+
+def run_kernel(file: Path, sandbox: Sandbox) -> Verdict:
+    return piglit.run([piglit.program_tester(), str(file)], sandbox)
+
+
+def run_program(file: Path, sandbox: Sandbox) -> Verdict:
+    program = sandbox.folder / "case"
+    compiler = os.environ.get("CC", "cc")
+    flags = ["-std=gnu11", "-O1", "-pthread", "-lOpenCL", "-lm"]
+    failed = sandbox.run(compiler, "-o", program, file, *flags) or sandbox.run(program)
+    return Verdict.FAIL if failed else Verdict.PASS
