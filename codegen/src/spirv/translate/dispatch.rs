@@ -29,6 +29,7 @@ impl<'p> Body<'_, 'p> {
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::GroupWaitEvents => self.barrier(self.level(inst.word(0)?)?),
             Op::SubgroupBlockWriteINTEL => self.block_write(inst)?,
+            Op::ImageWrite => self.write_image(inst)?,
             op => {
                 let [ty, id] = inst.words()?;
                 let e = Expression { op, id, ty: self.module.ty(ty)?, args: inst.skip(2) };
@@ -61,6 +62,7 @@ impl<'p> Body<'_, 'p> {
                 Ok(self.operand(e.args.word(0)?)?.form)
             }
             op if within(op, Op::IAddCarry, Op::SMulExtended) => self.two_word_result(e),
+            op if within(op, Op::SampledImage, Op::ImageQuerySamples) => self.image_expression(e),
             _ => self.scalar_expression(e).map(Form::Value),
         }
     }

@@ -16,6 +16,7 @@ mod dispatch;
 mod extended;
 mod flow;
 mod group;
+mod image;
 mod integer;
 mod memory;
 mod service;
