@@ -54,6 +54,8 @@ pub type Helper = unsafe extern "C" fn(launch: *const Launch, request: *mut u64)
 #[repr(C)]
 pub struct Helpers {
     pub printf: Helper,
+    /// Device-side enqueue and its events.
+    pub enqueue: Helper,
 }
 
 /// One launch, shared by all its threads and unchanged while it runs.

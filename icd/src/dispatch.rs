@@ -57,6 +57,7 @@ entry_points! {
         clGetKernelSubGroupInfo;
     launch: clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel
         clGetKernelSuggestedLocalWorkSize;
+    pipe: clCreatePipe clGetPipeInfo;
     svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill
         clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem;
     sharing: clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture

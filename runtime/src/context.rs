@@ -6,6 +6,7 @@ use gantry_cl_headers::*;
 
 use crate::memory::svm::SvmHeap;
 use crate::object::{Destructors, Header};
+use crate::schedule::DeviceQueues;
 use crate::{Device, Result, ensure, settings};
 
 /// Receives the reason for each error that concerns a context.
@@ -15,6 +16,7 @@ pub struct Context {
     pub header: Header,
     pub destructors: Destructors,
     pub svm: SvmHeap,
+    pub device_queues: DeviceQueues,
     devices: Vec<Arc<Device>>,
     properties: Vec<cl_context_properties>,
     listener: Option<ErrorListener>,
@@ -37,6 +39,7 @@ impl Context {
             header: Header::default(),
             destructors: Destructors::default(),
             svm: SvmHeap::default(),
+            device_queues: DeviceQueues::default(),
             devices,
             properties,
             listener,

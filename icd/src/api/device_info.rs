@@ -233,8 +233,7 @@ fn images(name: cl_device_info, out: InfoSink) -> Result<()> {
 }
 
 fn execution(name: cl_device_info, out: InfoSink) -> Result<()> {
-    const PIPES: &str = "__opencl_c_pipes";
-    const ENQUEUE: &str = "__opencl_c_device_enqueue";
+    use features::{DEVICE_ENQUEUE as ENQUEUE, PIPES, SUB_GROUPS};
     match name {
         CL_DEVICE_EXECUTION_CAPABILITIES => {
             out.put::<cl_device_exec_capabilities>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL)
@@ -250,9 +249,7 @@ fn execution(name: cl_device_info, out: InfoSink) -> Result<()> {
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             out.put_bool(features::has("__opencl_c_work_group_collective_functions"))
         }
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
-            out.put::<cl_uint>(given("__opencl_c_subgroups", limits::SUB_GROUPS))
-        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => out.put::<cl_uint>(given(SUB_GROUPS, limits::SUB_GROUPS)),
         // A work-group is a loop on one thread, so one sub-group cannot wait for another.
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => out.put_bool(false),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => out.put::<usize>(host::clock_resolution() as _),

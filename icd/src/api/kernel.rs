@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::kernel::{Argument, ArgumentKind};
-use gantry_runtime::{Kernel, Memory, Program, Result, Sampler, bail, ensure};
+use gantry_runtime::{Error, Kernel, Memory, Program, Queue, Result, Sampler, bail, ensure};
 
 use crate::boundary::{Handle, NO_HANDLE, Object, Out, create, entry};
 
@@ -146,7 +146,10 @@ unsafe fn read_argument<'a>(
                 Argument::Sampler(Arc::clone(&*Sampler::from_handle(handle()?)?))
             }
             ArgumentKind::Queue => {
-                bail!(CL_INVALID_DEVICE_QUEUE, "the device has no queues of its own")
+                let queue = Queue::from_handle(handle()?);
+                let queue =
+                    queue.map_err(|error| Error { code: CL_INVALID_DEVICE_QUEUE, ..error })?;
+                Argument::Queue(Arc::clone(&queue))
             }
         }
     })

@@ -198,11 +198,7 @@ fn sub_group_info(
     dimensions: usize,
     out: InfoSink,
 ) -> Result<()> {
-    ensure!(
-        features::has("__opencl_c_subgroups"),
-        CL_INVALID_OPERATION,
-        "the device has no sub-groups"
-    );
+    features::require(features::SUB_GROUPS)?;
     let size = kernel.sub_group_size() as usize;
     let items = || {
         ensure!(!input.is_empty(), CL_INVALID_VALUE, "the input must be a local size");

@@ -12,6 +12,7 @@ pub mod kernel_info;
 pub mod launch;
 pub mod loader;
 pub mod memory;
+pub mod pipe;
 pub mod pixels;
 pub mod platform;
 pub mod program;

@@ -5,10 +5,13 @@ use std::ptr;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::device::features;
 use gantry_runtime::schedule::{Nothing, QueueSpec};
 use gantry_runtime::{Context, Device, Error, Queue, Result, bail, ensure};
 
-use crate::boundary::{InfoSink, NO_HANDLE, Object, Out, Properties, Submission, create, entry};
+use crate::boundary::{
+    InfoSink, Object, Out, Properties, Submission, create, entry, handle_or_null,
+};
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clCreateCommandQueue(
@@ -86,8 +89,11 @@ fn queue_info(queue: &Arc<Queue>, name: cl_command_queue_info, out: InfoSink) ->
         CL_QUEUE_REFERENCE_COUNT => out.put::<cl_uint>(queue.reference_count()),
         CL_QUEUE_PROPERTIES => out.put::<cl_command_queue_properties>(queue.flags()),
         CL_QUEUE_PROPERTIES_ARRAY => out.put_slice::<cl_queue_properties>(queue.properties()),
-        CL_QUEUE_SIZE => bail!(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size"),
-        CL_QUEUE_DEVICE_DEFAULT => out.put::<cl_command_queue>(NO_HANDLE),
+        CL_QUEUE_SIZE => out.put::<cl_uint>(queue.size()?),
+        CL_QUEUE_DEVICE_DEFAULT => {
+            let default = queue.context().device_queues.default_on(queue.device());
+            out.put::<cl_command_queue>(handle_or_null(default.as_ref()))
+        }
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a command queue query"),
     }
 }
@@ -113,13 +119,15 @@ pub unsafe extern "C" fn clSetCommandQueueProperty(
 pub unsafe extern "C" fn clSetDefaultDeviceCommandQueue(
     context: cl_context,
     device: cl_device_id,
-    _queue: cl_command_queue,
+    queue: cl_command_queue,
 ) -> cl_int {
     // SAFETY: the API's contract.
     unsafe {
         entry("clSetDefaultDeviceCommandQueue", context, || {
-            Context::from_handle(context)?.check_device(&*Device::from_handle(device)?)?;
-            bail!(CL_INVALID_OPERATION, "the device has no queues of its own")
+            let (context, device) = (Context::from_handle(context)?, Device::from_handle(device)?);
+            context.check_device(&device)?;
+            features::require(features::DEVICE_ENQUEUE)?;
+            context.device_queues.set_default(&device, &*Queue::from_handle(queue)?)
         })
     }
 }
@@ -128,7 +136,7 @@ pub unsafe extern "C" fn clSetDefaultDeviceCommandQueue(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clFlush(queue: cl_command_queue) -> cl_int {
     // SAFETY: the API's contract.
-    unsafe { entry("clFlush", queue, || Queue::from_handle(queue).map(drop)) }
+    unsafe { entry("clFlush", queue, || Queue::from_handle(queue)?.check_on_host()) }
 }
 
 #[unsafe(no_mangle)]

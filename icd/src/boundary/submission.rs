@@ -30,6 +30,7 @@ impl Submission {
         // SAFETY: passed on from the caller.
         unsafe {
             let queue = Queue::from_handle(queue)?;
+            queue.check_on_host()?;
             let wait_list = read_list(num_events, wait_list, "the wait list")
                 .and_then(|handles| Event::from_handles(handles))
                 .map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })?;

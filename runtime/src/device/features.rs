@@ -3,8 +3,10 @@
 
 use std::fmt;
 
-use gantry_cl_headers::{cl_version, make_version};
+use gantry_cl_headers::{CL_INVALID_OPERATION, cl_version, make_version};
 use gantry_frontend::features as language;
+
+use crate::{Result, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(pub u32, pub u32);
@@ -28,6 +30,10 @@ pub const SPIRV: &[Version] =
     &[Version(1, 0), Version(1, 1), Version(1, 2), Version(1, 3), Version(1, 4)];
 
 pub const NON_UNIFORM_WORK_GROUPS: bool = true;
+
+pub const PIPES: &str = "__opencl_c_pipes";
+pub const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
+pub const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
 const FIRST: Version = Version(1, 0);
 
@@ -56,6 +62,12 @@ pub fn extensions() -> impl Iterator<Item = (&'static str, Version)> {
 /// Whether the device has the extension or the OpenCL C feature of this name.
 pub fn has(name: &str) -> bool {
     OPENCL_C_FEATURES.contains(&name) || extensions().any(|(extension, _)| extension == name)
+}
+
+/// Refuses a call that belongs to a feature which the device lacks.
+pub fn require(name: &str) -> Result<()> {
+    ensure!(has(name), CL_INVALID_OPERATION, "the device lacks the feature {name}");
+    Ok(())
 }
 
 /// The versions of OpenCL C that programs may ask for.

@@ -7,8 +7,9 @@ use gantry_cl_headers::*;
 use gantry_codegen::{AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo, abi};
 use smallvec::SmallVec;
 
+use super::family::queue_number;
 use crate::device::features::{self, Version};
-use crate::{Context, Memory, Result, Sampler, bail, ensure};
+use crate::{Context, Memory, Queue, Result, Sampler, bail, ensure};
 
 /// A value for a kernel's parameter.
 pub enum Argument<'a> {
@@ -19,6 +20,7 @@ pub enum Argument<'a> {
     Local(usize),
     Memory(Arc<Memory>),
     Sampler(Arc<Sampler>),
+    Queue(Arc<Queue>),
 }
 
 #[derive(Clone)]
@@ -45,7 +47,7 @@ pub(super) struct Captured {
     /// The addresses that each argument can reach.
     pub extents: SmallVec<[Range<usize>; 8]>,
     pub local_bytes: u64,
-    objects: SmallVec<[Arc<Memory>; 4]>,
+    pub objects: SmallVec<[Arc<Memory>; 4]>,
 }
 
 impl Arguments {
@@ -84,6 +86,12 @@ impl Arguments {
                 bytes.copy_from_slice(&sampler.mode().bits().to_ne_bytes());
                 Slot::Nothing
             }
+            (Kind::Queue, Argument::Queue(queue)) => {
+                ensure!(queue.is_on_device(), CL_INVALID_DEVICE_QUEUE, "the queue is on the host");
+                context.check_same(queue.context(), "the queue")?;
+                bytes.copy_from_slice(&queue_number(&queue).to_ne_bytes());
+                Slot::Nothing
+            }
             (kind, Argument::Memory(memory)) => {
                 context.check_same(memory.context(), "the memory object")?;
                 encode_memory(kind, &memory, bytes)?;
@@ -92,6 +100,29 @@ impl Arguments {
             _ => bail!(CL_INVALID_ARG_VALUE, "it does not take this kind of value"),
         };
         Ok(())
+    }
+
+    /// The arguments of a block's kernel: the address of the block's literal, then local memory.
+    pub fn of_block(
+        context: &Context,
+        kernel: &KernelInfo,
+        literal: usize,
+        local_sizes: &[u64],
+    ) -> Result<Self> {
+        let (given, count) = (1 + local_sizes.len(), kernel.arguments.len());
+        let valid = given == count && !local_sizes.contains(&0);
+        ensure!(
+            valid,
+            CL_INVALID_ARG_SIZE,
+            "the block cannot take local memory of {local_sizes:?} bytes"
+        );
+        let locals = local_sizes.iter().map(|&size| Argument::Local(size as usize));
+        let mut arguments = Self::new(kernel);
+        for (index, argument) in [Argument::Address(literal)].into_iter().chain(locals).enumerate()
+        {
+            arguments.set(context, index, &kernel.arguments[index], argument)?;
+        }
+        Ok(arguments)
     }
 
     pub fn local_bytes(&self) -> u64 {
@@ -145,6 +176,10 @@ fn encode_memory(kind: ArgumentKind, memory: &Memory, bytes: &mut [u8]) -> Resul
     match kind {
         ArgumentKind::Global | ArgumentKind::Constant => {
             memory.check_buffer()?;
+            bytes.copy_from_slice(&memory.as_ptr().expose_provenance().to_ne_bytes());
+        }
+        ArgumentKind::Pipe(_) => {
+            memory.pipe()?;
             bytes.copy_from_slice(&memory.as_ptr().expose_provenance().to_ne_bytes());
         }
         ArgumentKind::Image { shape, access } => {

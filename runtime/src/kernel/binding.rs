@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use gantry_codegen::abi::NdRange;
 use gantry_codegen::{Code, Kernel, KernelInfo, Specialization};
 
-use crate::Result;
+use super::RangeRequest;
+use crate::device::features;
 use crate::program::Executable;
 use crate::tiering::{Compiler, Variants};
+use crate::{Device, Result};
 
 /// Keeps the kernel's code and its program's variables alive, but does not hold off a rebuild.
 #[derive(Clone)]
@@ -20,16 +23,35 @@ impl Binding {
         Some(Self { index: executable.kernel_index(name)?, executable: executable.clone() })
     }
 
+    /// The kernel that runs one of the same program's blocks.
+    pub fn block(&self, index: usize) -> Option<Self> {
+        self.executable
+            .linked()
+            .kernel(index)
+            .map(|_| Self { index, executable: self.executable.clone() })
+    }
+
     pub fn executable(&self) -> &Arc<Executable> {
         &self.executable
     }
 
     pub fn info(&self) -> &KernelInfo {
-        &self.executable.kernels()[self.index]
+        self.executable.linked().kernel(self.index).expect("the index was looked up")
     }
 
     pub fn variants(&self) -> &Variants {
         self.executable.variants(self.index)
+    }
+
+    /// The index space for a launch on `device`; `None` if it is empty.
+    pub fn resolve(&self, device: &Device, request: &RangeRequest) -> Result<Option<NdRange>> {
+        let uniform = !features::NON_UNIFORM_WORK_GROUPS || self.executable.needs_uniform_groups();
+        request.resolve(self.info().required_group_size, uniform, |global| {
+            // Finding out the compute units costs more than a tiny launch does.
+            let is_tiny = global.iter().product::<u64>() == 1;
+            let threads = if is_tiny { 1 } else { device.compute_units() };
+            Ok(self.variants().kernel(self)?.suggest_local_size(global, threads))
+        })
     }
 }
 

@@ -5,16 +5,21 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
-use gantry_cl_headers::CL_OUT_OF_RESOURCES;
+use gantry_cl_headers::*;
 use gantry_codegen::abi::{self, Helpers, NdRange};
 use gantry_codegen::{Code, LaunchView, Scratch};
+use parking_lot::Mutex;
 
-use super::arguments::Captured;
+use super::arguments::{Arguments, Captured};
 use super::binding::Binding;
+use super::family::Family;
+use super::{RangeRequest, enqueue_helper};
+use crate::device::limits;
 use crate::host::{self, FloatMode};
-use crate::schedule::{Place, Plan, Work};
+use crate::memory::Allocation;
+use crate::schedule::{Child, Place, Plan, Work};
 use crate::tiering::Variant;
-use crate::{Result, error, printf};
+use crate::{Device, Result, ensure, error, printf};
 
 /// Nanoseconds of work that are over sooner than another thread could be woken for them.
 const BRIEF: u64 = 6_000;
@@ -31,7 +36,7 @@ const HELPER_STACK: usize = 256 << 10;
 /// Reading the clock would show in the cost of brief runs, so one in this many is timed.
 const TIMED_EVERY: u64 = 16;
 
-static HELPERS: Helpers = Helpers { printf: printf::helper };
+static HELPERS: Helpers = Helpers { printf: printf::helper, enqueue: enqueue_helper::helper };
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
@@ -45,13 +50,78 @@ pub struct Launch {
     variant: Arc<Variant>,
     /// What takes over if `variant` is outgrown after this launch was enqueued.
     successor: OnceLock<Arc<Variant>>,
+    kin: Option<Box<Kin>>,
+}
+
+/// What a launch needs if it enqueues kernels or was enqueued by one.
+struct Kin {
+    family: Arc<Family>,
+    children: Mutex<Vec<Child>>,
+    /// The copy of the block literal that a child's first argument points at.
+    _literal: Option<Allocation>,
 }
 
 impl Launch {
-    /// Compiles the kernel if need be, so that a failure is the enqueueing call's.
-    pub(super) fn new(binding: Binding, range: NdRange, arguments: Captured) -> Result<Self> {
+    /// Compiles the kernel if need be, so that a failure is the enqueueing call's. `None` if there
+    /// are no work-items.
+    pub(super) fn new(
+        binding: Binding,
+        device: &Device,
+        request: &RangeRequest,
+        arguments: Captured,
+        family: Option<Arc<Family>>,
+    ) -> Result<Option<Self>> {
+        let Some(range) = binding.resolve(device, request)? else { return Ok(None) };
+        let local = binding.info().local_bytes.saturating_add(arguments.local_bytes);
+        ensure!(
+            local <= limits::LOCAL_MEMORY as u64,
+            CL_OUT_OF_RESOURCES,
+            "kernel '{}' needs {local} bytes of local memory, and the device has {}",
+            binding.info().name,
+            limits::LOCAL_MEMORY
+        );
         let variant = select(&binding, &range, &arguments)?;
-        Ok(Self { binding, range, arguments, variant, successor: OnceLock::new() })
+        let kin = family.map(|family| Kin::new(family, None));
+        Ok(Some(Self { binding, range, arguments, variant, successor: OnceLock::new(), kin }))
+    }
+
+    /// A launch of the program's block number `index`, which captured `literal`.
+    pub(super) fn child(
+        &self,
+        index: usize,
+        request: &RangeRequest,
+        literal: &[u8],
+        local_sizes: &[u64],
+    ) -> Result<Option<Self>> {
+        let family = self.family()?;
+        let binding = self
+            .binding
+            .block(index)
+            .ok_or_else(|| error!(CL_INVALID_KERNEL, "the program has no block {index}"))?;
+        let literal = Allocation::copy_of(literal)?;
+        let address = literal.as_ptr().expose_provenance();
+        let arguments = Arguments::of_block(&family.context, binding.info(), address, local_sizes)?;
+        let arguments = arguments.capture(binding.info())?;
+        let child = Self::new(binding, &family.device, request, arguments, None)?;
+        Ok(child.map(|child| Self { kin: Some(Kin::new(family.clone(), Some(literal))), ..child }))
+    }
+
+    pub(super) fn family(&self) -> Result<&Arc<Family>> {
+        let kin = self
+            .kin
+            .as_ref()
+            .ok_or_else(|| error!(CL_INVALID_OPERATION, "the kernel was not known to enqueue"))?;
+        Ok(&kin.family)
+    }
+
+    pub(super) fn adopt(&self, child: Child) {
+        if let Some(kin) = &self.kin {
+            kin.children.lock().push(child);
+        }
+    }
+
+    pub(super) fn is_debugged(&self) -> bool {
+        self.binding.executable().is_debugged()
     }
 
     /// The variant for the next run of work-groups.
@@ -98,6 +168,12 @@ impl Launch {
     }
 }
 
+impl Kin {
+    fn new(family: Arc<Family>, literal: Option<Allocation>) -> Box<Self> {
+        Box::new(Self { family, children: Mutex::default(), _literal: literal })
+    }
+}
+
 fn select(binding: &Binding, range: &NdRange, arguments: &Captured) -> Result<Arc<Variant>> {
     let view = LaunchView { range, arguments: &arguments.block, extents: &arguments.extents };
     binding.variants().select(binding, view)
@@ -112,8 +188,8 @@ impl Work for Launch {
             // This launch may take far longer than the last, so it is always open to all threads.
             return Plan { parts, grain: grain.min(parts / 64), place: Place::WorkerOrWaiter };
         }
-        // Printing can block.
-        if nanos > BRIEF || self.binding.info().uses_printf {
+        // Printing can block, and enqueueing can compile.
+        if nanos > BRIEF || self.binding.info().uses_printf || self.kin.is_some() {
             return Plan { parts, grain, place: Place::WorkerOrWaiter };
         }
         Plan { parts, grain: parts, place: Place::AnyThread }
@@ -137,5 +213,9 @@ impl Work for Launch {
             printf::flush();
         }
         Ok(())
+    }
+
+    fn children(&mut self) -> Vec<Child> {
+        self.kin.take().map_or_else(Vec::new, |kin| kin.children.into_inner())
     }
 }

@@ -2,22 +2,23 @@
 
 mod arguments;
 mod binding;
+mod enqueue_helper;
+mod family;
 mod launch;
 mod range;
 
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_codegen::abi::NdRange;
 pub use gantry_codegen::{AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo};
 use parking_lot::Mutex;
 
 pub use self::arguments::Argument;
 use self::arguments::Arguments;
 use self::binding::Binding;
+use self::family::Family;
 pub use self::launch::Launch;
 pub use self::range::RangeRequest;
-use crate::device::{features, limits};
 use crate::object::Header;
 use crate::program::{Attachment, Executable};
 use crate::{Context, Device, Program, Queue, Result, ensure, error};
@@ -118,7 +119,7 @@ impl Kernel {
     pub fn suggest_local_size(&self, queue: &Queue, request: &RangeRequest) -> Result<[u64; 3]> {
         let binding = self.bind(queue)?;
         self.arguments.lock().capture(binding.info())?;
-        let range = Self::resolve(&binding, queue, request)?;
+        let range = binding.resolve(queue.device(), request)?;
         let range =
             range.ok_or_else(|| error!(CL_INVALID_GLOBAL_WORK_SIZE, "a global size is zero"))?;
         Ok(range.local_size)
@@ -128,33 +129,13 @@ impl Kernel {
     pub fn launch(&self, queue: &Queue, request: &RangeRequest) -> Result<Option<Launch>> {
         let binding = self.bind(queue)?;
         let arguments = self.arguments.lock().capture(binding.info())?;
-        let Some(range) = Self::resolve(&binding, queue, request)? else { return Ok(None) };
-        let local = binding.info().local_bytes.saturating_add(arguments.local_bytes);
-        ensure!(
-            local <= limits::LOCAL_MEMORY as u64,
-            CL_OUT_OF_RESOURCES,
-            "kernel '{}' needs {local} bytes of local memory, and the device has {}",
-            binding.info().name,
-            limits::LOCAL_MEMORY
-        );
-        Launch::new(binding, range, arguments).map(Some)
-    }
-
-    fn resolve(
-        binding: &Binding,
-        queue: &Queue,
-        request: &RangeRequest,
-    ) -> Result<Option<NdRange>> {
-        let uniform =
-            !features::NON_UNIFORM_WORK_GROUPS || binding.executable().needs_uniform_groups();
-        request.resolve(binding.info().required_group_size, uniform, |global| {
-            // Asking for the compute units costs more than a tiny launch does.
-            let threads = if global == [1; 3] { 1 } else { queue.device().compute_units() };
-            Ok(binding.variants().kernel(binding)?.suggest_local_size(global, threads))
-        })
+        let family =
+            binding.info().enqueues_kernels.then(|| Family::new(queue, &arguments.objects));
+        Launch::new(binding, queue.device(), request, arguments, family)
     }
 
     fn bind(&self, queue: &Queue) -> Result<Binding> {
+        queue.check_on_host()?;
         queue.context().check_same(self.context(), "the kernel")?;
         self.binding(queue.device())
     }

@@ -37,6 +37,13 @@ impl Allocation {
         Self::aligned(size, BUFFER_ALIGNMENT)
     }
 
+    pub fn copy_of(bytes: &[u8]) -> Result<Self> {
+        let copy = Self::new(bytes.len())?;
+        // SAFETY: the allocation is new and has this many bytes.
+        unsafe { copy.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Ok(copy)
+    }
+
     /// `alignment` is a power of two of at most 2 MiB.
     pub fn aligned(size: usize, alignment: usize) -> Result<Self> {
         let alignment = alignment.max(BUFFER_ALIGNMENT);

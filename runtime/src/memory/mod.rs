@@ -6,6 +6,7 @@
 mod allocation;
 mod flags;
 mod image;
+mod pipe;
 pub mod svm;
 mod transfer;
 mod view;
@@ -18,6 +19,7 @@ use parking_lot::Mutex;
 
 pub use self::allocation::Allocation;
 pub use self::flags::{MemoryFlags, check_map_flags};
+pub use self::pipe::Pipe;
 pub use self::transfer::{Fill, Transfer};
 pub use self::view::{Extent, Rect, View};
 use crate::device::limits;
@@ -43,6 +45,7 @@ pub struct Memory {
 pub enum MemoryKind {
     Buffer,
     Image(Image),
+    Pipe(Pipe),
 }
 
 /// Where the bytes of a memory object are.
@@ -174,6 +177,7 @@ impl Memory {
         match &self.kind {
             MemoryKind::Buffer => CL_MEM_OBJECT_BUFFER,
             MemoryKind::Image(image) => image.geometry.image_type() as cl_mem_object_type,
+            MemoryKind::Pipe(_) => CL_MEM_OBJECT_PIPE,
         }
     }
 

@@ -33,7 +33,8 @@ impl Executable {
         };
         let linked = codegen::Program::link(&modules, settings)?;
         let names = linked.kernels().iter().map(|kernel| kernel.name.clone());
-        let variants = linked.kernels().iter().map(|_| Variants::default()).collect();
+        let kernels_and_blocks = (0..).map_while(|index| linked.kernel(index));
+        let variants = kernels_and_blocks.map(|_| Variants::default()).collect();
         Ok(Self { indices: names.zip(0..).collect(), binary, linked, variants })
     }
 
@@ -56,6 +57,11 @@ impl Executable {
     /// Whether the local size of a launch must divide its global size.
     pub fn needs_uniform_groups(&self) -> bool {
         self.any_module(|options| options.uniform_work_group_size)
+    }
+
+    /// Whether the program was built with `-g`.
+    pub fn is_debugged(&self) -> bool {
+        self.any_module(|options| options.debug)
     }
 
     fn any_module(&self, has: impl Fn(&ModuleOptions) -> bool) -> bool {

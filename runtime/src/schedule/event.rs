@@ -5,7 +5,7 @@
 //! dropping an event never drops a chain.
 
 use std::mem;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use gantry_cl_headers::*;
@@ -30,8 +30,8 @@ pub struct Event {
     settled: OnceLock<()>,
     /// Unsettled events that this one follows, plus one while it is being enqueued.
     blockers: AtomicUsize,
-    /// Whether an event in the wait list failed.
-    doomed: AtomicBool,
+    /// The status to settle with: `CL_COMPLETE`, until something fails.
+    outcome: AtomicI32,
     links: Mutex<Links>,
     times: [AtomicU64; 5],
 }
@@ -55,6 +55,7 @@ struct Links {
     work: Option<Box<dyn Work>>,
     followers: Followers,
     listeners: Vec<Listener>,
+    time_readers: Vec<Box<dyn FnMut(Times) + Send>>,
 }
 
 type Followers = SmallVec<[(Arc<Event>, Edge); 1]>;
@@ -85,6 +86,18 @@ pub enum Moment {
     Completed,
 }
 
+/// A time for each [`Moment`].
+type Times = [u64; 5];
+
+/// A command that a kernel has enqueued, and that is held back until that kernel has ended.
+pub struct Child(pub(super) Arc<Event>);
+
+impl Child {
+    pub fn event(&self) -> &Arc<Event> {
+        &self.0
+    }
+}
+
 impl Event {
     pub fn new_user(context: &Arc<Context>) -> Arc<Self> {
         Self::new(Origin::User(context.clone()), CL_SUBMITTED, None)
@@ -104,7 +117,7 @@ impl Event {
             status: status.into(),
             settled: OnceLock::new(),
             blockers: 1.into(),
-            doomed: false.into(),
+            outcome: CL_COMPLETE.into(),
             links: Mutex::new(Links { work, ..Links::default() }),
             times: Default::default(),
         })
@@ -150,18 +163,36 @@ impl Event {
 
     pub fn time(&self, moment: Moment) -> Result<u64> {
         const CODE: cl_int = CL_PROFILING_INFO_NOT_AVAILABLE;
-        let Some(queue) = self.queue() else { bail!(CODE, "a user event is not profiled") };
-        let time = self.times[Moment::Queued as usize].load(Ordering::Relaxed);
-        ensure!(
-            time != 0,
-            CODE,
-            "the queue has properties {:#x}, without profiling",
-            queue.flags()
-        );
+        ensure!(self.is_profiled(), CODE, "the event is not of a queue with profiling enabled");
         ensure!(self.status() == CL_COMPLETE, CODE, "the command is not complete");
-        // A command with nothing to do skips some moments.
-        let so_far = self.times[..=moment as usize].iter();
-        Ok(so_far.map(|time| time.load(Ordering::Relaxed)).fold(time, u64::max))
+        Ok(self.times()[moment as usize])
+    }
+
+    /// Gives a profiled command's times to `read` before anything can see that it is complete, or
+    /// now if it is. `read` runs under a lock.
+    pub(crate) fn read_times(&self, mut read: impl FnMut(Times) + Send + 'static) {
+        let mut links = self.links.lock();
+        match self.status() {
+            _ if !self.is_profiled() => {}
+            CL_COMPLETE => read(self.times()),
+            1.. => links.time_readers.push(Box::new(read)),
+            _ => {}
+        }
+    }
+
+    fn is_profiled(&self) -> bool {
+        self.times[Moment::Queued as usize].load(Ordering::Relaxed) != 0
+    }
+
+    /// A command with nothing to do skips moments, which then take the time of the next one.
+    fn times(&self) -> Times {
+        let mut times = self.times.each_ref().map(|time| time.load(Ordering::Relaxed));
+        for moment in (1..times.len()).rev() {
+            if times[moment - 1] == 0 {
+                times[moment - 1] = times[moment];
+            }
+        }
+        times
     }
 
     fn record(&self, moment: Moment) {
@@ -229,7 +260,7 @@ impl Event {
             self.blockers.fetch_add(1, Ordering::Relaxed);
             links.followers.push((self.clone(), edge));
         } else if edge == Edge::WaitList && earlier.status() < 0 {
-            self.doomed.store(true, Ordering::Relaxed);
+            self.outcome.store(SKIPPED, Ordering::Relaxed);
         }
     }
 
@@ -243,10 +274,18 @@ impl Event {
         self.advance(CL_RUNNING);
     }
 
-    pub(super) fn end(self: &Arc<Self>, outcome: Result<()>) {
+    /// The command's own work is over. It is complete once its `children` are.
+    pub(super) fn end(self: &Arc<Self>, outcome: Result<()>, children: Vec<Child>) {
         self.record(Moment::Ended);
-        let status = outcome.map_or_else(|error| self.report(error), |()| CL_COMPLETE);
-        release(self.advance(status), status);
+        if let Err(error) = outcome {
+            self.outcome.store(self.report(error), Ordering::Relaxed);
+        }
+        self.blockers.store(1, Ordering::Relaxed);
+        for Child(child) in children {
+            self.follow(&child, Edge::WaitList);
+            child.unblock();
+        }
+        self.clone().unblock();
     }
 
     fn report(&self, error: crate::Error) -> cl_int {
@@ -257,13 +296,14 @@ impl Event {
 
     /// Hands an unblocked command to its pool, or gives its final status if it has nothing to run.
     fn launch(self: &Arc<Self>) -> Option<cl_int> {
-        self.record(Moment::Submitted);
         let work = self.links.lock().work.take();
-        if self.doomed.load(Ordering::Relaxed) {
+        let outcome = self.outcome.load(Ordering::Relaxed);
+        if outcome != CL_COMPLETE {
             callbacks::held_off(|| drop(work));
-            return Some(SKIPPED);
+            return Some(outcome);
         }
         let Some((work, queue)) = work.zip(self.queue()) else { return Some(CL_COMPLETE) };
+        self.record(Moment::Submitted);
         self.advance(CL_SUBMITTED);
         let (pool, plan) = (queue.device().pool(), work.plan());
         pool.submit(Task::new(self.clone(), work, plan, pool.seats()));
@@ -274,11 +314,16 @@ impl Event {
     /// event, gives the followers, which the caller must release.
     fn advance(self: &Arc<Self>, status: cl_int) -> Followers {
         let mut links = self.links.lock();
+        if status == CL_COMPLETE {
+            self.record(Moment::Completed);
+            links.time_readers.iter_mut().for_each(|read| read(self.times()));
+        }
         let status = status.min(self.status());
         self.status.store(status, Ordering::Release);
         let due: Vec<_> = links.listeners.extract_if(.., |l| status <= l.status).collect();
         let settled = status <= CL_COMPLETE;
-        let followers = if settled { mem::take(&mut links.followers) } else { Followers::new() };
+        // What a settled event no longer needs is dropped outside the lock.
+        let rest = if settled { mem::take(&mut *links) } else { Links::default() };
         drop(links);
         for Listener { status: awaited, callback } in due {
             let (event, status) = (self.clone(), if status < 0 { status } else { awaited });
@@ -287,7 +332,7 @@ impl Event {
         if settled {
             _ = self.settled.set(());
         }
-        followers
+        rest.followers
     }
 }
 
@@ -305,7 +350,7 @@ fn release(followers: Followers, status: cl_int) {
     while let Some((followers, status)) = worklist.pop() {
         for (follower, edge) in followers {
             if status < 0 && edge == Edge::WaitList {
-                follower.doomed.store(true, Ordering::Relaxed);
+                follower.outcome.store(SKIPPED, Ordering::Relaxed);
             }
             if follower.blockers.fetch_sub(1, Ordering::AcqRel) == 1
                 && let Some(status) = follower.launch()

@@ -10,13 +10,15 @@
 //! - A command lets go of its memory before its event is seen to be complete.
 
 pub mod callbacks;
+mod device_queues;
 mod event;
 mod pool;
 mod queue;
 mod task;
 mod work;
 
-pub use event::{Event, Moment};
+pub use device_queues::DeviceQueues;
+pub use event::{Child, Event, Moment};
 pub(crate) use pool::Pool;
 pub use queue::{Order, Queue, QueueSpec};
 pub use work::{HostCall, Nothing, Place, Plan, Work};

@@ -11,7 +11,8 @@ use parking_lot::Mutex;
 
 use super::event::{Command, Edge};
 use super::pool::Seat;
-use super::{Event, Nothing, Place, Work};
+use super::{Child, Event, Nothing, Place, Plan, Work};
+use crate::device::{features, limits};
 use crate::object::Header;
 use crate::{Context, Device, Result, ensure};
 
@@ -96,14 +97,15 @@ impl Queue {
     pub fn new(context: &Arc<Context>, device: &Arc<Device>, spec: QueueSpec) -> Result<Arc<Self>> {
         context.check_device(device)?;
         spec.check()?;
-        Ok(Arc::new(Self {
+        let queue = Arc::new(Self {
             header: Header::default(),
             context: context.clone(),
             device: device.clone(),
             flags: spec.flags.into(),
             spec,
             backlog: Mutex::default(),
-        }))
+        });
+        if queue.is_on_device() { context.device_queues.add(queue) } else { Ok(queue) }
     }
 
     pub fn check_host_flags(flags: cl_command_queue_properties) -> Result<()> {
@@ -128,6 +130,29 @@ impl Queue {
         &self.spec.properties
     }
 
+    pub fn is_on_device(&self) -> bool {
+        self.spec.flags & CL_QUEUE_ON_DEVICE != 0
+    }
+
+    pub fn check_on_host(&self) -> Result<()> {
+        ensure!(
+            !self.is_on_device(),
+            CL_INVALID_COMMAND_QUEUE,
+            "only kernels can use a queue on the device"
+        );
+        Ok(())
+    }
+
+    /// The size that a queue on the device was asked to have. It grows as needed all the same.
+    pub fn size(&self) -> Result<u32> {
+        ensure!(
+            self.is_on_device(),
+            CL_INVALID_COMMAND_QUEUE,
+            "only a queue on the device has a size"
+        );
+        Ok(self.spec.size.map_or(limits::DEVICE_QUEUE_PREFERRED_SIZE, |size| size as u32))
+    }
+
     pub(super) fn is_profiled(&self) -> bool {
         self.flags() & CL_QUEUE_PROFILING_ENABLE != 0
     }
@@ -148,6 +173,7 @@ impl Queue {
 
     /// Blocks until every command enqueued so far is settled.
     pub fn finish(self: &Arc<Self>) -> Result<()> {
+        self.check_on_host()?;
         let order =
             Order { kind: CL_COMMAND_MARKER, wait_list: &[], blocking: true, wants_event: false };
         self.enqueue(&order, Nothing).map(drop)
@@ -177,15 +203,27 @@ impl Queue {
             event.iter().for_each(Event::start);
             work.run(0..plan.parts)?;
             work.finish()?;
-            event.iter().for_each(|event| event.end(Ok(())));
+            event.iter().for_each(|event| event.end(Ok(()), Vec::new()));
             drop(backlog);
             return Ok(event);
         }
-        let work = (plan.parts > 0).then(|| Box::new(work) as Box<dyn Work>);
-        let event = Event::new_command(command(), work);
+        let event = Event::new_command(command(), boxed(plan, work));
         backlog.append(&event, follows_all, in_order || order.kind == CL_COMMAND_BARRIER);
         drop(backlog);
         self.schedule(event, order).map(Some)
+    }
+
+    /// Enqueues a command from a kernel. A queue on the device imposes no order of its own.
+    pub(crate) fn hold(
+        self: &Arc<Self>,
+        kind: cl_command_type,
+        wait_list: &[Arc<Event>],
+        work: impl Work + 'static,
+    ) -> Child {
+        let command = Command { queue: self.clone(), kind, serial: 0, follows_all: false };
+        let event = Event::new_command(command, boxed(work.plan(), work));
+        wait_list.iter().for_each(|earlier| event.follow(earlier, Edge::WaitList));
+        Child(event)
     }
 
     fn schedule(&self, event: Arc<Event>, order: &Order<'_>) -> Result<Arc<Event>> {
@@ -213,6 +251,11 @@ impl Queue {
     }
 }
 
+/// `None` if there is nothing to do.
+fn boxed(plan: Plan, work: impl Work + 'static) -> Option<Box<dyn Work>> {
+    (plan.parts > 0).then(|| Box::new(work) as _)
+}
+
 impl QueueSpec {
     fn check(&self) -> Result<()> {
         let has = |flag| self.flags & flag != 0;
@@ -232,6 +275,14 @@ impl QueueSpec {
             CL_INVALID_VALUE,
             "a queue on the device must be out of order"
         );
-        crate::bail!(CL_INVALID_QUEUE_PROPERTIES, "the device has no queues of its own")
+        let supported = features::has(features::DEVICE_ENQUEUE);
+        ensure!(supported, CL_INVALID_QUEUE_PROPERTIES, "the device has no queues of its own");
+        let (size, limit) = (self.size.unwrap_or(0), limits::DEVICE_QUEUE_SIZE);
+        ensure!(
+            size <= limit.into(),
+            CL_INVALID_VALUE,
+            "a queue has at most {limit} bytes, not {size}"
+        );
+        Ok(())
     }
 }

@@ -62,8 +62,10 @@ impl Task {
 
     pub fn leave(self: Arc<Self>) {
         if let Some(Self { event, mut work, failure, .. }) = Arc::into_inner(self) {
-            let finished = catch_panic(move || work.finish());
-            event.end(failure.into_inner().map_or(finished, Err));
+            let finished = catch_panic(|| work.finish());
+            let children = work.children();
+            drop(work);
+            event.end(failure.into_inner().map_or(finished, Err), children);
         }
     }
 

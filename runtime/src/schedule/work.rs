@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
+use super::Child;
 use super::callbacks::Callback;
 use crate::Result;
 
@@ -19,6 +20,12 @@ pub trait Work: Send + Sync {
     /// Called once, after all parts have been run.
     fn finish(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    /// The commands that the work has enqueued. Asked once, after `finish`, and never of work
+    /// that may run on any thread.
+    fn children(&mut self) -> Vec<Child> {
+        Vec::new()
     }
 }
 
