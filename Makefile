@@ -23,8 +23,8 @@ EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
 TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2)
 QUICK_CTS := $(addprefix cts/,api atomics basic commonfns compiler computeinfo events geometrics)
 
-.PHONY: build run test lint test-rust test-driver test-install stress bench install uninstall \
-	deb wheel build-packages host-packages test-packages
+.PHONY: build run test lint test-rust test-driver test-install test-validator stress bench \
+	install uninstall deb wheel build-packages host-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -75,6 +75,7 @@ test-driver: test-packages build $(EXAMPLES)
 	for example in $(EXAMPLES); do $(ON_GANTRY) $$example || exit; done
 	$(ON_GANTRY) clinfo > $(TARGET)/clinfo.txt
 	grep -q 'Platform Name *Gantry' $(TARGET)/clinfo.txt && ! grep '<.*error' $(TARGET)/clinfo.txt
+	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
 	$(ON_GANTRY) conformance/stress/run sources refusals
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench"
@@ -89,6 +90,11 @@ endif
 
 test-install: test-packages build
 	scripts/test-install
+
+# The validator takes a quarter of an hour to compile, so this is not part of `test`.
+test-validator: test-packages
+	@scripts/need-packages g++
+	cargo test --locked --package gantry-runtime --features validate-spirv
 
 stress: test-packages build
 	$(ON_GANTRY) conformance/stress/run
