@@ -65,7 +65,9 @@ impl Interner {
             slot &= self.slots.len() - 1;
             match self.slots[slot] {
                 (_, Symbol::EMPTY) => break,
-                (known, symbol) if known == hash && self.text(symbol).as_bytes() == bytes => {
+                (known, symbol)
+                    if known == hash && self.text.as_bytes()[self.range(symbol)] == *bytes =>
+                {
                     return symbol;
                 }
                 _ => slot += 1,
@@ -82,7 +84,11 @@ impl Interner {
     }
 
     pub fn text(&self, symbol: Symbol) -> &str {
-        &self.text[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
+        &self.text[self.range(symbol)]
+    }
+
+    fn range(&self, symbol: Symbol) -> std::ops::Range<usize> {
+        self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize
     }
 
     /// One more than the greatest [`Symbol::index`] so far.

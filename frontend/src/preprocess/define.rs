@@ -76,7 +76,7 @@ impl Macro {
 type ParameterNames = FxHashMap<Symbol, u32>;
 
 impl Preprocessor<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn meaning(&mut self, name: Symbol) -> Result<&Meaning> {
         if let None | Some(Slot { meaning: Meaning::Unknown, .. }) = self.macros.get(name.index()) {
             self.look_up_predefined(name)?;

@@ -18,7 +18,7 @@ pub(super) struct Conditional {
 }
 
 impl Preprocessor<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_in_file(&mut self) -> Result<Token> {
         loop {
             let innermost = self.files.len() - 1;

@@ -14,6 +14,9 @@ use super::{Abort, MAX_EXPANSION, MAX_NESTING, Preprocessor, Result, end_token, 
 use crate::source::Span;
 use crate::token::{Punct, Token, TokenKind};
 
+/// A call takes about as much time and memory as this many tokens.
+const CALL_COST: usize = 8;
+
 /// The arguments of one call: as written, and then those that were needed after expansion.
 #[derive(Default)]
 struct Arguments {
@@ -30,7 +33,7 @@ impl Arguments {
 
 impl Preprocessor<'_, '_> {
     /// The next token that is not the start of a macro call.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_expanded(&mut self) -> Result<Token> {
         let mut spaced = false;
         loop {
@@ -54,7 +57,7 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_unexpanded(&mut self) -> Result<Token> {
         while let Some((name, _)) = self.expanding.pop_if(|(_, floor)| *floor >= self.pending.len())
         {
@@ -97,6 +100,7 @@ impl Preprocessor<'_, '_> {
 
     /// Replaces the call that begins with `name`.
     fn expand(&mut self, name: Token, definition: &Macro) -> Result {
+        self.charge(CALL_COST, name.span)?;
         let mut arguments = Arguments::default();
         if let Some(parameters) = definition.parameters {
             self.read_arguments(name, definition.name, parameters, &mut arguments)?;

@@ -31,7 +31,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The next token, and whether it is the first of its line.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, symbols: &mut Interner) -> (Token, bool) {
         let spaced = self.skip_space(true);
         let first = std::mem::take(&mut self.fresh_line);
@@ -87,7 +87,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Skips white space and comments, and tells whether there were any.
-    #[inline]
+    #[inline(always)]
     fn skip_space(&mut self, across_lines: bool) -> bool {
         let from = self.offset;
         let bytes = self.text.bytes();
@@ -115,7 +115,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn token(&mut self, spaced: bool, symbols: &mut Interner) -> Token {
         let (kind, length) = scan(self.rest());
         let symbol = spelling(kind, &self.rest()[..length], symbols);
@@ -131,7 +131,7 @@ pub(super) fn single_token(text: &str, symbols: &mut Interner) -> Option<(TokenK
     (length == text.len()).then(|| (kind, spelling(kind, text.as_bytes(), symbols)))
 }
 
-#[inline]
+#[inline(always)]
 fn spelling(kind: TokenKind, bytes: &[u8], symbols: &mut Interner) -> Symbol {
     match kind {
         TokenKind::Punct(_) | TokenKind::End => Symbol::EMPTY,
@@ -151,7 +151,7 @@ fn escape_invalid_utf8(bytes: &[u8]) -> String {
 }
 
 /// The kind and length of the token that `bytes` begin with.
-#[inline]
+#[inline(always)]
 fn scan(bytes: &[u8]) -> (TokenKind, usize) {
     match bytes {
         [] => (TokenKind::End, 0),
@@ -191,7 +191,7 @@ fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[byte as usize]
 }
 
-#[inline]
+#[inline(always)]
 fn word_length(bytes: &[u8]) -> usize {
     let mut length = run(bytes, 0, is_word_byte);
     while let [0x80..=0xff, ..] = bytes[length..]
@@ -232,7 +232,7 @@ fn quoted(bytes: &[u8], open: usize) -> (TokenKind, usize) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn punctuator(bytes: &[u8]) -> Option<(Punct, usize)> {
     use Punct::*;
     Some(match bytes {

@@ -3,6 +3,8 @@
 //! Tokens flow from the [`lexer`] of the innermost file, through [`directive`]s and macro
 //! [`expand`]ing, to one flat list. The work done is linear in the text read and the tokens that
 //! macros produce, and both are bounded by the limits below.
+//!
+//! The path of an ordinary token is forced inline: passing it up through calls costs a quarter more.
 
 mod condition;
 mod define;
