@@ -58,6 +58,43 @@ pub struct Helpers {
     pub enqueue: Helper,
 }
 
+/// The first word of a request to [`Helpers::enqueue`]. The words after it are listed,
+/// zero-extended. A queue or an event is any word that the runtime likes, but 0 or all ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum QueueRequest {
+    /// Gives a queue, or 0.
+    DefaultQueue,
+    /// `(queue, wait count, *wait list, *new event, *DeviceRange, kernel index, *closure, closure
+    /// size, local count, *local sizes)`. Gives a status. The kernel takes the address of a copy of
+    /// the closure, and then one local argument for each size.
+    EnqueueKernel,
+    /// `(queue, wait count, *wait list, *new event)`. Gives a status.
+    EnqueueMarker,
+    /// Gives an event.
+    CreateUserEvent,
+    /// `(event)`
+    RetainEvent,
+    /// `(event)`
+    ReleaseEvent,
+    /// `(event, status)`
+    SetUserEventStatus,
+    /// `(event)`. Gives 0 or 1.
+    IsValidEvent,
+    /// `(event, *times)`
+    CaptureProfile,
+}
+
+/// An `ndrange_t`. Local sizes of zero leave the choice to the runtime.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct DeviceRange {
+    pub work_dim: u32,
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    pub local_size: [u64; 3],
+}
+
 /// One launch, shared by all its threads and unchanged while it runs.
 #[repr(C)]
 pub struct Launch {

@@ -22,6 +22,7 @@ pub struct KernelInfo {
     /// The size of the private variables that it reaches, before any is optimised away.
     pub private_bytes: u64,
     pub uses_printf: bool,
+    /// Whether it uses queues on the device, or their events.
     pub enqueues_kernels: bool,
 }
 

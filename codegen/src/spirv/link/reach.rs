@@ -57,7 +57,7 @@ impl<'p> Reach<'p> {
             let mut summary = std::mem::take(&mut frame.callees);
             summary.private_bytes = summary.private_bytes.saturating_add(function.private_bytes);
             summary.uses_printf |= function.uses_printf;
-            summary.enqueues_kernels |= !function.enqueues.is_empty();
+            summary.enqueues_kernels |= function.uses_queues || !function.enqueues.is_empty();
             self.enqueues.extend(function.enqueues.iter().map(|&position| (origin, position)));
             self.summaries.insert(frame.function, Some(summary));
             stack.pop();

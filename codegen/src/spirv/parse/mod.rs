@@ -83,6 +83,8 @@ pub struct Function {
     pub enqueues: Vec<usize>,
     pub private_bytes: u64,
     pub uses_printf: bool,
+    /// Whether it asks anything else of the queues on the device.
+    pub uses_queues: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -170,6 +170,7 @@ impl Module {
             enqueues: Vec::new(),
             private_bytes: 0,
             uses_printf: false,
+            uses_queues: false,
         };
         let mut inst = Instruction::at(words, header.end)?;
         while inst.op != Op::FunctionEnd {
@@ -191,6 +192,14 @@ impl Module {
             Op::Label => _ = function.body.get_or_insert(inst.position),
             Op::FunctionCall => function.references.push(inst.word(2)?),
             Op::EnqueueKernel => function.enqueues.push(inst.position),
+            Op::EnqueueMarker
+            | Op::GetDefaultQueue
+            | Op::CreateUserEvent
+            | Op::IsValidEvent
+            | Op::RetainEvent
+            | Op::ReleaseEvent
+            | Op::SetUserEventStatus
+            | Op::CaptureEventProfilingInfo => function.uses_queues = true,
             Op::Variable => {
                 let size = self.pointee(self.ty(inst.word(0)?)?)?.size;
                 function.private_bytes = function.private_bytes.saturating_add(size);

@@ -30,6 +30,12 @@ impl<'p> Body<'_, 'p> {
             Op::GroupWaitEvents => self.barrier(self.level(inst.word(0)?)?),
             Op::SubgroupBlockWriteINTEL => self.block_write(inst)?,
             Op::ImageWrite => self.write_image(inst)?,
+            Op::CommitReadPipe | Op::CommitWritePipe => self.commit_pipe(inst)?,
+            Op::GroupCommitReadPipe | Op::GroupCommitWritePipe => self.commit_pipe(inst)?,
+            Op::RetainEvent | Op::ReleaseEvent => _ = self.queue_request(inst)?,
+            Op::SetUserEventStatus | Op::CaptureEventProfilingInfo => {
+                _ = self.queue_request(inst)?
+            }
             op => {
                 let [ty, id] = inst.words()?;
                 let e = Expression { op, id, ty: self.module.ty(ty)?, args: inst.skip(2) };
@@ -54,6 +60,7 @@ impl<'p> Body<'_, 'p> {
             Op::Load => self.load_instruction(e),
             Op::FunctionCall => self.function_call(e),
             Op::ExtInst => self.extended(e),
+            Op::BuildNDRange => self.build_range(e).map(Form::Memory),
             Op::Select => self.select(e),
             Op::CompositeConstruct => self.construct(e),
             Op::CompositeExtract => self.extract(e),
@@ -119,6 +126,25 @@ impl<'p> Body<'_, 'p> {
             Op::GroupNonUniformRotateKHR => self.sub_group_operation(e),
             op if within(op, Op::SubgroupShuffleINTEL, Op::SubgroupBlockReadINTEL) => {
                 self.intel_sub_group_operation(e)
+            }
+            op if within(op, Op::ReadPipe, Op::GroupReserveWritePipePackets) => {
+                self.pipe_operation(e)
+            }
+            Op::EnqueueKernel
+            | Op::EnqueueMarker
+            | Op::GetDefaultQueue
+            | Op::CreateUserEvent
+            | Op::IsValidEvent => self.queue_answer(e),
+            op if within(
+                op,
+                Op::GetKernelNDrangeSubGroupCount,
+                Op::GetKernelPreferredWorkGroupSizeMultiple,
+            ) =>
+            {
+                self.block_query(e)
+            }
+            Op::GetKernelLocalSizeForSubgroupCount | Op::GetKernelMaxNumSubgroups => {
+                self.block_query(e)
             }
             _ => Err(invalid!("the instruction is not supported")),
         }

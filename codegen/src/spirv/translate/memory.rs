@@ -159,14 +159,13 @@ impl<'p> Body<'_, 'p> {
             let value = self.constant(constant)?;
             self.store_value(to, value, None);
         } else if matches!(constant.value, ConstantValue::Zero) && ty.size > 0 {
-            let bytes = self.b.int(Type::I64, ty.size as i64);
-            self.clear(to, bytes);
+            self.clear(to, ty.size);
         }
         Ok(())
     }
 
-    fn clear(&mut self, to: Value, bytes: Value) {
-        let zero = self.b.int(Type::I8, 0);
+    pub fn clear(&mut self, to: Value, bytes: u64) {
+        let (zero, bytes) = (self.b.int(Type::I8, 0), self.b.int(Type::I64, bytes as i64));
         self.b.emit(Ir::MemSet, Type::VOID, &[to, zero, bytes]);
     }
 

@@ -12,8 +12,8 @@ use crate::abi::{Helpers, Launch};
 const WORD_BYTES: u32 = 8;
 
 impl<'p> Body<'_, 'p> {
-    /// Lays out `fields` in private memory, and calls the helper at this offset in [`Helpers`].
-    pub fn request(&mut self, helper: usize, fields: &[Value]) -> Result<Value> {
+    /// The address of `fields`, laid out in private memory.
+    pub fn pack(&mut self, fields: &[Value]) -> Result<Value> {
         let room = |ty: Type| i64::from(ty.bytes().next_multiple_of(WORD_BYTES));
         let bytes: i64 = fields.iter().map(|&field| room(self.b.ty(field))).sum();
         let slot = self.slot("", bytes as u64, WORD_BYTES)?;
@@ -23,7 +23,12 @@ impl<'p> Body<'_, 'p> {
             self.store_value(to, field, None);
             offset += room(self.b.ty(field));
         }
-        let launch = self.b.query(Query::Launch);
+        Ok(request)
+    }
+
+    /// Calls the helper at this offset in [`Helpers`].
+    pub fn request(&mut self, helper: usize, fields: &[Value]) -> Result<Value> {
+        let (launch, request) = (self.b.query(Query::Launch), self.pack(fields)?);
         let address =
             [offset_of!(Launch, helpers), helper].into_iter().fold(launch, |record, at| {
                 let field = self.b.ptr_offset(record, at as i64);
