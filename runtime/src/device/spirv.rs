@@ -1,0 +1,54 @@
+//! The parts of SPIR-V that the device accepts, as they follow from its features and extensions.
+
+use std::ffi::CStr;
+
+use spirv::Capability::{self, *};
+
+use super::features::{self, Version};
+
+const ALWAYS: &[Capability] = &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16];
+
+/// An OpenCL feature or extension, and the SPIR-V extension and capabilities that come with it.
+#[rustfmt::skip]
+const OPTIONAL: &[(&str, Option<&CStr>, &[Capability])] = &[
+    ("__opencl_c_device_enqueue", None, &[DeviceEnqueue]),
+    ("__opencl_c_generic_address_space", None, &[GenericPointer]),
+    ("__opencl_c_images", None, &[ImageBasic, Image1D, ImageBuffer]),
+    ("__opencl_c_images", None, &[LiteralSampler, Sampled1D, SampledBuffer]),
+    ("__opencl_c_integer_dot_product_input_4x8bit", None, &[DotProductInput4x8Bit]),
+    ("__opencl_c_pipes", None, &[Pipes]),
+    ("__opencl_c_read_write_images", None, &[ImageReadWrite]),
+    ("__opencl_c_subgroups", None, &[Groups, SubgroupDispatch]),
+    ("__opencl_c_work_group_collective_functions", None, &[Groups]),
+    ("cl_khr_expect_assume", Some(c"SPV_KHR_expect_assume"), &[ExpectAssumeKHR]),
+    ("cl_khr_extended_bit_ops", Some(c"SPV_KHR_bit_instructions"), &[BitInstructions]),
+    ("cl_khr_fp16", None, &[Float16]),
+    ("cl_khr_fp64", None, &[Float64]),
+    ("cl_khr_int64_base_atomics", None, &[Int64Atomics]),
+    ("cl_khr_integer_dot_product", Some(c"SPV_KHR_integer_dot_product"), &[DotProduct]),
+    ("cl_khr_integer_dot_product", None, &[DotProductInput4x8BitPacked]),
+    ("cl_khr_spirv_linkonce_odr", Some(c"SPV_KHR_linkonce_odr"), &[]),
+    ("cl_khr_spirv_no_integer_wrap_decoration", Some(c"SPV_KHR_no_integer_wrap_decoration"), &[]),
+    ("cl_khr_subgroup_ballot", None, &[GroupNonUniformBallot]),
+    ("cl_khr_subgroup_clustered_reduce", None, &[GroupNonUniformClustered]),
+    ("cl_khr_subgroup_non_uniform_arithmetic", None, &[GroupNonUniformArithmetic]),
+    ("cl_khr_subgroup_non_uniform_vote", None, &[GroupNonUniform, GroupNonUniformVote]),
+    ("cl_khr_subgroup_rotate", Some(c"SPV_KHR_subgroup_rotate"), &[GroupNonUniformRotateKHR]),
+    ("cl_khr_subgroup_shuffle", None, &[GroupNonUniformShuffle]),
+    ("cl_khr_subgroup_shuffle_relative", None, &[GroupNonUniformShuffleRelative]),
+];
+
+pub const INSTRUCTION_SETS: &[&CStr] = &[c"OpenCL.std"];
+
+pub fn extensions() -> impl Iterator<Item = &'static CStr> {
+    OPTIONAL.iter().filter(|row| features::has(row.0)).filter_map(|row| row.1)
+}
+
+pub fn capabilities() -> Vec<u32> {
+    let optional = OPTIONAL.iter().filter(|row| features::has(row.0)).flat_map(|row| row.2);
+    let of_version = features::SPIRV.contains(&Version(1, 6)).then_some(&UniformDecoration);
+    let mut all: Vec<_> = ALWAYS.iter().chain(optional).chain(of_version).map(|&c| c as u32).collect();
+    all.sort_unstable();
+    all.dedup();
+    all
+}
