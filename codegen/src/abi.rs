@@ -22,6 +22,8 @@ pub struct NdRange {
     /// As enqueued. It need not divide the global size: the last group is then smaller.
     pub local_size: [u64; 3],
     pub num_groups: [u64; 3],
+    /// How many threads may share the launch. It only decides how finely that is divided.
+    pub threads: u64,
 }
 
 impl NdRange {
@@ -33,12 +35,8 @@ impl NdRange {
             global_size: global,
             local_size: local,
             num_groups: std::array::from_fn(|dim| global[dim].div_ceil(local[dim])),
+            threads: 1,
         }
-    }
-
-    /// Groups are numbered from 0 to this, with dimension 0 changing fastest.
-    pub fn group_count(&self) -> u64 {
-        self.num_groups.iter().product()
     }
 
     pub fn group_size(&self) -> u64 {

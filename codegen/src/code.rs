@@ -2,42 +2,149 @@
 
 use std::ops::Range;
 
-use crate::abi::Launch;
+use memmap2::{MmapMut, MmapOptions};
+
+use crate::abi::{Launch, MAX_ALIGN};
+use crate::executable::Executable;
+use crate::partition::Partition;
+use crate::vectorize::STRAY_BYTES;
 use crate::{Error, Result};
+
+/// What one call of generated code runs, and the memory that it has for that.
+#[repr(C)]
+pub(crate) struct Span {
+    /// A box of groups or, for a kernel that cannot see them, of global ids. It is not empty.
+    pub start: [u64; 3],
+    pub end: [u64; 3],
+    pub local_arguments: *mut u8,
+    /// Local and private variables, right after the local arguments.
+    pub variables: *mut u8,
+}
 
 /// A thread's memory for local variables, private arrays and values kept across barriers.
 #[derive(Default)]
-pub struct Scratch {}
+pub struct Scratch(Option<MmapMut>);
+
+impl Scratch {
+    /// Less than this is never mapped, and so is rarely mapped again. Only touched pages count.
+    const LEAST: usize = 1 << 20;
+
+    /// At least `bytes`, aligned and with a margin at both ends.
+    fn reserve(&mut self, bytes: u64) -> Result<*mut u8> {
+        let needed = usize::try_from(bytes).unwrap_or(usize::MAX).saturating_add(2 * STRAY_BYTES);
+        let pages = match self.0.take().filter(|pages| pages.len() >= needed) {
+            Some(pages) => pages,
+            None => MmapOptions::new().len(needed.max(Self::LEAST)).map_anon().map_err(|why| {
+                Error::Resources(format!(
+                    "no room for {bytes} bytes of local and private memory: {why}"
+                ))
+            })?,
+        };
+        Ok(self.0.insert(pages)[STRAY_BYTES..].as_mut_ptr())
+    }
+}
+
+/// What must be known of machine code to run it.
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    pub scratch_bytes: u64,
+    pub stack_bytes: u64,
+    pub lanes: u64,
+    pub sees_groups: bool,
+    /// Tiles run in columns of this many, if not zero.
+    pub column_tiles: u64,
+}
 
 /// One variant of a kernel in executable memory, which is freed with it.
-pub struct Code {}
+pub struct Code {
+    executable: Executable,
+    length: usize,
+    needs: Needs,
+}
 
 impl Code {
-    /// Runs the work-groups with these numbers. It fails only if `scratch` cannot grow enough.
+    pub(crate) fn new(bytes: &[u8], needs: Needs) -> Result<Self> {
+        Ok(Self { executable: Executable::new(bytes)?, length: bytes.len(), needs })
+    }
+
+    /// Runs these of the launch's [parts](crate::Kernel::parts). It fails only if `scratch` cannot
+    /// grow enough.
     ///
     /// # Safety
     /// The launch satisfies the code's specialization, every pointer in it and in its arguments
     /// is valid, the floating-point mode is the default, and [`Self::stack_bytes`] are free.
-    pub unsafe fn run(&self, _: &Launch, _groups: Range<u64>, _: &mut Scratch) -> Result<()> {
-        Err(Error::Unsupported("no emitter".into()))
+    pub unsafe fn run(
+        &self,
+        launch: &Launch,
+        parts: Range<u64>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let local_bytes = launch.local_argument_bytes.next_multiple_of(MAX_ALIGN as u64);
+        let memory = local_bytes.saturating_add(self.needs.scratch_bytes);
+        let local_arguments =
+            if memory == 0 { std::ptr::null_mut() } else { scratch.reserve(memory)? };
+        let variables = local_arguments.wrapping_add(local_bytes as usize);
+        // SAFETY: the executable holds the output of `emit`, whose entry has this signature.
+        let entry: unsafe extern "C" fn(&Launch, &Span) =
+            unsafe { std::mem::transmute(self.executable.address()) };
+
+        let range = &launch.range;
+        let partition = Partition::new(range, self.needs.sees_groups);
+        let place = |cells: [u64; 3]| {
+            let id = |dim: usize| {
+                let items = cells[dim].saturating_mul(partition.tile[dim]);
+                range.global_offset[dim] + items.min(range.global_size[dim])
+            };
+            if self.needs.sees_groups { cells } else { std::array::from_fn(id) }
+        };
+        for [xs, ys, zs] in partition.boxes(parts) {
+            let width =
+                if self.needs.column_tiles == 0 { u64::MAX } else { self.needs.column_tiles };
+            for x in xs.clone().step_by(width as usize) {
+                let start = place([x, ys.start, zs.start]);
+                let end = place([x.saturating_add(width).min(xs.end), ys.end, zs.end]);
+                // SAFETY: the span lies within the launch and has the memory that the code needs.
+                // The caller vouches for the rest.
+                unsafe { entry(launch, &Span { start, end, local_arguments, variables }) };
+            }
+        }
+        Ok(())
     }
 
     /// The most stack that the code itself uses.
     pub fn stack_bytes(&self) -> usize {
-        0
+        self.needs.stack_bytes as usize
     }
 
-    /// How many work-items run side by side.
+    /// The most work-items that run side by side.
     pub fn lanes(&self) -> u32 {
-        1
+        self.needs.lanes as u32
+    }
+
+    /// The instructions, where they run.
+    pub fn instructions(&self) -> &[u8] {
+        &self.executable.bytes()[..self.length]
     }
 
     /// For the disk cache. Only this build of the compiler, on the same target, may read them.
     pub fn to_bytes(&self) -> Vec<u8> {
-        Vec::new()
+        let Needs { scratch_bytes, stack_bytes, lanes, sees_groups, column_tiles } = self.needs;
+        let header = [scratch_bytes, stack_bytes, lanes, sees_groups.into(), column_tiles];
+        [header.map(u64::to_le_bytes).as_flattened(), self.instructions()].concat()
     }
 
-    pub fn from_bytes(_bytes: &[u8]) -> Result<Self> {
-        Err(Error::Unsupported("no emitter".into()))
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let header = bytes.as_chunks::<8>().0.first_chunk::<5>();
+        let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
+        let [scratch_bytes, stack_bytes, lanes, sees_groups, column_tiles] =
+            header.map(u64::from_le_bytes);
+        let needs = Needs {
+            scratch_bytes,
+            stack_bytes,
+            lanes,
+            sees_groups: sees_groups != 0,
+            column_tiles,
+        };
+        Self::new(&bytes[size_of_val(header)..], needs)
     }
 }

@@ -1,26 +1,73 @@
 //! One kernel as IR, ready to be compiled for any launch.
 
-use crate::{Code, Error, LaunchView, Program, Result, Specialization, Tier};
+use std::ops::Range;
+
+use gantry_ir::{Cfg, Function, Module, Op, Query};
+
+use crate::abi::NdRange;
+use crate::partition::Partition;
+use crate::specialize::Subject;
+use crate::workgroup::Traits;
+use crate::{
+    ArgumentKind, Code, KernelInfo, LaunchView, Program, Result, Specialization, Target, Tier,
+    pipeline,
+};
 
 /// Is shown the name and the text of each stage of a compile.
 pub type Observer<'a> = Option<&'a dyn Fn(&str, &str)>;
 
-pub struct Kernel {}
+/// The local size that suits a kernel which sees its groups, when the application has no opinion.
+const USUAL_GROUP_SIZE: u64 = 256;
+
+pub struct Kernel {
+    pub(crate) module: Module,
+    pub(crate) info: KernelInfo,
+    pub(crate) traits: Traits,
+    pub(crate) target: Target,
+    has_loops: bool,
+    /// The integer arguments, and the sizes of the images.
+    scalars: Vec<Range<u32>>,
+}
 
 impl Kernel {
     /// Reads kernel `index` of `program`. It recurses, so it needs a large stack.
-    pub fn new(_program: &Program, _index: usize) -> Result<Self> {
-        Ok(Self {})
+    pub fn new(program: &Program, index: usize) -> Result<Self> {
+        let mut module = program.translate(index)?;
+        pipeline::normalize(&mut module);
+        let info = program.kernels()[index].clone();
+        Ok(Self {
+            traits: Traits::of(&module),
+            has_loops: module.functions.values().any(has_cycle),
+            scalars: integer_arguments(&module, &info),
+            target: program.target(),
+            module,
+            info,
+        })
     }
 
     /// Whether a work-item's cost has no bound that is known before it runs.
     pub fn has_loops(&self) -> bool {
-        true
+        self.has_loops
+    }
+
+    /// Into how many independent parts a launch is divided.
+    pub fn parts(&self, range: &NdRange) -> u64 {
+        Partition::new(range, self.traits.sees_groups).count()
     }
 
     /// A local size that divides `global`, for a launch on `threads` threads that names none.
-    pub fn suggest_local_size(&self, _global: [u64; 3], _threads: usize) -> [u64; 3] {
-        [1; 3]
+    pub fn suggest_local_size(&self, global: [u64; 3], threads: usize) -> [u64; 3] {
+        let items = global.iter().fold(1, |product: u64, &size| product.saturating_mul(size));
+        let mut room = (items / (4 * threads as u64)).clamp(8, USUAL_GROUP_SIZE);
+        global.map(|size| {
+            // Whole registers of lanes count for more than a slightly larger size.
+            let merit = |&divisor: &u64| divisor * (1 + u64::from(divisor.trailing_zeros().min(3)));
+            let power = 1 << size.trailing_zeros().min(room.ilog2());
+            let divisors = (1..=room.min(size)).filter(|&divisor| size % divisor == 0);
+            let best = if power >= 32 { power } else { divisors.max_by_key(merit).unwrap_or(1) };
+            room /= best;
+            best
+        })
     }
 
     /// The assumptions worth making for `launch`, less those of `earlier` compiles that it breaks.
@@ -28,14 +75,47 @@ impl Kernel {
     pub fn specialize<'s>(
         &self,
         tier: Tier,
-        _launch: LaunchView<'_>,
-        _earlier: impl IntoIterator<Item = &'s Specialization>,
+        launch: LaunchView<'_>,
+        earlier: impl IntoIterator<Item = &'s Specialization>,
     ) -> Specialization {
-        Specialization { tier }
+        let Traits { sees_groups, has_barriers, .. } = self.traits;
+        let subject =
+            Subject { info: &self.info, sees_groups, has_barriers, scalars: &self.scalars };
+        Specialization::new(tier, &subject, launch, &earlier.into_iter().collect::<Vec<_>>())
     }
 
     /// It recurses, so it needs a large stack.
-    pub fn compile(&self, _for: &Specialization, _observer: Observer<'_>) -> Result<Code> {
-        Err(Error::Unsupported("no emitter".into()))
+    pub fn compile(&self, specialization: &Specialization, observer: Observer<'_>) -> Result<Code> {
+        pipeline::compile(self, specialization, observer)
     }
+}
+
+fn has_cycle(function: &Function) -> bool {
+    let cfg = Cfg::new(function);
+    cfg.order().iter().any(|&block| {
+        function.successors(block).any(|next| cfg.position(next) <= cfg.position(block))
+    })
+}
+
+/// Knowing a float saves next to nothing, while an integer may be a bound, a stride or a divisor.
+fn integer_arguments(module: &Module, info: &KernelInfo) -> Vec<Range<u32>> {
+    let insts = || module.entry().values.values();
+    let is_read_as_integer =
+        |offset| insts().any(|i| i.op == Op::Argument(offset) && i.ty.is_int());
+    let has_images = insts().any(|inst| inst.op == Op::Query(Query::Arguments));
+    let mut scalars = Vec::new();
+    for argument in &info.arguments {
+        let start = argument.offset;
+        match argument.kind {
+            ArgumentKind::Value if is_read_as_integer(start) => {
+                scalars.push(start..start + argument.size)
+            }
+            // All of a descriptor but its address.
+            ArgumentKind::Image { .. } if has_images => {
+                scalars.push(start + 8..start + argument.size)
+            }
+            _ => {}
+        }
+    }
+    scalars
 }

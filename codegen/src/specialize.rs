@@ -1,9 +1,26 @@
 //! What a compile takes for granted about its launches, and the check that a launch complies.
+//!
+//! A kernel's first tuned code assumes all that it can. When a launch breaks an assumption, the next
+//! compile does without it, and after a few such rounds without any that could change.
 
 use std::ops::Range;
 
-use crate::Tier;
+use gantry_ir::Query;
+
 use crate::abi::NdRange;
+use crate::facts::Facts;
+use crate::partition::Partition;
+use crate::vectorize::{Extent, SMALL_OBJECT};
+use crate::{ArgumentKind, KernelInfo, Tier};
+
+/// After this many compiles, sizes and scalars are no longer assumed to stay as they are.
+const HOPEFUL_COMPILES: usize = 3;
+/// Scratch memory is laid out for at least this many items where the group's size is left open.
+const LEAST_CAPACITY: u64 = 64;
+/// The ids of a small range, and a few steps past them, fit an `int`.
+const SMALL_ID: u64 = i32::MAX as u64 - 1024;
+/// A work-item loop longer than this is simply long.
+const LONG_LOOP: u64 = 32;
 
 /// A launch as the compiler sees it.
 #[derive(Clone, Copy)]
@@ -16,15 +33,223 @@ pub struct LaunchView<'a> {
     pub extents: &'a [Range<usize>],
 }
 
+/// How tuned code uses the lanes. All styles give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Style {
+    /// As the cost model decides, region by region.
+    Estimated,
+    /// One item at a time, with the source's own vectors in registers.
+    Scalar,
+    /// Items side by side along one row, with this many registers for each value.
+    Registers(u8),
+    /// Several rows side by side.
+    Tiled,
+}
+
 /// The tier and the assumptions of one compile. It is the key of compiled code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
     pub tier: Tier,
+    pub style: Style,
+    work_dim: Option<u64>,
+    /// With the number of threads, which decides the partition.
+    global_size: Option<([u64; 3], u64)>,
+    local_size: Option<[u64; 3]>,
+    zero_offset: bool,
+    small_ids: bool,
+    pub(crate) even_groups: bool,
+    /// Every buffer and image is a [small object](SMALL_OBJECT).
+    pub(crate) small_objects: bool,
+    /// No group has more items.
+    pub(crate) group_capacity: u64,
+    /// The usual lengths of the work-item loops. They guide choices, and may be wrong.
+    typical_tile: [u64; 3],
+    /// The arguments whose memory overlaps no other's.
+    exclusive: Vec<usize>,
+    /// Known stretches of the argument block: first those that are always folded, then scalars.
+    bytes: Vec<(u32, Box<[u8]>)>,
+}
+
+/// What [`Specialization::new`] needs to know of the kernel.
+pub(crate) struct Subject<'a> {
+    pub info: &'a KernelInfo,
+    pub sees_groups: bool,
+    pub has_barriers: bool,
+    /// The parts of the argument block that are worth knowing.
+    pub scalars: &'a [Range<u32>],
 }
 
 impl Specialization {
-    /// Whether code compiled for this is right for `launch`. It is cheap and allocates nothing.
-    pub fn holds_for(&self, _launch: LaunchView<'_>) -> bool {
-        true
+    pub(crate) fn new(tier: Tier, kernel: &Subject, launch: LaunchView, earlier: &[&Self]) -> Self {
+        let range = launch.range;
+        let stretch = |at: &Range<u32>| {
+            (at.start, launch.arguments[at.start as usize..at.end as usize].into())
+        };
+        let folded: Vec<_> = kernel.info.folded_bytes.iter().map(stretch).collect();
+        // Another image format is no reason to expect other sizes.
+        let rivals: Vec<&Self> =
+            earlier.iter().copied().filter(|other| other.bytes.starts_with(&folded)).collect();
+        let is_tuned = tier != Tier::Baseline;
+        let is_hopeful = is_tuned && rivals.len() < HOPEFUL_COMPILES;
+        let always = |held: fn(&Self) -> bool| is_tuned && earlier.iter().all(|other| held(other));
+
+        let global_size = Some((range.global_size, range.threads));
+        let global_size = global_size
+            .filter(|_| is_hopeful && earlier.iter().all(|o| o.global_size == global_size));
+        let local_size = Some(range.local_size).filter(|_| is_hopeful);
+        // Kernels that see their groups gain so much from the size that each gets its own code.
+        let local_size = local_size
+            .filter(|_| kernel.sees_groups || earlier.iter().all(|o| o.local_size == local_size));
+        let group_capacity = match local_size {
+            _ if !kernel.has_barriers => u64::MAX,
+            Some(_) => range.group_size().next_multiple_of(LONG_LOOP),
+            None => range.group_size().next_power_of_two().max(LEAST_CAPACITY),
+        };
+        let is_steady = |known: &(u32, Box<[u8]>)| {
+            is_hopeful && earlier.iter().all(|o| o.bytes.contains(known))
+        };
+        let is_exclusive = |&index: &usize| {
+            let is_pointer = matches!(
+                kernel.info.arguments[index].kind,
+                ArgumentKind::Global | ArgumentKind::Constant
+            );
+            let is_likely = is_hopeful || rivals.len() == HOPEFUL_COMPILES;
+            is_pointer
+                && is_tuned
+                && is_likely
+                && overlaps_no_other(launch.extents, index)
+                && earlier.iter().all(|other| other.exclusive.contains(&index))
+        };
+        let tile = Partition::new(range, kernel.sees_groups).tile;
+        Self {
+            tier,
+            style: Style::Estimated,
+            work_dim: Some(range.work_dim)
+                .filter(|&dims| is_tuned && earlier.iter().all(|o| o.work_dim == Some(dims))),
+            global_size,
+            local_size,
+            zero_offset: always(|other| other.zero_offset) && range.global_offset == [0; 3],
+            small_ids: always(|other| other.small_ids) && has_small_ids(range),
+            even_groups: has_even_groups(range) && earlier.iter().all(|other| other.even_groups),
+            small_objects: always(|other| other.small_objects) && has_small_objects(launch.extents),
+            group_capacity,
+            typical_tile: std::array::from_fn(|dim| {
+                let is_steady = is_tuned && (global_size.is_some() || kernel.sees_groups);
+                let length = if is_steady {
+                    tile[dim].min(range.global_size[dim])
+                } else {
+                    range.global_size[dim]
+                };
+                if is_tuned { length.min(LONG_LOOP) } else { LONG_LOOP }
+            }),
+            exclusive: (0..kernel.info.arguments.len()).filter(is_exclusive).collect(),
+            bytes: folded
+                .iter()
+                .cloned()
+                .chain(kernel.scalars.iter().map(stretch).filter(is_steady))
+                .collect(),
+        }
     }
+
+    /// Whether code compiled for this is right for `launch`. It is cheap and allocates nothing.
+    pub fn holds_for(&self, launch: LaunchView<'_>) -> bool {
+        let range = launch.range;
+        self.work_dim.is_none_or(|dims| dims == range.work_dim)
+            && self.global_size.is_none_or(|size| size == (range.global_size, range.threads))
+            && self.local_size.is_none_or(|size| size == range.local_size)
+            && range.group_size() <= self.group_capacity
+            && (!self.zero_offset || range.global_offset == [0; 3])
+            && (!self.small_ids || has_small_ids(range))
+            && (!self.even_groups || has_even_groups(range))
+            && self
+                .bytes
+                .iter()
+                .all(|(at, bytes)| launch.arguments[*at as usize..].starts_with(bytes))
+            && (!self.small_objects || has_small_objects(launch.extents))
+            && self.exclusive.iter().all(|&index| overlaps_no_other(launch.extents, index))
+    }
+
+    pub(crate) fn facts(&self, info: &KernelInfo) -> Facts {
+        let mut facts = Facts::default();
+        let mut bound = |query, least, most| drop(facts.queries.insert(query, least..=most));
+        let exactly_or = |known: Option<u64>, least, most| known.map_or((least, most), |n| (n, n));
+        let (least, most) = exactly_or(self.work_dim, 1, 3);
+        bound(Query::WorkDim, least, most);
+        bound(Query::MaxSubGroupSize, info.sub_group_size().into(), info.sub_group_size().into());
+        for dim in 0..3 {
+            let (global, local) = self.sizes(dim.into(), info);
+            let largest = if self.small_ids { SMALL_ID } else { u64::MAX };
+            let is_unused = self.work_dim.is_some_and(|dims| u64::from(dim) >= dims);
+            let (least_items, most_items) = exactly_or(global, 1, largest);
+            let (least_size, most_size) = exactly_or(local, 1, crate::abi::MAX_GROUP_SIZE);
+            let most_groups = most_items.div_ceil(least_size);
+            let most_offset = if self.zero_offset || is_unused { 0 } else { largest };
+            bound(Query::GlobalOffset(dim), 0, most_offset);
+            bound(Query::GlobalSize(dim), least_items, most_items);
+            bound(Query::GlobalId(dim), 0, most_offset.max(most_items) - 1);
+            bound(Query::EnqueuedLocalSize(dim), least_size, most_size);
+            bound(Query::LocalSize(dim), if self.even_groups { least_size } else { 1 }, most_size);
+            bound(Query::LocalId(dim), 0, most_size - 1);
+            bound(Query::NumGroups(dim), least_items.div_ceil(most_size), most_groups);
+            bound(Query::GroupId(dim), 0, most_groups - 1);
+        }
+        for (start, bytes) in &self.bytes {
+            facts.argument_bytes.extend((*start..).zip(bytes.iter().copied()));
+        }
+        let arguments = info.arguments.iter().enumerate();
+        let exclusive = arguments
+            .filter(|(index, argument)| argument.is_restrict || self.exclusive.contains(index));
+        facts.exclusive_arguments.extend(exclusive.map(|(_, argument)| argument.offset));
+        facts
+    }
+
+    /// The global and the local size in a dimension, where they are known.
+    fn sizes(&self, dim: usize, info: &KernelInfo) -> (Option<u64>, Option<u64>) {
+        if self.work_dim.is_some_and(|dims| dim as u64 >= dims) {
+            return (Some(1), Some(1));
+        }
+        let local = self.local_size.or(info.required_group_size);
+        (self.global_size.map(|(size, _)| size[dim]), local.map(|size| size[dim]))
+    }
+
+    /// What is known of the work-item loop in each dimension.
+    pub(crate) fn extents(&self, info: &KernelInfo, sees_groups: bool) -> [Extent; 3] {
+        std::array::from_fn(|dim| {
+            let granule = match (self.sizes(dim, info), self.global_size) {
+                ((_, Some(local)), _) if sees_groups && self.even_groups => local,
+                ((Some(global), _), Some((size, threads))) if !sees_groups => {
+                    let range = NdRange { threads, ..NdRange::new(3, [0; 3], size, [1; 3]) };
+                    1 << (global | Partition::new(&range, false).tile[dim]).trailing_zeros()
+                }
+                _ => 1,
+            };
+            Extent { typical: self.typical_tile[dim], granule }
+        })
+    }
+
+    /// Whether every group is a single row of items, or has rows of whole sub-groups.
+    pub(crate) fn has_rows_of(&self, sub_group: u64, info: &KernelInfo) -> bool {
+        let [x, y, z] = [0, 1, 2].map(|dim| self.sizes(dim, info).1);
+        y == Some(1) && z == Some(1) || self.even_groups && x.is_some_and(|x| x % sub_group == 0)
+    }
+}
+
+fn has_small_ids(range: &NdRange) -> bool {
+    (0..3).all(|dim| range.global_offset[dim].saturating_add(range.global_size[dim]) <= SMALL_ID)
+}
+
+fn has_even_groups(range: &NdRange) -> bool {
+    (0..3).all(|dim| {
+        range.num_groups[dim].wrapping_mul(range.local_size[dim]) == range.global_size[dim]
+    })
+}
+
+fn has_small_objects(extents: &[Range<usize>]) -> bool {
+    extents.iter().all(|extent| (extent.len() as u64) < SMALL_OBJECT)
+}
+
+fn overlaps_no_other(extents: &[Range<usize>], index: usize) -> bool {
+    let own = &extents[index];
+    let overlaps = |other: &Range<usize>| other.start.max(own.start) < other.end.min(own.end);
+    !extents[..index].iter().chain(&extents[index + 1..]).any(overlaps)
 }

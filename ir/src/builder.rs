@@ -180,6 +180,22 @@ impl<'f> Builder<'f> {
         self.emit(Op::Store(Access::PLAIN), Type::VOID, &[pointer, value]);
     }
 
+    /// Like [`Self::load`], but it also reads the truth values that [`Self::store_any`] wrote.
+    pub fn load_any(&mut self, ty: Type, pointer: Value) -> Value {
+        if !ty.is_bool() {
+            return self.load(ty, pointer);
+        }
+        let bytes = self.load(ty.with_scalar(Scalar::I8), pointer);
+        self.compare_imm(Cond::Ne, bytes, 0)
+    }
+
+    /// Like [`Self::store`], but it also takes truth values, as a byte each.
+    pub fn store_any(&mut self, pointer: Value, value: Value) {
+        let is_bool = self.ty(value).is_bool();
+        let stored = if is_bool { self.convert(Cast::ZExt, Scalar::I8, value) } else { value };
+        self.store(pointer, stored);
+    }
+
     pub fn variable(&mut self, ty: Type) -> Variable {
         self.function.variables.push(ty)
     }

@@ -46,12 +46,12 @@ impl Binding {
     /// The index space for a launch on `device`; `None` if it is empty.
     pub fn resolve(&self, device: &Device, request: &RangeRequest) -> Result<Option<NdRange>> {
         let uniform = !features::NON_UNIFORM_WORK_GROUPS || self.executable.needs_uniform_groups();
-        request.resolve(self.info().required_group_size, uniform, |global| {
-            // Finding out the compute units costs more than a tiny launch does.
-            let is_tiny = global.iter().product::<u64>() == 1;
-            let threads = if is_tiny { 1 } else { device.compute_units() };
+        // Finding out the compute units costs more than a tiny launch does.
+        let threads = if request.global == [1; 3] { 1 } else { device.compute_units() };
+        let range = request.resolve(self.info().required_group_size, uniform, |global| {
             Ok(self.variants().kernel(self)?.suggest_local_size(global, threads))
-        })
+        })?;
+        Ok(range.map(|range| NdRange { threads: threads as u64, ..range }))
     }
 }
 

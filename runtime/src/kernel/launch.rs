@@ -1,4 +1,5 @@
-//! The work of a kernel launch, and the entry to generated code. A part is a work-group.
+//! The work of a kernel launch, and the entry to generated code. A part is a work-group or,
+//! if the kernel cannot tell, a tile of the range.
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -46,6 +47,7 @@ thread_local! {
 pub struct Launch {
     binding: Binding,
     range: NdRange,
+    parts: u64,
     arguments: Captured,
     variant: Arc<Variant>,
     /// What takes over if `variant` is outgrown after this launch was enqueued.
@@ -82,7 +84,16 @@ impl Launch {
         );
         let variant = select(&binding, &range, &arguments)?;
         let kin = family.map(|family| Kin::new(family, None));
-        Ok(Some(Self { binding, range, arguments, variant, successor: OnceLock::new(), kin }))
+        let parts = binding.variants().kernel(&binding)?.parts(&range);
+        Ok(Some(Self {
+            binding,
+            range,
+            parts,
+            arguments,
+            variant,
+            successor: OnceLock::new(),
+            kin,
+        }))
     }
 
     /// A launch of the program's block number `index`, which captured `literal`.
@@ -181,7 +192,7 @@ fn select(binding: &Binding, range: &NdRange, arguments: &Captured) -> Result<Ar
 
 impl Work for Launch {
     fn plan(&self) -> Plan {
-        let parts = self.range.group_count();
+        let parts = self.parts;
         let nanos = self.variant.estimate(self.range.global_size.iter().product());
         let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
         if !self.variant.is_predictable() {
@@ -197,7 +208,8 @@ impl Work for Launch {
 
     fn run(&self, groups: Range<u64>) -> Result<()> {
         let variant = self.variant();
-        let items = (groups.end - groups.start).saturating_mul(self.range.group_size());
+        let per_part = self.range.global_size.iter().product::<u64>().div_ceil(self.parts);
+        let items = (groups.end - groups.start).saturating_mul(per_part);
         let is_brief = variant.is_predictable() && variant.estimate(items) <= BRIEF;
         if is_brief && !BRIEF_RUNS.replace(BRIEF_RUNS.get() + 1).is_multiple_of(TIMED_EVERY) {
             return self.enter(&variant.code, groups);

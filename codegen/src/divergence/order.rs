@@ -1,0 +1,77 @@
+//! The order in which linearised code visits blocks.
+//!
+//! It is a preorder of the dominator tree, except that a loop's exits hang from its preheader.
+//! So edges other than back edges go forward, and the blocks of a loop, like those that a block
+//! dominates, are contiguous. That is what lets linearisation keep SSA form (Moll and Hack).
+
+use gantry_ir::{Block, Cfg, Dominators, Function, Loops, SecondaryMap, Terminator};
+use smallvec::SmallVec;
+
+use crate::opt;
+
+pub struct Order {
+    pub blocks: Vec<Block>,
+    pub loops: Loops,
+    position: SecondaryMap<Block, u32>,
+    parent: SecondaryMap<Block, Option<Block>>,
+    children: SecondaryMap<Block, SmallVec<[Block; 2]>>,
+}
+
+/// Gives `function` the form that [`Order`] needs: reducible, with canonical loops whose latches
+/// only jump.
+pub fn prepare(function: &mut Function) {
+    opt::make_reducible(function);
+    opt::canonicalize_loops(function);
+    let cfg = Cfg::new(function);
+    for &block in cfg.order() {
+        let Terminator::Branch(_, edges) = &function.blocks[block].terminator else { continue };
+        let goes_back = edges.each_ref().map(|e| cfg.position(e.block) <= cfg.position(block));
+        for index in (0..2).filter(|&index| goes_back[index]) {
+            function.split_edge(block, index);
+        }
+    }
+}
+
+impl Order {
+    pub fn new(function: &Function) -> Self {
+        let cfg = Cfg::new(function);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        let mut parent = SecondaryMap::new();
+        let mut children = SecondaryMap::<Block, SmallVec<[Block; 2]>>::new();
+        for &block in cfg.order() {
+            let Some(dominator) = dominators.parent(block) else { continue };
+            let left = loops.around(dominator).take_while(|&id| !loops.contains(id, block)).last();
+            let above = left.and_then(|id| dominators.parent(loops[id].header));
+            parent[block] = above.or(Some(dominator));
+            children[above.unwrap_or(dominator)].push(block);
+        }
+
+        let mut blocks = Vec::with_capacity(cfg.order().len());
+        let mut position = SecondaryMap::new();
+        let mut stack = vec![function.entry];
+        while let Some(block) = stack.pop() {
+            position[block] = blocks.len() as u32;
+            blocks.push(block);
+            stack.extend(children[block].iter().rev());
+        }
+        Self { blocks, loops, position, parent, children }
+    }
+
+    pub fn position(&self, block: Block) -> u32 {
+        self.position[block]
+    }
+
+    /// The position after the last block, where lanes that have returned wait.
+    pub fn end(&self) -> u32 {
+        self.blocks.len() as u32
+    }
+
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.parent[block]
+    }
+
+    pub fn children(&self, block: Block) -> &[Block] {
+        &self.children[block]
+    }
+}

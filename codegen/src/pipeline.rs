@@ -1,0 +1,236 @@
+//! The passes, in order.
+
+use gantry_ir::{Cast, Function, Module, Op, Space};
+
+use crate::code::Needs;
+use crate::divergence::{self, Divergence};
+use crate::emit::emit;
+use crate::facts::Facts;
+use crate::vectorize::{Estimate, Extent, Setting};
+use crate::workgroup::{self, Axes, Config};
+use crate::{
+    ArgumentKind, Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt,
+};
+
+/// Instructions that inlining may add by choice.
+const BASELINE_INLINING: usize = 2_000;
+const TUNED_INLINING: usize = 60_000;
+/// The most instructions that are run needlessly to remove a branch.
+const SPECULATION: usize = 8;
+
+/// What every compile of a kernel would do first, whatever the launch.
+pub fn normalize(module: &mut Module) {
+    for function in module.functions.values_mut() {
+        opt::promote(function);
+    }
+}
+
+pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) -> Result<Code> {
+    let facts = assumed.facts(&kernel.info);
+    let mut p = Pipeline { module: kernel.module.clone(), facts: &facts, observer, fault: None };
+    let is_tuned = assumed.tier != Tier::Baseline;
+    let register_lanes = if assumed.tier == Tier::Avx2 { 8 } else { 4 };
+    p.show("read");
+
+    // One work-item.
+    opt::inline(&mut p.module, &facts, if is_tuned { TUNED_INLINING } else { BASELINE_INLINING })?;
+    p.show("inline");
+    p.each("promote", promote);
+    let style =
+        is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, register_lanes));
+    if style != Some(Style::Scalar) || kernel.traits.uses_sub_groups {
+        p.each("scalarize", |f, _| opt::scalarize(f));
+    }
+    if is_tuned {
+        p.each("tidy", tidy);
+        p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
+        p.each("rotate", |f, _| opt::rotate_loops(f));
+    }
+    p.each("expand-memory", |f, _| opt::expand_memory(f));
+    if kernel.traits.uses_sub_groups || is_tuned && style != Some(Style::Scalar) {
+        p.each("scalarize", |f, _| opt::scalarize(f));
+    }
+    p.each("expand-division", |f, _| opt::expand_division(f));
+    p.each("tidy", tidy);
+
+    // A span of work-items.
+    let (axes, extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
+    let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
+    let config = Config {
+        traits: kernel.traits,
+        axes,
+        extents,
+        group_capacity: assumed.group_capacity,
+        uneven_groups: !assumed.even_groups,
+        sub_group: kernel.info.sub_group_size() as u8,
+        style,
+        setting: Setting { register_lanes, small_globals, small_scratch: true },
+        facts: &facts,
+        tidy,
+    };
+    let lanes = workgroup::build(&mut p.module, &config);
+    p.show("workgroup");
+    p.entry("relax-local-atomics", |f, _| workgroup::relax_local_atomics(f));
+    if is_tuned || kernel.traits.has_barriers {
+        p.entry("promote", promote);
+        p.entry("expand-division", |f, _| opt::expand_division(f));
+    }
+    p.entry("tidy", tidy);
+
+    // Machine code.
+    let memory = workgroup::lower(&mut p.module);
+    p.each("lower", |f, _| opt::simplify_cfg(f));
+    if let Some(fault) = p.fault {
+        return Err(Error::Internal(fault));
+    }
+    let machine = emit(p.module, assumed.tier, kernel.target, observer)?;
+    let needs = Needs {
+        scratch_bytes: memory.bytes,
+        stack_bytes: machine.stack_bytes as u64,
+        lanes: lanes.into(),
+        sees_groups: kernel.traits.sees_groups,
+        column_tiles: 0,
+    };
+    Code::new(&machine.bytes, needs)
+}
+
+fn promote(function: &mut Function, context: opt::Context) {
+    opt::simplify(function, context);
+    // A pointer that was kept in one slot may be all that held another in memory.
+    while !function.slots.is_empty() && opt::promote(function) {
+        opt::simplify(function, context);
+    }
+}
+
+fn tidy(function: &mut Function, context: opt::Context) {
+    opt::simplify(function, context);
+    opt::dce(function);
+    if opt::simplify_cfg(function) {
+        opt::simplify(function, context);
+        opt::dce(function);
+    }
+}
+
+struct Pipeline<'a> {
+    module: Module,
+    facts: &'a Facts,
+    observer: Observer<'a>,
+    /// The first complaint of the verifier.
+    fault: Option<String>,
+}
+
+impl Pipeline<'_> {
+    fn each<R>(&mut self, name: &str, pass: impl Fn(&mut Function, opt::Context) -> R) {
+        self.first(usize::MAX, name, pass);
+    }
+
+    fn entry<R>(&mut self, name: &str, pass: impl Fn(&mut Function, opt::Context) -> R) {
+        self.first(1, name, pass);
+    }
+
+    fn first<R>(
+        &mut self,
+        count: usize,
+        name: &str,
+        pass: impl Fn(&mut Function, opt::Context) -> R,
+    ) {
+        let context = opt::Context { facts: self.facts, globals: &self.module.globals };
+        if self.fault.is_none() {
+            for function in self.module.functions.values_mut().take(count) {
+                pass(function, context);
+            }
+            self.show(name);
+        }
+    }
+
+    /// Shows the module to the observer. It is verified too, if anyone is looking.
+    fn show(&mut self, stage: &str) {
+        if let Some(observer) = self.observer {
+            observer(stage, &self.module.to_string());
+        }
+        if (cfg!(debug_assertions) || self.observer.is_some())
+            && let Err(fault) = gantry_ir::verify(&self.module)
+        {
+            self.fault.get_or_insert(format!("after {stage}: {fault}"));
+        }
+    }
+}
+
+/// A kernel that fills the registers with its own vectors is best left one item at a time.
+fn choose_style(function: &Function, asked: Style, kernel: &Kernel, register_lanes: u8) -> Style {
+    let register_bytes = 4 * u32::from(register_lanes);
+    let has_wide_vectors =
+        || function.values.values().any(|inst| inst.ty.bytes() >= register_bytes);
+    if asked != Style::Estimated || kernel.traits.uses_sub_groups || !has_wide_vectors() {
+        return asked;
+    }
+    let mut function = function.clone();
+    divergence::prepare(&mut function);
+    let divergence = Divergence::new(&function, |_| None);
+    let share = Estimate { function: &function, divergence: &divergence }
+        .source_vector_work(register_bytes);
+    if share >= 60 { Style::Scalar } else { asked }
+}
+
+fn choose_axes(
+    function: &Function,
+    kernel: &Kernel,
+    assumed: &Specialization,
+    style: Option<Style>,
+    register_lanes: u8,
+) -> (Axes, [Extent; 2]) {
+    let extents = assumed.extents(&kernel.info, kernel.traits.sees_groups);
+    let lengths = extents.map(|extent| extent.typical);
+    let is_short = |axes| matches!(axes, Axes::Nested([dim, ..]) if lengths[usize::from(dim)] < 4);
+    let axes = match style {
+        _ if kernel.traits.uses_sub_groups => {
+            let has_rows = assumed.has_rows_of(kernel.info.sub_group_size().into(), &kernel.info);
+            if has_rows { Axes::NATURAL } else { Axes::Linear }
+        }
+        None | Some(Style::Scalar) => Axes::NATURAL,
+        Some(_) => match Axes::cheapest(function, lengths, register_lanes) {
+            axes if is_short(axes)
+                && kernel.traits.sees_groups
+                && lengths.iter().product::<u64>() >= 8 =>
+            {
+                Axes::Linear
+            }
+            axes => axes,
+        },
+    };
+    match axes {
+        Axes::Nested([along, rows, _]) => {
+            (axes, [along, rows].map(|dim| extents[usize::from(dim)]))
+        }
+        Axes::Linear => {
+            let granule = extents.iter().map(|extent| extent.granule).product();
+            (
+                axes,
+                [
+                    Extent { typical: lengths.iter().product(), granule },
+                    Extent { typical: 1, granule: 1 },
+                ],
+            )
+        }
+    }
+}
+
+/// Whether every global pointer comes from a buffer or image argument, whose size the launch knows.
+fn reaches_only_arguments(function: &Function, kernel: &Kernel) -> bool {
+    let is_object = |offset: u32| {
+        let mut arguments = kernel.info.arguments.iter();
+        arguments.any(|a| {
+            a.kind != ArgumentKind::Value && (a.offset..a.offset + a.size).contains(&offset)
+        })
+    };
+    let may_be_global =
+        |value| !matches!(function.ty(value).space(), None | Some(Space::Local | Space::Private));
+    workgroup::insts(function).filter(|&value| may_be_global(value)).all(|value| {
+        match function.op(value) {
+            Op::Argument(offset) => is_object(offset),
+            Op::Convert(Cast::Bitcast) => function.ty(function.args(value)[0]).is_ptr(),
+            Op::Load(_) | Op::Call(_) | Op::CallIndirect => false,
+            _ => true,
+        }
+    })
+}

@@ -1,0 +1,187 @@
+//! Estimates what a body costs as scalar and as vector code, and how many registers it needs.
+//!
+//! Costs are in tenths of a cycle of throughput on a recent x86 core. They only have to rank the
+//! choices; where they are close, the runtime times the candidates.
+
+use gantry_ir::{BinOp, Block, Function, Op, SecondaryMap, Terminator, Value};
+use rustc_hash::FxHashSet;
+
+use super::records::RECORD_BYTES;
+use crate::divergence::{Divergence, Trust};
+
+/// How often a loop is guessed to go round.
+const TRIPS: u64 = 8;
+const DEEPEST_LOOP: u32 = 6;
+
+pub struct Estimate<'a> {
+    pub function: &'a Function,
+    pub divergence: &'a Divergence,
+}
+
+impl Estimate<'_> {
+    /// The cost of one item at a time, for as many items as `lanes`.
+    pub fn scalar(&self, lanes: u8) -> u64 {
+        let per_item = self.total(|block| {
+            let data = &self.function.blocks[block];
+            let insts = data.insts.iter().map(|&value| self.scalar_cost(value)).sum::<u64>();
+            insts + if self.diverges(block) { 15 } else { 0 }
+        });
+        per_item * u64::from(lanes)
+    }
+
+    /// The cost of one register's worth of items, `lanes`, side by side.
+    pub fn vector(&self, lanes: u8) -> u64 {
+        self.total(|block| {
+            let data = &self.function.blocks[block];
+            let insts =
+                data.insts.iter().map(|&value| self.vector_cost(block, value, lanes.into()));
+            let cost = insts.sum::<u64>() + if self.diverges(block) { 25 } else { 0 };
+            // Lanes that have left a loop idle until the last one does.
+            if self.is_in_divergent_loop(block) { cost * 3 / 2 } else { cost }
+        })
+    }
+
+    /// The share, in percent, of contiguous loads that rows could have in common.
+    pub fn shared_loads(&self) -> u64 {
+        let count = |shared: bool| {
+            self.total(|block| {
+                let loads =
+                    self.insts(block).filter(|&v| matches!(self.function.op(v), Op::Load(_)));
+                let shapes = loads.map(|load| self.divergence.shape(load));
+                shapes.filter(|s| !s.is_flat() && !(shared && s.per_row)).count() as u64
+            })
+        };
+        100 * count(true) / count(false).max(1)
+    }
+
+    /// The share, in percent, of arithmetic that is on source vectors of at least `bytes`.
+    pub fn source_vector_work(&self, bytes: u32) -> u64 {
+        let lanes = |wide_only: bool| {
+            self.total(|block| {
+                let computes = |&value: &Value| {
+                    matches!(self.function.op(value), Op::Fma | Op::Binary(_) | Op::Unary(_))
+                };
+                let types = self.insts(block).filter(computes).map(|v| self.function.ty(v));
+                types
+                    .filter(|ty| !wide_only || ty.bytes() >= bytes)
+                    .map(|ty| u64::from(ty.lanes))
+                    .sum()
+            })
+        };
+        100 * lanes(true) / lanes(false).max(1)
+    }
+
+    pub fn size(&self) -> usize {
+        self.blocks().map(|block| self.function.blocks[block].insts.len()).sum()
+    }
+
+    pub fn has_divergent_loop(&self) -> bool {
+        self.blocks().any(|block| self.divergence.is_divergent_header(block))
+    }
+
+    /// The most registers that the innermost code needs at once, with one per 32-bit value and row.
+    pub fn pressure(&self, rows: u32) -> u32 {
+        let loops = &self.divergence.order.loops;
+        let deepest = self.blocks().map(|block| loops.depth(block)).max().unwrap_or(0);
+        let mut home = SecondaryMap::<Value, Option<Block>>::new();
+        let mut leaves_home = SecondaryMap::<Value, bool>::new();
+        for block in self.blocks() {
+            let data = &self.function.blocks[block];
+            data.insts.iter().for_each(|&value| home[value] = Some(block));
+            for &arg in data.insts.iter().flat_map(|&value| self.function.args(value)) {
+                leaves_home[arg] |= home[arg] != Some(block);
+            }
+        }
+        let registers = |value: Value| {
+            let (shape, ty) = (self.divergence.shape(value), self.function.ty(value));
+            let copies = if shape.per_row { rows } else { 1 };
+            if shape.has_first() { 0 } else { copies * ty.bytes().div_ceil(4) }
+        };
+        let peak = |block: Block| {
+            let kept = self.insts(block).filter(|&value| leaves_home[value]);
+            let mut live: FxHashSet<Value> =
+                kept.chain(self.function.blocks[block].terminator.uses()).collect();
+            let mut now: u32 = live.iter().map(|&value| registers(value)).sum();
+            let mut most = now;
+            for value in self.insts(block).rev() {
+                now -= if live.remove(&value) { registers(value) } else { 0 };
+                let fresh = self.function.args(value).iter().filter(|&&arg| live.insert(arg));
+                now += fresh.map(|&arg| registers(arg)).sum::<u32>();
+                most = most.max(now);
+            }
+            most
+        };
+        self.blocks().filter(|&block| loops.depth(block) == deepest).map(peak).max().unwrap_or(0)
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.divergence.order.blocks.iter().copied()
+    }
+
+    fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> {
+        self.function.blocks[block].insts.iter().copied()
+    }
+
+    fn total(&self, cost: impl Fn(Block) -> u64) -> u64 {
+        let depth = |block| self.divergence.order.loops.depth(block).min(DEEPEST_LOOP);
+        self.blocks().map(|block| cost(block) * TRIPS.pow(depth(block))).sum()
+    }
+
+    fn diverges(&self, block: Block) -> bool {
+        matches!(self.function.blocks[block].terminator,
+            Terminator::Branch(condition, _) if !self.divergence.shape(condition).is_uniform())
+    }
+
+    fn is_in_divergent_loop(&self, block: Block) -> bool {
+        let loops = &self.divergence.order.loops;
+        loops.around(block).any(|id| self.divergence.is_divergent_header(loops[id].header))
+    }
+
+    fn scalar_cost(&self, value: Value) -> u64 {
+        use BinOp::{FDiv, SDiv, SRem, UDiv, URem};
+        match self.function.op(value) {
+            Op::PtrAdd | Op::Argument(_) | Op::GlobalAddr(_) | Op::Query(_) => 0,
+            Op::Extract(_) | Op::Build | Op::Convert(_) => 1,
+            Op::Binary(SDiv | UDiv | SRem | URem) => 60,
+            Op::Binary(FDiv) | Op::Unary(gantry_ir::UnOp::Sqrt) => 40,
+            Op::Load(_) => 4 * u64::from(self.function.ty(value).lanes),
+            Op::Store(_) => 6 * u64::from(self.function.ty(self.function.args(value)[1]).lanes),
+            Op::Atomic(_) => 20,
+            _ if self.function.ty(value).is_float() => 5,
+            _ => 3,
+        }
+    }
+
+    fn vector_cost(&self, block: Block, value: Value, lanes: u64) -> u64 {
+        use BinOp::{Mul, SDiv, SMulHi, SRem, UDiv, UMulHi, URem};
+        let (function, ty) = (self.function, self.function.ty(value));
+        let args = function.args(value);
+        let is_wide = ty.scalar.bits() == 64;
+        match function.op(value) {
+            _ if self.divergence.shape(value).has_first() => self.scalar_cost(value),
+            Op::Load(_) => self.access_cost(args[0], value, lanes),
+            Op::Store(_) => {
+                let masked = if self.divergence.is_converged(block) { 0 } else { 30 };
+                self.access_cost(args[0], args[1], lanes) * 3 / 2 + masked
+            }
+            Op::Atomic(_) if self.divergence.shape(args[0]).is_flat() => 40,
+            Op::Atomic(_) => 28 * lanes,
+            Op::Binary(SDiv | UDiv | SRem | URem) if is_wide => 75 * lanes,
+            Op::Binary(Mul | SMulHi | UMulHi) if is_wide => 7 * lanes,
+            Op::Binary(SDiv | UDiv | SRem | URem) => 140,
+            _ => self.scalar_cost(value) * if is_wide { 2 } else { 1 } * 5 / 4,
+        }
+    }
+
+    fn access_cost(&self, pointer: Value, data: Value, lanes: u64) -> u64 {
+        let (shape, bytes) = (self.divergence.shape(pointer), self.function.ty(data).bytes());
+        let is_simple = shape.stride == 0 || shape.stride.unsigned_abs() == bytes.into();
+        match shape.trust {
+            _ if bytes == RECORD_BYTES => 12 * lanes,
+            Trust::Exact | Trust::Low32 if is_simple => 5,
+            Trust::Likely if is_simple => 35,
+            Trust::Exact | Trust::Low32 => 8 * lanes,
+            _ => 12 * lanes,
+        }
+    }
+}

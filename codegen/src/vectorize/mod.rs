@@ -1,0 +1,181 @@
+//! The work-item vectoriser: turns the code of one work-item into code that runs one in each lane.
+//!
+//!     v1 = add x, 1; v2 = load.f32 (a + 4 * v1); branch (v2 < 0), b1, b2
+//!     =>  v1 = add x, 1; v2 = load.f32x8 (a + 4 * v1); b1 under the mask (v2 < 0), b2 under the rest
+//!
+//! Lanes are consecutive items along one axis. Several rows of them may run together, sharing what
+//! does not depend on the row. Values stay scalar wherever their [shape](crate::divergence::Shape)
+//! allows, and only divergent branches are linearised.
+//!
+//! Needs: an *item function*, whose first parameters are [`ALONG`], [`ROW`] and [`ITEM`] and whose
+//! others are uniform; no slots; source vectors only around calls.
+//! Leaves: variables, for SSA construction to remove.
+//! Invariants: a block runs only if one of its lanes is active, so scalar code needs no guard; an
+//! idle lane touches no memory but the thread's own scratch.
+
+mod address;
+mod coalesce;
+mod control;
+mod cost;
+mod guards;
+mod memory;
+mod plan;
+mod records;
+mod serial;
+mod solve;
+mod values;
+
+use gantry_ir::{Builder, EntitySet, Function, SecondaryMap, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use self::cost::Estimate;
+pub use self::guards::Guards;
+pub use self::plan::{Extent, Fast, Plan, Request};
+use crate::divergence::{self, Divergence, Shape};
+
+/// The parameter that is the item's id along the lanes.
+pub const ALONG: usize = 0;
+/// The parameter that is its id across the rows.
+pub const ROW: usize = 1;
+/// The parameter that numbers the items which have private storage at one time.
+pub const ITEM: usize = 2;
+
+pub const MAX_ROWS: usize = 4;
+
+/// What vector code may take for granted.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// The 32-bit lanes of a register.
+    pub register_lanes: u8,
+    /// Every global object that the kernel can reach is smaller than [`SMALL_OBJECT`].
+    pub small_globals: bool,
+    /// So is all of its scratch memory.
+    pub small_scratch: bool,
+}
+
+/// Offsets within an object below this size can be computed in 32 bits, with room for idle lanes.
+pub const SMALL_OBJECT: u64 = 1 << 30;
+
+/// How far an idle lane may stray from an active one in local and private memory. Scratch memory
+/// has this margin at both ends.
+pub const STRAY_BYTES: usize = 512;
+
+/// An item function that is ready to be widened.
+pub struct Body {
+    function: Function,
+    divergence: Divergence,
+    used: EntitySet<Value>,
+}
+
+impl Body {
+    /// `rows` says whether several rows will run together.
+    fn new(mut function: Function, rows: bool) -> Self {
+        divergence::prepare(&mut function);
+        let mut divergence = analyse(&function, rows);
+        if coalesce::merge_neighbours(&mut function, &divergence) {
+            divergence = analyse(&function, rows);
+        }
+        Self { used: used_values(&function, &divergence), function, divergence }
+    }
+
+    fn estimate(&self) -> Estimate<'_> {
+        Estimate { function: &self.function, divergence: &self.divergence }
+    }
+
+    /// Whether some branch may go both ways at once.
+    fn diverges(&self) -> bool {
+        let conditions = self.divergence.order.blocks.iter();
+        conditions
+            .filter_map(|&block| self.function.blocks[block].terminator.operand())
+            .any(|condition| !self.divergence.shape(condition).is_uniform())
+    }
+
+    /// Appends the body for `lanes` items in each row, and leaves `builder` after it. `rows` has
+    /// the arguments of each row's first item. Several rows take no `mask` and must not diverge.
+    pub fn emit(
+        &self,
+        builder: &mut Builder,
+        setting: Setting,
+        lanes: u8,
+        rows: &[Vec<Value>],
+        mask: Option<Value>,
+    ) {
+        let mut widener = Widener {
+            source: &self.function,
+            divergence: &self.divergence,
+            b: Builder::new(builder.function, builder.block),
+            setting,
+            lanes,
+            rows: rows.len(),
+            row: 0,
+            mask,
+            forms: SecondaryMap::with_capacity(self.function.values.len()),
+            components: FxHashMap::default(),
+            roots: address::roots(&self.function, &self.divergence.order),
+            used: &self.used,
+        };
+        for (row, args) in rows.iter().enumerate() {
+            for (&param, &arg) in self.function.params().iter().zip(args) {
+                widener.forms[param][row].first = Some(arg);
+            }
+        }
+        builder.block = control::linearise(widener);
+    }
+}
+
+/// The shape of the item function's `index`th parameter.
+fn param_shape(index: usize, rows: bool) -> Shape {
+    match index {
+        ALONG => Shape::strided(1),
+        ROW => Shape::UNIFORM.in_rows(rows),
+        ITEM => Shape::strided(1).in_rows(rows),
+        _ => Shape::UNIFORM,
+    }
+}
+
+fn analyse(function: &Function, rows: bool) -> Divergence {
+    let ids = &function.params()[..=ITEM];
+    Divergence::new(function, |value| {
+        ids.iter().position(|&id| id == value).map(|index| param_shape(index, rows))
+    })
+}
+
+fn used_values(function: &Function, divergence: &Divergence) -> EntitySet<Value> {
+    let blocks = divergence.order.blocks.iter().map(|&block| &function.blocks[block]);
+    let uses = blocks.flat_map(|block| {
+        let operands = block.insts.iter().flat_map(|&value| function.args(value));
+        operands.copied().chain(block.terminator.uses())
+    });
+    let mut used = EntitySet::new();
+    used.extend(uses);
+    used
+}
+
+/// One row of a source value in the vector code.
+#[derive(Clone, Copy, Default)]
+struct Form {
+    /// Lane 0, if the shape has a first lane.
+    first: Option<Value>,
+    /// All lanes, unless the shape is exact and so gives them from the first.
+    vector: Option<Value>,
+}
+
+/// The state of one [`Body::emit`]. Its methods are spread over this module's files by topic.
+struct Widener<'a> {
+    source: &'a Function,
+    divergence: &'a Divergence,
+    b: Builder<'a>,
+    setting: Setting,
+    lanes: u8,
+    rows: usize,
+    /// The row being emitted.
+    row: usize,
+    /// The active lanes of the block being emitted, unless all are.
+    mask: Option<Value>,
+    forms: SecondaryMap<Value, [Form; MAX_ROWS]>,
+    /// For each row of a source vector that varies, all lanes of each of its components.
+    components: FxHashMap<(Value, usize), SmallVec<[Value; 4]>>,
+    roots: SecondaryMap<Value, Option<Value>>,
+    used: &'a EntitySet<Value>,
+}

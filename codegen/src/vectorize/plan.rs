@@ -1,0 +1,167 @@
+//! Decides how a body runs: one item at a time or in lanes, in how many, and in which versions.
+
+use gantry_ir::{AtomicOp, Function, Op};
+
+use super::{Body, Guards, MAX_ROWS, Setting};
+use crate::Style;
+
+const REGISTERS: u32 = 16;
+const MAX_REGISTERS_PER_VALUE: u32 = 4;
+/// Copies of a body, for more registers per value or for a second version, may add up to this many
+/// instructions. Beyond it they cost more compile time and cache than they gain.
+const SIZE_BUDGET: usize = 1500;
+
+/// The length of the work-item loop along an axis.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub typical: u64,
+    /// It is always a multiple of this.
+    pub granule: u64,
+}
+
+/// What a body is planned for.
+pub struct Request<'a> {
+    pub setting: Setting,
+    pub style: Style,
+    pub along: Extent,
+    pub rows: Extent,
+    /// How many items have private storage at once.
+    pub most_items: u32,
+    /// The kernel's sub-group size, which the lanes of a body that uses sub-groups must match.
+    pub sub_group: u8,
+    /// Cleans up a function after conditions have been settled.
+    pub tidy: &'a dyn Fn(&mut Function),
+}
+
+pub struct Plan {
+    /// Cut the rows short where the remaining items would do nothing.
+    pub bounds: Guards,
+    /// Runs full chunks of items that pass its guards.
+    pub fast: Option<Fast>,
+    /// Runs any items under a mask, with this many lanes.
+    pub general: Option<(Body, u8)>,
+}
+
+pub struct Fast {
+    pub body: Body,
+    pub assumed: Guards,
+    pub lanes: u8,
+    pub rows: u8,
+}
+
+impl Plan {
+    /// With neither version, the function is best run one item at a time.
+    pub fn new(function: &Function, request: &Request) -> Self {
+        let only = |general| Self { bounds: Guards::bounds(function, false), fast: None, general };
+        let general = || Body::new(function.clone(), false);
+        if ops(function).any(Op::is_convergent) {
+            return only(Some((general(), request.sub_group)));
+        }
+        let register = request.setting.register_lanes;
+        let narrow = register.min(request.along.typical.next_power_of_two().min(64) as u8);
+        if request.style == Style::Scalar || narrow < 4 {
+            return only(None);
+        }
+
+        let Some(fast) = Fast::new(function, request, narrow) else { return only(None) };
+        let bounds = Guards::bounds(function, fast.rows > 1);
+        let divides = |extent: Extent, by: u8| extent.granule.is_multiple_of(by.into());
+        let is_enough = bounds.is_empty()
+            && fast.assumed.is_empty()
+            && divides(request.along, fast.lanes)
+            && divides(request.rows, fast.rows);
+        if !is_enough && fast.body.estimate().size() > 4 * SIZE_BUDGET {
+            return only(Some((general(), narrow)));
+        }
+        Self { bounds, fast: Some(fast), general: (!is_enough).then(|| (general(), narrow)) }
+    }
+}
+
+impl Fast {
+    /// `None` if scalar code is the better choice. `narrow` is the least number of lanes.
+    fn new(function: &Function, request: &Request, narrow: u8) -> Option<Self> {
+        let settle = |rows| {
+            let mut function = function.clone();
+            let assumed = Guards::assume(&mut function, rows);
+            if !assumed.is_empty() {
+                (request.tidy)(&mut function);
+            }
+            (Body::new(function, rows), assumed)
+        };
+        let (body, assumed) = settle(false);
+        let estimate = body.estimate();
+        let loses = || estimate.vector(narrow) > estimate.scalar(narrow);
+        if may_spin(&body) || request.style == Style::Estimated && loses() {
+            return None;
+        }
+
+        let room = (SIZE_BUDGET / estimate.size().max(1)) as u32;
+        let room = room.min(request.most_items / u32::from(narrow)).max(1);
+        let fitting = (request.along.typical / u64::from(narrow)).min(64) as u32;
+        let wanted = match request.style {
+            Style::Registers(count) => count.into(),
+            _ if estimate.has_divergent_loop() => (REGISTERS / estimate.pressure(1).max(1)).min(2),
+            _ => (REGISTERS + 2) / estimate.pressure(1).max(1),
+        };
+        let wanted = floor_power(wanted.min(room).min(MAX_REGISTERS_PER_VALUE));
+        let registers = floor_power(wanted.min(fitting));
+
+        if request.rows.typical > 1 && !matches!(request.style, Style::Registers(_)) && room > 1 {
+            let (body, assumed) = settle(true);
+            let estimate = body.estimate();
+            let shares = estimate.shared_loads() >= 40 || request.style == Style::Tiled;
+            let (registers, rows) = if shares {
+                let most = request.rows.typical.min(MAX_ROWS as u64) as u32;
+                let tiles = [(2, 4), (2, 2), (1, 4), (1, 2)].into_iter();
+                let mut fits = tiles.filter(|&(wide, rows)| {
+                    let pressure = wide * estimate.pressure(rows);
+                    wide <= registers
+                        && rows <= most
+                        && wide * rows <= room
+                        && pressure <= REGISTERS + 2
+                });
+                fits.next().unwrap_or((registers, 1))
+            } else {
+                // Short rows make up for the registers that they cannot fill.
+                (
+                    registers,
+                    floor_power((wanted / registers).min(request.rows.typical.min(4) as u32)),
+                )
+            };
+            if rows > 1 && !body.diverges() {
+                return Some(Self {
+                    body,
+                    assumed,
+                    lanes: narrow * registers as u8,
+                    rows: rows as u8,
+                });
+            }
+        }
+        Some(Self { body, assumed, lanes: narrow * registers as u8, rows: 1 })
+    }
+}
+
+/// The largest power of two that is at most `number`, or 1.
+fn floor_power(number: u32) -> u32 {
+    1 << number.max(1).ilog2()
+}
+
+fn ops(function: &Function) -> impl Iterator<Item = Op> {
+    let blocks = gantry_ir::Cfg::new(function).order().to_vec().into_iter();
+    blocks.flat_map(|block| &function.blocks[block].insts).map(|&value| function.op(value))
+}
+
+/// Whether a loop may wait for another item. In lanes, that item could be waiting for the loop.
+fn may_spin(body: &Body) -> bool {
+    let (function, order) = (&body.function, &body.divergence.order);
+    let looping = order.blocks.iter().filter(|&&block| order.loops.depth(block) > 0);
+    let mut insts = looping.flat_map(|&block| &function.blocks[block].insts);
+    insts.any(|&value| match function.op(value) {
+        Op::Load(access) => access.volatile,
+        Op::Atomic(AtomicOp::Add | AtomicOp::Sub) => {
+            function.bits(function.args(value)[1]) == Some(0)
+        }
+        Op::Atomic(_) => body.used.contains(value),
+        _ => false,
+    })
+}

@@ -1,0 +1,259 @@
+//! The loops that run one region for a box of work-items.
+//!
+//!     for outer, for each set of rows:
+//!         end = where the guards say the row is over
+//!         while x < end:
+//!             run the fast version over the full chunks that pass its guards
+//!             run the general version on one register's worth, under a mask
+
+use gantry_ir::{
+    BinOp, Builder, Cast, Cfg, Cond, Edge, Function, Scalar, SecondaryMap, Terminator, Type,
+    Unroll, Value, Wrap,
+};
+
+use super::Config;
+use super::ids::OUTER;
+use crate::Style;
+use crate::vectorize::{ALONG, Body, Fast, ITEM, Plan, ROW, Request, Setting};
+
+/// The numbers from `start` up to `end`. Unless it is said, there is at least one.
+#[derive(Clone, Copy)]
+pub(super) struct Range {
+    pub start: Value,
+    pub end: Value,
+}
+
+pub(super) struct ItemLoops<'a> {
+    pub config: &'a Config<'a>,
+    pub setting: Setting,
+    pub most_items: u32,
+    pub has_barriers: bool,
+    pub tidy: &'a dyn Fn(&mut Function),
+}
+
+/// One set of rows.
+struct Rows<'a> {
+    loops: &'a ItemLoops<'a>,
+    /// The arguments of the first row, but for the position along it.
+    args: Vec<Value>,
+    ranges: [Range; 3],
+}
+
+impl ItemLoops<'_> {
+    /// `ranges` are along the lanes, across the rows, and outer. Gives the items side by side.
+    pub fn emit(
+        &self,
+        b: &mut Builder,
+        item: &Function,
+        args: Vec<Value>,
+        ranges: [Range; 3],
+    ) -> u32 {
+        let config = self.config;
+        let plan = (config.style.is_some() || config.traits.uses_sub_groups).then(|| {
+            let request = Request {
+                setting: self.setting,
+                style: config.style.unwrap_or(Style::Scalar),
+                along: config.extents[0],
+                rows: config.extents[1],
+                most_items: self.most_items,
+                sub_group: config.sub_group,
+                tidy: self.tidy,
+            };
+            Plan::new(item, &request)
+        });
+        let fast = plan.as_ref().and_then(|plan| plan.fast.as_ref());
+        let general = plan.as_ref().and_then(|plan| plan.general.as_ref());
+
+        let mut rows = Rows { loops: self, args, ranges };
+        count_up(b, ranges[2], 1, |b, outer| {
+            count_up(b, ranges[1], fast.map_or(1, |fast| fast.rows), |b, row| {
+                (rows.args[OUTER], rows.args[ROW]) = (outer, row);
+                let mut along = ranges[0];
+                let Some(plan) = plan.as_ref().filter(|plan| !plan.bounds.is_empty()) else {
+                    return rows.run(b, item, fast, general, along);
+                };
+                let (first, count) = (rows.args_at(b, along.start, 0), length(b, along));
+                let needed = plan.bounds.needed(b, &first, count);
+                along.end = b.binary(BinOp::Add, along.start, needed);
+                let any = b.compare_imm(Cond::Ne, needed, 0);
+                only_if(b, any, |b| rows.run(b, item, fast, general, along));
+            });
+        });
+        let lanes = fast.map(|fast| u32::from(fast.lanes) * u32::from(fast.rows));
+        lanes.or(general.map(|&(_, lanes)| lanes.into())).unwrap_or(1)
+    }
+}
+
+impl Rows<'_> {
+    fn run(
+        &self,
+        b: &mut Builder,
+        item: &Function,
+        fast: Option<&Fast>,
+        general: Option<&(Body, u8)>,
+        along: Range,
+    ) {
+        match (fast, general) {
+            (None, None) => count_up(b, along, 1, |b, x| {
+                let args = self.args_at(b, x, 0);
+                splice(b, item, &args);
+            }),
+            (Some(fast), None) => self.run_fast(b, fast, along),
+            (None, Some(general)) => count_up(b, along, general.1, |b, x| {
+                self.run_general(b, general, Range { start: x, ..along });
+            }),
+            (Some(fast), Some(general)) => self.run_both(b, fast, general, along),
+        }
+    }
+
+    fn run_both(&self, b: &mut Builder, fast: &Fast, general: &(Body, u8), along: Range) {
+        let [again, rest, done] = [(); 3].map(|()| b.function.add_block());
+        let x = b.function.add_param(again, Type::I64);
+        b.function.blocks[again].unroll = Unroll::Never;
+        b.jump(Edge::new(again, &[along.start]));
+
+        b.block = again;
+        let rows: Vec<_> = (0..fast.rows).map(|row| self.args_at(b, x, row)).collect();
+        let left = length(b, Range { start: x, ..along });
+        let passing = fast.assumed.passing(b, &rows, left);
+        let mut in_chunks = b.binary_imm(BinOp::And, passing, -i64::from(fast.lanes));
+        let mut row_range = Range { start: self.args[ROW], end: self.ranges[1].end };
+        if fast.rows > 1 {
+            let (rows_left, none) = (length(b, row_range), b.int(Type::I64, 0));
+            let too_few = b.compare_imm(Cond::ULt, rows_left, fast.rows.into());
+            in_chunks = b.select(too_few, none, in_chunks);
+            let taken = b.binary_imm(BinOp::UMin, rows_left, fast.rows.into());
+            row_range.end = b.binary(BinOp::Add, row_range.start, taken);
+        }
+        let stop = b.binary(BinOp::Add, x, in_chunks);
+        let any = b.compare_imm(Cond::Ne, in_chunks, 0);
+        only_if(b, any, |b| self.run_fast(b, fast, Range { start: x, end: stop }));
+        let unfinished = b.compare(Cond::Ne, stop, along.end);
+        b.branch(unfinished, rest, done);
+
+        b.block = rest;
+        let remainder = Range { start: stop, ..along };
+        if fast.rows == 1 {
+            self.run_general(b, general, remainder);
+        } else {
+            count_up(b, row_range, 1, |b, row| {
+                let mut one = Rows { args: self.args.clone(), ..*self };
+                one.args[ROW] = row;
+                one.run_general(b, general, remainder);
+            });
+        }
+        let (left, next) = (length(b, remainder), b.binary_imm(BinOp::Add, stop, general.1.into()));
+        let last = b.compare_imm(Cond::ULe, left, general.1.into());
+        b.branch(last, done, Edge::new(again, &[next]));
+        b.block = done;
+    }
+
+    fn run_fast(&self, b: &mut Builder, fast: &Fast, along: Range) {
+        count_up(b, along, fast.lanes, |b, x| {
+            let mut rows: Vec<_> = (0..fast.rows).map(|row| self.args_at(b, x, row)).collect();
+            for (row, args) in (0..).zip(&mut rows).filter(|_| !self.loops.has_barriers) {
+                args[ITEM] = b.int(Type::I64, row * i64::from(fast.lanes));
+            }
+            fast.body.emit(b, self.loops.setting, fast.lanes, &rows, None);
+        });
+    }
+
+    /// Runs the first items of `along`, as many as the body has lanes.
+    fn run_general(&self, b: &mut Builder, (body, lanes): &(Body, u8), along: Range) {
+        let left = length(b, along);
+        let left = b.binary_imm(BinOp::UMin, left, (*lanes).into());
+        let left = b.convert(Cast::Trunc, Scalar::I32, left);
+        let numbers: Vec<Value> = (0..*lanes).map(|lane| b.int(Type::I32, lane.into())).collect();
+        let (numbers, left) = (b.build(&numbers), b.splat(*lanes, left));
+        let mask = b.compare(Cond::SLt, numbers, left);
+        let args = self.args_at(b, along.start, 0);
+        body.emit(b, self.loops.setting, *lanes, &[args], Some(mask));
+    }
+
+    /// The arguments of the item at `x` in the `row`th of these rows.
+    fn args_at(&self, b: &mut Builder, x: Value, row: u8) -> Vec<Value> {
+        let mut args = self.args.clone();
+        args[ALONG] = x;
+        args[ROW] = b.binary_imm(BinOp::Add, args[ROW], row.into());
+        if self.loops.has_barriers {
+            let mut item = args[OUTER];
+            for (range, id) in [(self.ranges[1], args[ROW]), (self.ranges[0], x)] {
+                item = b.binary_with(BinOp::Mul, Wrap::NEVER, item, range.end);
+                item = b.binary_with(BinOp::Add, Wrap::NEVER, item, id);
+            }
+            args[ITEM] = item;
+        }
+        args
+    }
+}
+
+fn length(b: &mut Builder, range: Range) -> Value {
+    b.binary(BinOp::Sub, range.end, range.start)
+}
+
+/// Emits a loop over `range`. Ids are far enough from the top of their type not to wrap.
+pub(super) fn count_up(
+    b: &mut Builder,
+    range: Range,
+    step: u8,
+    body: impl FnOnce(&mut Builder, Value),
+) {
+    let [header, after] = [(); 2].map(|()| b.function.add_block());
+    let counter = b.function.add_param(header, Type::I64);
+    b.jump(Edge::new(header, &[range.start]));
+    b.block = header;
+    body(b, counter);
+    let step = b.int(Type::I64, step.into());
+    let next =
+        b.binary_with(BinOp::Add, Wrap { no_signed: false, no_unsigned: true }, counter, step);
+    let more = b.compare(Cond::ULt, next, range.end);
+    b.branch(more, Edge::new(header, &[next]), after);
+    b.block = after;
+}
+
+fn only_if(b: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) {
+    let [then, after] = [(); 2].map(|()| b.function.add_block());
+    b.branch(condition, then, after);
+    b.block = then;
+    body(b);
+    b.jump(after);
+    b.block = after;
+}
+
+/// Appends a copy of `source` for these arguments, and leaves the builder after it.
+pub(super) fn splice(b: &mut Builder, source: &Function, args: &[Value]) {
+    let cfg = Cfg::new(source);
+    let mut blocks = vec![b.block];
+    blocks.extend(cfg.order().iter().map(|_| b.function.add_block()));
+    let after = blocks[cfg.order().len()];
+    let mut copies = SecondaryMap::<Value, Option<Value>>::with_capacity(source.values.len());
+    for (&param, &arg) in source.params().iter().zip(args) {
+        copies[param] = Some(arg);
+    }
+    for (&block, &copy) in cfg.order().iter().zip(&blocks) {
+        let data = &source.blocks[block];
+        b.block = copy;
+        if block != source.entry {
+            b.function.blocks[copy].unroll = data.unroll;
+            for &param in &data.params {
+                copies[param] = Some(b.function.add_param(copy, source.ty(param)));
+            }
+        }
+        let get = |b: &mut Builder, copies: &SecondaryMap<Value, Option<Value>>, value: Value| {
+            copies[value].unwrap_or_else(|| b.function.intern(source.op(value), source.ty(value)))
+        };
+        for &value in &data.insts {
+            let mut inst = source.values[value].clone();
+            inst.args.iter_mut().for_each(|arg| *arg = get(b, &copies, *arg));
+            copies[value] = Some(b.push(inst));
+        }
+        let mut terminator = data.terminator.clone();
+        terminator.map_uses(|value| get(b, &copies, value));
+        for edge in terminator.edges_mut() {
+            edge.block = blocks[cfg.position(edge.block)];
+        }
+        let returns = terminator.edges().is_empty();
+        b.terminate(if returns { Terminator::Jump(after.into()) } else { terminator });
+    }
+    b.block = after;
+}

@@ -1,0 +1,126 @@
+//! Turns a kernel, the code of one work-item, into a function that runs a whole [`Span`] of them.
+//!
+//! 1. [`ids`] makes the item's ids parameters, and [`private`] gives its slots a place.
+//! 2. [`cuts`] chooses the points that the whole group passes together: barriers, and the uniform
+//!    control flow around them.
+//! 3. [`state`] decides how each value gets across a cut.
+//! 4. [`regions`] copies the code between cuts into item functions.
+//! 5. [`driver`] loops over the groups, [`items`] over the items of each region, in lanes where
+//!    the vectoriser's plan says so.
+//! 6. Once that is optimised, [`lower`] replaces all that the emitters do not know.
+//!
+//! [`Span`]: crate::code::Span
+
+mod calls;
+mod cuts;
+mod driver;
+mod ids;
+mod items;
+mod lower;
+mod private;
+mod regions;
+mod state;
+
+use gantry_ir::{
+    Builder, Cfg, Function, Global, GlobalData, Home, Module, Op, PrimaryMap, Space, Type, Value,
+};
+
+pub use self::ids::{Axes, Traits};
+pub use self::lower::{lower, relax_local_atomics};
+use crate::facts::Facts;
+use crate::vectorize::{Extent, SMALL_OBJECT, Setting};
+use crate::{Style, opt};
+
+pub struct Config<'a> {
+    pub traits: Traits,
+    pub axes: Axes,
+    /// The work-item loops along the lanes and across the rows.
+    pub extents: [Extent; 2],
+    /// No group is larger.
+    pub group_capacity: u64,
+    /// Whether any group may be smaller than the enqueued size.
+    pub uneven_groups: bool,
+    pub sub_group: u8,
+    /// `None` for baseline code.
+    pub style: Option<Style>,
+    pub setting: Setting,
+    pub facts: &'a Facts,
+    /// Cleans up an item function.
+    pub tidy: fn(&mut Function, opt::Context),
+}
+
+/// Replaces the module's entry. Gives the most items that run side by side.
+pub fn build(module: &mut Module, config: &Config) -> u32 {
+    let mut kernel = std::mem::replace(module.entry_mut(), Function::new("", &[], Type::VOID));
+    let mut objects = Objects(&mut module.globals);
+    ids::bind(&mut kernel, config);
+    let has_barriers = insts(&kernel).any(|value| kernel.op(value) == Op::Barrier);
+    let most_items = private::place(&mut kernel, &mut objects, config, has_barriers);
+
+    let name = kernel.name.clone();
+    let regions = if has_barriers {
+        let (cuts, divergence) = cuts::place(&mut kernel);
+        let state = state::State::new(&kernel, &divergence, &cuts);
+        regions::extract(&kernel, &divergence, &cuts, &state, &mut objects, config)
+    } else {
+        regions::whole(kernel)
+    };
+
+    let scratch = objects.0.values().filter(|global| global.home == Home::Group);
+    let small_scratch =
+        scratch.fold(0, |sum, global| global.size.saturating_add(sum)) < SMALL_OBJECT;
+    let setting = Setting { small_scratch, ..config.setting };
+    let tidy = |function: &mut Function| objects.tidy(function, config);
+    let loops = items::ItemLoops { config, setting, most_items, has_barriers, tidy: &tidy };
+    let (entry, lanes) = driver::build(name, regions, &loops);
+    *module.entry_mut() = entry;
+    lanes
+}
+
+/// Makes the objects in scratch memory. As variables of the module, they are told apart by alias
+/// analysis and laid out last, when it is known which are still used.
+struct Objects<'a>(&'a mut PrimaryMap<Global, GlobalData>);
+
+impl Objects<'_> {
+    fn add(&mut self, name: &str, size: u64, align: u32) -> Global {
+        let (space, home) = (Space::Private, Home::Group);
+        self.0.push(GlobalData { name: name.into(), space, size, align, home, contents: None })
+    }
+
+    fn tidy(&self, function: &mut Function, config: &Config) {
+        (config.tidy)(function, opt::Context { facts: config.facts, globals: self.0 });
+    }
+}
+
+fn address_of(b: &mut Builder, object: Global) -> Value {
+    b.emit(Op::GlobalAddr(object), Type::ptr(Space::Private), &[])
+}
+
+/// The instructions that may run, definitions before uses.
+pub(crate) fn insts(function: &Function) -> impl Iterator<Item = Value> {
+    let blocks = Cfg::new(function).order().to_vec().into_iter();
+    blocks.flat_map(|block| function.blocks[block].insts.iter().copied())
+}
+
+/// Passes every instruction to `rewrite`, which either keeps it or emits what replaces it.
+fn rewrite(function: &mut Function, mut rewrite: impl FnMut(&mut Builder, Value) -> Rewritten) {
+    for &block in Cfg::new(function).order() {
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        let mut b = Builder::new(function, block);
+        for value in insts {
+            b.location = b.function.values[value].location;
+            match rewrite(&mut b, value) {
+                Rewritten::Kept => b.keep(value),
+                Rewritten::Replaced(with) => b.function.replace(value, with),
+                Rewritten::Dropped => {}
+            }
+        }
+    }
+    function.forward_copies();
+}
+
+enum Rewritten {
+    Kept,
+    Replaced(Value),
+    Dropped,
+}
