@@ -1,10 +1,11 @@
 //! The answers of `clGetDeviceInfo`.
 
+use std::ffi::{CStr, c_char};
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::device::features::{self, Version};
-use gantry_runtime::device::{Partition, limits};
+use gantry_runtime::device::{Partition, limits, spirv};
 use gantry_runtime::host::{self, machine};
 use gantry_runtime::{Device, Platform, Queue, Result, bail};
 
@@ -55,7 +56,7 @@ fn identity(name: cl_device_info, out: InfoSink) -> Result<()> {
         CL_DEVICE_MAX_CLOCK_FREQUENCY => out.put::<cl_uint>(machine::processor().megahertz),
         CL_DEVICE_PROFILE => out.put_str("FULL_PROFILE"),
         CL_DEVICE_VERSION => out.put_str(version_text()),
-        CL_DEVICE_NUMERIC_VERSION => out.put::<cl_version>(features::OPENCL.packed()),
+        CL_DEVICE_NUMERIC_VERSION => out.put::<cl_version>(features::opencl().packed()),
         CL_DRIVER_VERSION => out.put_str(DRIVER_VERSION),
         CL_DEVICE_UUID => out.put(gantry_runtime::device::uuid(&machine::processor().name)),
         CL_DRIVER_UUID => out.put(gantry_runtime::device::uuid(&version_text())),
@@ -73,7 +74,7 @@ fn identity(name: cl_device_info, out: InfoSink) -> Result<()> {
 }
 
 fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
-    let spirv = features::SPIRV.iter();
+    let versions = features::SPIRV.iter();
     match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => out.put_bool(true),
         CL_DEVICE_OPENCL_C_VERSION => {
@@ -90,9 +91,16 @@ fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
             features::OPENCL_C_FEATURES.iter().map(|&name| (name, Version(3, 0))),
         ),
         CL_DEVICE_IL_VERSION => out.put_str(
-            spirv.map(|version| format!("SPIR-V_{version}")).collect::<Vec<_>>().join(" "),
+            versions.map(|version| format!("SPIR-V_{version}")).collect::<Vec<_>>().join(" "),
         ),
-        CL_DEVICE_ILS_WITH_VERSION => put_versioned(out, spirv.map(|&version| ("SPIR-V", version))),
+        CL_DEVICE_ILS_WITH_VERSION => {
+            put_versioned(out, versions.map(|&version| ("SPIR-V", version)))
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
+            put_c_strings(out, spirv::INSTRUCTION_SETS.iter().copied())
+        }
+        CL_DEVICE_SPIRV_EXTENSIONS => put_c_strings(out, spirv::extensions()),
+        CL_DEVICE_SPIRV_CAPABILITIES => out.put_slice::<cl_uint>(&spirv::capabilities()),
         CL_DEVICE_BUILT_IN_KERNELS => out.put_str(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => out.put_slice::<cl_name_version>(&[]),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
@@ -101,6 +109,10 @@ fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
         CL_DEVICE_PRINTF_BUFFER_SIZE => out.put::<usize>(limits::PRINTF_BUFFER_SIZE),
         _ => arithmetic(name, out),
     }
+}
+
+fn put_c_strings(out: InfoSink, names: impl Iterator<Item = &'static CStr>) -> Result<()> {
+    out.put_slice::<*const c_char>(&names.map(CStr::as_ptr).collect::<Vec<_>>())
 }
 
 fn arithmetic(name: cl_device_info, out: InfoSink) -> Result<()> {

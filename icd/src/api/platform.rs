@@ -78,7 +78,7 @@ fn platform_info(name: cl_platform_info, out: InfoSink) -> Result<()> {
     match name {
         CL_PLATFORM_PROFILE => out.put_str("FULL_PROFILE"),
         CL_PLATFORM_VERSION => out.put_str(version_text()),
-        CL_PLATFORM_NUMERIC_VERSION => out.put::<cl_version>(features::OPENCL.packed()),
+        CL_PLATFORM_NUMERIC_VERSION => out.put::<cl_version>(features::opencl().packed()),
         CL_PLATFORM_NAME => out.put_str("Gantry"),
         CL_PLATFORM_VENDOR => out.put_str("The Gantry project"),
         CL_PLATFORM_EXTENSIONS => put_names(out, extensions),
@@ -90,7 +90,7 @@ fn platform_info(name: cl_platform_info, out: InfoSink) -> Result<()> {
 }
 
 pub fn version_text() -> String {
-    format!("OpenCL {} Gantry {DRIVER_VERSION}", features::OPENCL)
+    format!("OpenCL {} Gantry {DRIVER_VERSION}", features::opencl())
 }
 
 pub fn put_names<'a>(out: InfoSink, items: impl Iterator<Item = (&'a str, Version)>) -> Result<()> {

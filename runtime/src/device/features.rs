@@ -23,8 +23,19 @@ impl fmt::Display for Version {
     }
 }
 
-/// The version of OpenCL that the platform and the device implement.
-pub const OPENCL: Version = Version(3, 0);
+/// What OpenCL 3.1 makes compulsory, besides its version of OpenCL C.
+const REQUIRED_BY_3_1: &[&str] = &[
+    SUB_GROUPS,
+    "cl_khr_device_uuid",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_integer_dot_product",
+    "cl_khr_spirv_queries",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_suggested_local_work_size",
+];
 
 pub const SPIRV: &[Version] =
     &[Version(1, 0), Version(1, 1), Version(1, 2), Version(1, 3), Version(1, 4)];
@@ -48,14 +59,26 @@ pub const PLATFORM_EXTENSIONS: &[(&str, Version)] = &[
 const DEVICE_EXTENSIONS: &[(&str, Version)] = &[
     ("cl_khr_device_uuid", FIRST),
     ("cl_khr_il_program", FIRST),
+    ("cl_khr_spirv_no_integer_wrap_decoration", FIRST),
+    ("cl_khr_spirv_queries", FIRST),
     ("cl_khr_suggested_local_work_size", FIRST),
 ];
 
 /// The optional features of OpenCL C 3.0 and later.
 pub const OPENCL_C_FEATURES: &[&str] = language::FEATURES;
 
+/// The latest version of OpenCL for which the device has all that is compulsory.
+pub fn opencl() -> Version {
+    let latest = Version(3, 1);
+    let complete = opencl_c().any(|c| c == latest) && REQUIRED_BY_3_1.iter().all(|name| has(name));
+    if complete { latest } else { Version(3, 0) }
+}
+
 pub fn extensions() -> impl Iterator<Item = (&'static str, Version)> {
-    let of_the_language = language::EXTENSIONS.iter().map(|&name| (name, FIRST));
+    let of_the_language = language::EXTENSIONS.iter().map(|&name| match name {
+        "cl_khr_integer_dot_product" => (name, Version(2, 0)),
+        _ => (name, FIRST),
+    });
     PLATFORM_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS).copied().chain(of_the_language)
 }
 

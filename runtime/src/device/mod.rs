@@ -2,6 +2,7 @@
 
 pub mod features;
 pub mod limits;
+pub mod spirv;
 
 use std::sync::{Arc, LazyLock};
 

@@ -6,7 +6,8 @@ use spirv::Capability::{self, *};
 
 use super::features::{self, Version};
 
-const ALWAYS: &[Capability] = &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16];
+const ALWAYS: &[Capability] =
+    &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16];
 
 /// An OpenCL feature or extension, and the SPIR-V extension and capabilities that come with it.
 #[rustfmt::skip]
@@ -47,7 +48,8 @@ pub fn extensions() -> impl Iterator<Item = &'static CStr> {
 pub fn capabilities() -> Vec<u32> {
     let optional = OPTIONAL.iter().filter(|row| features::has(row.0)).flat_map(|row| row.2);
     let of_version = features::SPIRV.contains(&Version(1, 6)).then_some(&UniformDecoration);
-    let mut all: Vec<_> = ALWAYS.iter().chain(optional).chain(of_version).map(|&c| c as u32).collect();
+    let mut all: Vec<_> =
+        ALWAYS.iter().chain(optional).chain(of_version).map(|&c| c as u32).collect();
     all.sort_unstable();
     all.dedup();
     all

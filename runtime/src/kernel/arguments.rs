@@ -77,7 +77,7 @@ impl Arguments {
                 if address == 0 { Slot::Nothing } else { Slot::AnyAddress }
             }
             (Kind::Local, Argument::Local(size)) => {
-                let allowed = size > 0 || features::OPENCL >= Version(3, 1);
+                let allowed = size > 0 || features::opencl() >= Version(3, 1);
                 ensure!(allowed, CL_INVALID_ARG_SIZE, "local memory needs a size");
                 Slot::Local(size as u64)
             }

@@ -1,31 +1,19 @@
 //! The helper through which kernels enqueue kernels and handle events.
-//!
-//! The first word of a request names an operation; [`serve`] shows the operands of each.
 
 use std::sync::Arc;
 use std::{ptr, slice};
 
 use gantry_cl_headers::*;
-use gantry_codegen::abi;
+use gantry_codegen::abi::{self, DeviceRange, QueueRequest};
 
 use super::family::Family;
 use super::{Launch, RangeRequest};
 use crate::error::catch_panic;
 use crate::schedule::{Moment, Nothing, Work};
-use crate::{Result, bail, ensure, settings};
-
-/// OpenCL C's `ndrange_t`. A local size of zero is one that was left out.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct DeviceRange {
-    dimensions: u32,
-    offset: [u64; 3],
-    global: [u64; 3],
-    local: [u64; 3],
-}
+use crate::{Result, ensure, settings};
 
 /// # Safety
-/// `launch` was made by [`Launch`], and `request` has the operands of its operation. Addresses
+/// `launch` was made by [`Launch`], and `request` is a [`QueueRequest`] and its operands. Addresses
 /// among them are valid as OpenCL C demands of the built-in function's arguments.
 pub(super) unsafe extern "C" fn helper(launch: *const abi::Launch, request: *mut u64) -> u64 {
     // SAFETY: passed on from the caller.
@@ -42,10 +30,11 @@ unsafe fn serve(parent: &Launch, request: *const u64) -> Result<u64> {
     // SAFETY: promised to `helper`, as are the addresses below.
     let word = |index| unsafe { *request.add(index) };
     let commands = || [1, 2, 3, 4].map(word);
-    match word(0) {
-        0 => return Ok(family.default_queue()),
+    // SAFETY: see above.
+    match unsafe { *request.cast::<QueueRequest>() } {
+        QueueRequest::DefaultQueue => return Ok(family.default_queue()),
         // SAFETY: see above.
-        1 => unsafe {
+        QueueRequest::EnqueueKernel => unsafe {
             let range = read_range(word(5))?;
             let (literal, local_sizes) = (list(word(7), word(8)), list(word(10), word(9)));
             let child = parent.child(word(6) as usize, &range, literal, local_sizes)?;
@@ -55,15 +44,18 @@ unsafe fn serve(parent: &Launch, request: *const u64) -> Result<u64> {
             }
         },
         // SAFETY: see above.
-        2 => unsafe { enqueue(parent, commands(), CL_COMMAND_MARKER, Nothing)? },
-        3 => return Ok(family.new_user_event()),
-        4 => family.retain(word(1)),
-        5 => family.release(word(1)),
-        6 => family.event(word(1))?.set_user_status(word(2) as cl_int)?,
-        7 => return Ok(family.event(word(1)).is_ok().into()),
+        QueueRequest::EnqueueMarker => unsafe {
+            enqueue(parent, commands(), CL_COMMAND_MARKER, Nothing)?
+        },
+        QueueRequest::CreateUserEvent => return Ok(family.new_user_event()),
+        QueueRequest::RetainEvent => family.retain(word(1)),
+        QueueRequest::ReleaseEvent => family.release(word(1)),
+        QueueRequest::SetUserEventStatus => {
+            family.event(word(1))?.set_user_status(word(2) as cl_int)?
+        }
+        QueueRequest::IsValidEvent => return Ok(family.event(word(1)).is_ok().into()),
         // SAFETY: see above.
-        8 => unsafe { capture_times(family, word(1), word(2))? },
-        other => bail!(CL_INVALID_VALUE, "there is no operation {other}"),
+        QueueRequest::CaptureProfile => unsafe { capture_times(family, word(1), word(2))? },
     }
     Ok(0)
 }
@@ -95,8 +87,12 @@ unsafe fn enqueue(
 
 unsafe fn read_range(address: u64) -> Result<RangeRequest> {
     // SAFETY: promised to `helper`.
-    let DeviceRange { dimensions, offset, global, local } =
-        unsafe { pointer::<DeviceRange>(address).read_unaligned() };
+    let DeviceRange {
+        work_dim: dimensions,
+        global_offset: offset,
+        global_size: global,
+        local_size: local,
+    } = unsafe { pointer::<DeviceRange>(address).read_unaligned() };
     ensure!(
         (1..=3).contains(&dimensions),
         CL_INVALID_WORK_DIMENSION,
