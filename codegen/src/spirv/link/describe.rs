@@ -115,6 +115,9 @@ fn add_mode(kernel: &mut KernelInfo, module: &Module, inst: Instruction<'_>) -> 
             }
             size => return Err(invalid!("the device has no sub-groups of {size}")),
         },
+        Some(ExecutionMode::Initializer | ExecutionMode::Finalizer) => {
+            return Err(invalid!("kernels that construct or destroy variables are not supported"));
+        }
         _ => {}
     }
     Ok(())

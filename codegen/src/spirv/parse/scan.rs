@@ -130,7 +130,11 @@ impl Module {
 
     fn declare_variable(&mut self, inst: Instruction<'_>) -> Result<()> {
         let [ty, id] = inst.words()?;
-        let space = space_of(inst.enumerant(2, StorageClass::from_u32)?)?;
+        let space = match inst.enumerant(2, StorageClass::from_u32)? {
+            // LLVM's translator puts the tables that its optimiser makes here.
+            StorageClass::Function => Space::Constant,
+            class => space_of(class)?,
+        };
         let is_built_in = self.decorations(id).built_in.is_some();
         if space == Space::Generic || (space == Space::Private && !is_built_in) {
             return Err(invalid!("a variable at program scope cannot have this storage class"));
