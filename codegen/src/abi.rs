@@ -54,6 +54,8 @@ pub struct Helpers {
     pub printf: Helper,
     /// Device-side enqueue and its events.
     pub enqueue: Helper,
+    /// Takes no words, and gives the device's time in nanoseconds.
+    pub clock: Helper,
 }
 
 /// The first word of a request to [`Helpers::enqueue`]. The words after it are listed,

@@ -37,7 +37,12 @@ const HELPER_STACK: usize = 256 << 10;
 /// Reading the clock would show in the cost of brief runs, so one in this many is timed.
 const TIMED_EVERY: u64 = 16;
 
-static HELPERS: Helpers = Helpers { printf: printf::helper, enqueue: enqueue_helper::helper };
+static HELPERS: Helpers =
+    Helpers { printf: printf::helper, enqueue: enqueue_helper::helper, clock };
+
+extern "C" fn clock(_: *const abi::Launch, _: *mut u64) -> u64 {
+    host::now()
+}
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();

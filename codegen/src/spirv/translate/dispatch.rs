@@ -113,6 +113,7 @@ impl<'p> Body<'_, 'p> {
             op if within(op, Op::AtomicLoad, Op::AtomicXor) => self.atomic(e),
             Op::AtomicFlagTestAndSet => self.atomic(e),
             Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => self.float_atomic(e),
+            Op::ReadClockKHR => self.read_clock(e),
             Op::GroupAsyncCopy => self.async_copy(e),
             op if within(op, Op::GroupAll, Op::GroupSMax)
                 || within(op, Op::GroupIMulKHR, Op::GroupLogicalXorKHR)

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use gantry_ir::{Cast, Op as Ir, Query, Space, Type, Value};
 
 use super::body::{Body, Expression};
+use super::convert::reinterpret;
 use crate::Result;
 use crate::abi::{Helpers, Launch};
 
@@ -35,6 +36,12 @@ impl<'p> Body<'_, 'p> {
                 self.b.load(Type::ptr(Space::Constant), field)
             });
         Ok(self.b.emit(Ir::CallIndirect, Type::I64, &[address, launch, request]))
+    }
+
+    /// One clock serves every scope.
+    pub fn read_clock(&mut self, e: Expression<'p>) -> Result<Value> {
+        let time = self.request(offset_of!(Helpers, clock), &[])?;
+        reinterpret(&mut self.b, time, e.ty.ir()?)
     }
 
     /// Each argument follows a word that describes it, so that a wrong format reads nothing else.
