@@ -8,7 +8,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-pub use gantry_codegen::Tier;
+pub use gantry_codegen::{Style, Tier};
 
 /// Which compiles are kept in the disk cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub struct Settings {
     pub without_fma: bool,
     /// `GANTRY_LOG`: whether the reason for each error goes to standard error.
     pub log: bool,
+    /// `GANTRY_STYLE`; `None` leaves the choice to the driver.
+    pub style: Option<Style>,
     /// `GANTRY_THREADS`: an upper bound on the compute units.
     pub threads: Option<NonZero<usize>>,
     /// `GANTRY_TIER`; `None` leaves the choice to the driver.
@@ -66,11 +68,21 @@ impl Settings {
             ("cranelift", Some(Tier::Cranelift)),
             ("avx2", Some(Tier::Avx2)),
         ];
+        let styles = [
+            ("auto", None),
+            ("estimated", Some(Style::Estimated)),
+            ("scalar", Some(Style::Scalar)),
+            ("x1", Some(Style::Registers(1))),
+            ("x2", Some(Style::Registers(2))),
+            ("x4", Some(Style::Registers(4))),
+            ("tiled", Some(Style::Tiled)),
+        ];
         Self {
             cache: variables.choice("GANTRY_CACHE", &caches),
             dump: variables.value("GANTRY_DUMP").map(PathBuf::from),
             without_fma: variables.choice("GANTRY_FMA", &[("0", true), ("1", false)]),
             log: variables.choice("GANTRY_LOG", &[("0", false), ("1", true)]),
+            style: variables.choice("GANTRY_STYLE", &styles),
             threads: variables.parse("GANTRY_THREADS", "a positive number", |v| v.parse().ok()),
             tier: variables.choice("GANTRY_TIER", &tiers),
         }

@@ -140,7 +140,7 @@ impl Launch {
         self.binding.executable().is_debugged()
     }
 
-    /// The variant for the next run of work-groups.
+    /// The variant for the next run of parts.
     fn variant(&self) -> &Variant {
         if !self.variant.is_outgrown() {
             return &self.variant;
@@ -151,7 +151,7 @@ impl Launch {
         })
     }
 
-    fn enter(&self, code: &Code, groups: Range<u64>) -> Result<()> {
+    fn enter(&self, code: &Code, parts: Range<u64>) -> Result<()> {
         let linked = self.binding.executable().linked();
         let launch = abi::Launch {
             range: self.range,
@@ -167,7 +167,7 @@ impl Launch {
             // SAFETY: the code was selected for this launch, which keeps its program and memory
             // objects alive; SVM addresses are the application's promise. The mode was just set,
             // and the stack is seen to below.
-            unsafe { code.run(&launch, groups.clone(), scratch) }
+            unsafe { code.run(&launch, parts.clone(), scratch) }
         };
         // A thread that is exiting may have lost its scratch memory already.
         let run = || {
@@ -211,17 +211,21 @@ impl Work for Launch {
         Plan { parts, grain: parts, place: Place::AnyThread }
     }
 
-    fn run(&self, groups: Range<u64>) -> Result<()> {
-        let variant = self.variant();
-        let per_part = self.range.global_size.iter().product::<u64>().div_ceil(self.parts);
-        let items = (groups.end - groups.start).saturating_mul(per_part);
-        let is_brief = variant.is_predictable() && variant.estimate(items) <= BRIEF;
-        if is_brief && !BRIEF_RUNS.replace(BRIEF_RUNS.get() + 1).is_multiple_of(TIMED_EVERY) {
-            return self.enter(&variant.code, groups);
+    fn run(&self, mut parts: Range<u64>) -> Result<()> {
+        let items = self.range.global_size.iter().product::<u64>().div_ceil(self.parts);
+        while !parts.is_empty() {
+            let variant = self.variant();
+            let nanos = variant.estimate((parts.end - parts.start).saturating_mul(items));
+            let is_brief = variant.is_predictable() && nanos <= BRIEF;
+            if is_brief && !BRIEF_RUNS.replace(BRIEF_RUNS.get() + 1).is_multiple_of(TIMED_EVERY) {
+                return self.enter(variant.code(), parts);
+            }
+            let (source, weight) =
+                ((self.binding.variants(), &self.binding), if is_brief { TIMED_EVERY } else { 1 });
+            variant.run_timed(source, &mut parts, items, weight, |code, some| {
+                self.enter(code, some)
+            })?;
         }
-        let start = host::now();
-        self.enter(&variant.code, groups)?;
-        variant.record(items, host::now() - start, if is_brief { TIMED_EVERY } else { 1 });
         Ok(())
     }
 

@@ -2,14 +2,19 @@
 //!
 //! A kernel starts with baseline code if its first launch is sure to be short. It moves on to
 //! tuned code, even in the middle of a launch, once running has cost more than tuning is likely
-//! to. Within a tier it has one variant for each specialisation that a launch has needed.
+//! to. Within a tier it has one variant for each specialisation that a launch has needed, and a
+//! variant that stays hot holds a [contest] among the ways of using the lanes.
 
+mod contest;
+
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use gantry_codegen::{Code, Kernel, LaunchView, Specialization, Tier};
 use parking_lot::Mutex;
 
+use self::contest::Contest;
 use crate::Result;
 use crate::host::{self, machine};
 use crate::settings::settings;
@@ -22,6 +27,12 @@ const TUNING_COST: u64 = 3;
 
 /// Picoseconds for a work-item of loop-free code that has not been timed yet.
 const PRESUMED_ITEM_COST: u64 = 4_000;
+
+/// While better code may yet take over, work is done in slices of about this many nanoseconds.
+const SLICE: u64 = 150_000;
+
+/// Beyond this many variants, the oldest is dropped. Only image formats can call for so many.
+const MAX_VARIANTS: usize = 32;
 
 /// The way from one kernel of a program to its machine code.
 pub trait Compiler {
@@ -38,7 +49,7 @@ pub struct Variants {
 }
 
 pub struct Variant {
-    pub code: Code,
+    contest: Contest,
     specialization: Specialization,
     has_loops: bool,
     /// Nanoseconds that this code may still run before it is replaced, if it ever is.
@@ -71,17 +82,24 @@ impl Variants {
         if let Some(variant) = of_tier().find(|variant| variant.specialization.holds_for(launch)) {
             return Ok(variant.clone());
         }
-        let specialization = kernel.specialize(tier, launch, of_tier().map(|v| &v.specialization));
+        let earlier = of_tier().map(|variant| &variant.specialization);
+        let mut specialization = kernel.specialize(tier, launch, earlier);
+        specialization.style = settings().style.unwrap_or(specialization.style);
         let start = host::now();
         let code = compiler.compile(kernel, &specialization)?;
+        let compile_time = host::now() - start;
         let is_provisional = tier == Tier::Baseline && settings().tier.is_none();
+        let is_contested = tier != Tier::Baseline && settings().style.is_none();
         let variant = Arc::new(Variant {
-            code,
+            contest: Contest::new(code, is_contested.then_some(compile_time)),
             specialization,
             has_loops: kernel.has_loops(),
-            allowance: is_provisional.then(|| (TUNING_COST * (host::now() - start)).into()),
+            allowance: is_provisional.then(|| (TUNING_COST * compile_time).into()),
             item_cost: PRESUMED_ITEM_COST.into(),
         });
+        if compiled.len() == MAX_VARIANTS {
+            compiled.remove(0);
+        }
         compiled.push(variant.clone());
         Ok(variant)
     }
@@ -108,8 +126,53 @@ impl Variant {
         self.item_cost.load(Relaxed).saturating_mul(items) / 1000
     }
 
-    /// Notes that `items` work-items took `nanos`, in a run that stands for `weight` like it.
-    pub fn record(&self, items: u64, nanos: u64, weight: u64) {
+    /// The best code so far.
+    pub fn code(&self) -> &Code {
+        self.contest.champion()
+    }
+
+    /// Has `enter` run the first of `parts`, which have `items` work-items each, and learns from
+    /// the time. It takes them all unless other code may be better for the rest. The run stands
+    /// for `weight` like it.
+    pub fn run_timed(
+        &self,
+        (variants, compiler): (&Variants, &impl Compiler),
+        parts: &mut Range<u64>,
+        items: u64,
+        weight: u64,
+        enter: impl Fn(&Code, Range<u64>) -> Result<()>,
+    ) -> Result<()> {
+        let available = parts.end - parts.start;
+        let may_change = self.contest.is_open() || self.is_provisional();
+        let slice = if may_change { SLICE / self.estimate(items).max(1) + 1 } else { available };
+        let mut time = |code, count| {
+            let (start, taken) = (host::now(), parts.start..parts.start + count);
+            parts.start = taken.end;
+            enter(code, taken).map(|()| host::now() - start)
+        };
+
+        let champion = self.contest.champion();
+        if let Some(challenger) = self.contest.challenger().filter(|_| available > 1) {
+            // Whichever goes second may find the caches warmer, so that is left to chance.
+            let (count, attacks_first) = (slice.min(available / 2), host::now() & 1 << 10 == 0);
+            let order = if attacks_first { [challenger, champion] } else { [champion, challenger] };
+            let (first, second) = (time(order[0], count)?, time(order[1], count)?);
+            let (defence, attack) = if attacks_first { (second, first) } else { (first, second) };
+            self.contest.judge(challenger, defence, attack);
+            return Ok(());
+        }
+        let count = if available < 2 * slice { available } else { slice };
+        let nanos = time(champion, count)?;
+        self.record(count.saturating_mul(items), nanos, weight);
+        self.contest.earn(nanos * weight, |style| {
+            let mut specialization = self.specialization.clone();
+            specialization.style = style;
+            compiler.compile(variants.kernel.get()?, &specialization).ok()
+        });
+        Ok(())
+    }
+
+    fn record(&self, items: u64, nanos: u64, weight: u64) {
         let mut cost = (nanos.saturating_mul(1000) / items).max(1);
         if self.is_predictable() {
             // A sudden rise is more likely a page fault or a preemption than the kernel's doing.
