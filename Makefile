@@ -1,6 +1,7 @@
 # make            build target/release/libgantry.so
 # make run        run an example through the system's loader (EXAMPLE=sum picks another)
 # make test       everything that CI checks (CTS=DIR adds a quick part of an already built CTS)
+# make clients    install real programs and run them (CLIENTS=hashcat picks some)
 # make stress     the whole stress suite, including the scenarios that measure time
 # make bench      compare with PoCL and Intel's runtime (BENCH_FLAGS go to bench/compare)
 # make install    and uninstall; they take PREFIX, LIBDIR, VENDORSDIR and DESTDIR
@@ -23,7 +24,7 @@ EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
 TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2)
 QUICK_CTS := $(addprefix cts/,api atomics basic commonfns compiler computeinfo events geometrics)
 
-.PHONY: build run test lint test-rust test-driver test-install test-validator stress bench \
+.PHONY: build run test lint test-rust test-driver test-install test-validator clients stress bench \
 	install uninstall deb wheel build-packages host-packages test-packages
 .NOTPARALLEL:
 
@@ -57,13 +58,14 @@ $(VENV)/ready: scripts/requirements.txt | test-packages
 # Tests
 
 test: lint test-rust test-driver test-install
+	$(MAKE) clients CLIENTS="pyopencl viennacl"
 
 lint: $(VENV)/ready
 	cargo fmt --check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
-	$(VENV)/bin/mypy bench/comparison builtins/coefficients conformance/runner \
-		conformance/stress/run vendors
+	$(VENV)/bin/mypy bench/comparison builtins/coefficients conformance/clients \
+		conformance/runner conformance/stress/run vendors
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
@@ -95,6 +97,19 @@ test-install: test-packages build
 test-validator: test-packages
 	@scripts/need-packages g++
 	cargo test --locked --package gantry-runtime --features validate-spirv
+
+CLIENTS ?= $(basename $(notdir $(wildcard conformance/clients/*.sh)))
+PACKAGES_boost-compute := g++ libboost-dev
+PACKAGES_clblast := clblast-tests
+PACKAGES_clfft := clfft-client
+PACKAGES_ffmpeg := ffmpeg
+PACKAGES_hashcat := hashcat
+PACKAGES_opencv := python3-opencv
+PACKAGES_viennacl := g++ libviennacl-dev
+
+clients: $(VENV)/ready build
+	@scripts/need-packages $(foreach client,$(CLIENTS),$(PACKAGES_$(client)))
+	$(ON_GANTRY) $(VENV)/bin/python conformance/run $(addprefix clients/,$(CLIENTS))
 
 stress: test-packages build
 	$(ON_GANTRY) conformance/stress/run

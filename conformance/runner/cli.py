@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from . import cases, cts, piglit, report
+from . import cases, clients, cts, piglit, report
 from .expectations import Expectations
 from .model import DEFAULT_TIER, SetupError, Test, matches
 from .session import Session
@@ -24,7 +24,9 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="Exits with 1 if any verdict is not the expected one, and 2 if it cannot start.",
     )
     add = parser.add_argument
-    add("globs", nargs="+", metavar="TESTS", help="cases, piglit, cts, or globs below them")
+    add(
+        "globs", nargs="+", metavar="TESTS", help="cases, piglit, cts, clients, or globs below them"
+    )
     add("--without", action="append", default=[], metavar="TESTS", help="leave these out")
     add("--cts", type=Path, metavar="DIR", help="the folder in which the CTS was built")
     add("--tier", action="append", choices=TIERS, help="GANTRY_TIER; may be repeated")
@@ -46,7 +48,12 @@ def list_suites(globs: list[str], cts_build: Path | None) -> list[Test]:
         return cts.tests(cts_build)
 
     suites: dict[str, Callable[[], list[Test]]]
-    suites = {"cases": cases.tests, "piglit": piglit.tests, "cts": cts_tests}
+    suites = {
+        "cases": cases.tests,
+        "piglit": piglit.tests,
+        "cts": cts_tests,
+        "clients": clients.tests,
+    }
     named = {glob.partition("/")[0] for glob in globs}
     return [test for name, tests in suites.items() if name in named for test in tests()]
 

@@ -2,10 +2,10 @@
 
 use crate::options::{Options, Version};
 
-/// The version of OpenCL that the device reports, and so `__OPENCL_VERSION__`.
-pub const DEVICE_VERSION: Version = Version::Cl30;
+/// The version of OpenCL that the device reports: that of its latest language.
+pub const DEVICE_VERSION: Version = VERSIONS[VERSIONS.len() - 1];
 
-/// The versions of OpenCL C that the device reports.
+/// The versions of OpenCL C that the device reports, in order.
 pub const VERSIONS: &[Version] = &[Version::Cl10, Version::Cl11, Version::Cl12, Version::Cl30];
 
 /// The extensions of the language, all at version 1.0.0. Each is also a macro.

@@ -1,0 +1,2 @@
+c++ -o boost-compute "${0%.sh}.cpp" -lOpenCL
+./boost-compute

@@ -1,0 +1,4 @@
+for routine in xaxpy xdot xnrm2 xamax xgemv xger xtrsv xgemm xsyrk xomatcopy; do
+    "clblast_test_$routine" -q > output || { cat output; exit 1; }
+    grep -E ' [1-9][0-9]* test\(s\) passed' output
+done
