@@ -101,13 +101,10 @@ impl Device {
         ensure!(units > 1, CL_INVALID_VALUE, "a device with one compute unit cannot be split");
         let counts = match *partition {
             Partition::Equally(0) => bail!(CL_INVALID_VALUE, "a sub-device needs a compute unit"),
-            Partition::Equally(each) if each > units => {
-                bail!(
-                    CL_DEVICE_PARTITION_FAILED,
-                    "the device has {units} compute units, not {each}"
-                )
+            Partition::Equally(each) if each == units => {
+                bail!(CL_DEVICE_PARTITION_FAILED, "{each} compute units are the whole device")
             }
-            Partition::Equally(each) => vec![each; units / each],
+            Partition::Equally(each) => vec![each; (units / each).max(1)],
             Partition::ByCounts(ref counts) => counts.clone(),
         };
         let total = counts.iter().fold(0, |sum: usize, &count| sum.saturating_add(count));
