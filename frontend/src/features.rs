@@ -10,7 +10,9 @@ pub const VERSIONS: &[Version] = &[Version::Cl10, Version::Cl11, Version::Cl12, 
 
 /// The extensions of the language, all at version 1.0.0. Each is also a macro.
 pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_depth_images",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
@@ -19,10 +21,17 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_int64_extended_atomics",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
+    "cl_khr_srgb_image_writes",
 ];
 
 /// The optional features of OpenCL C 3.0. Each is also a macro, from version 2.0 on.
-pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];
+pub const FEATURES: &[&str] = &[
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_fp64",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_read_write_images",
+];
 
 impl Options {
     /// Whether unqualified pointers point to the generic address space.

@@ -59,6 +59,7 @@ pub const PLATFORM_EXTENSIONS: &[(&str, Version)] = &[
 const DEVICE_EXTENSIONS: &[(&str, Version)] = &[
     ("cl_khr_device_uuid", FIRST),
     ("cl_khr_il_program", FIRST),
+    ("cl_khr_image2d_from_buffer", FIRST),
     ("cl_khr_spirv_no_integer_wrap_decoration", FIRST),
     ("cl_khr_spirv_queries", FIRST),
     ("cl_khr_suggested_local_work_size", FIRST),
