@@ -1,6 +1,7 @@
 //! Small questions about control flow that several passes ask.
 
-use gantry_ir::{Block, Cfg, Dominators, Function, SecondaryMap, Value};
+use gantry_ir::{BinOp, Block, Cfg, Dominators, Function, Op, SecondaryMap, Value};
+use smallvec::SmallVec;
 
 /// Which edges lead to a block from itself or from later in reverse postorder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,4 +45,28 @@ pub fn uses(function: &Function, block: Block) -> impl Iterator<Item = Value> {
     let data = &function.blocks[block];
     let operands = data.insts.iter().flat_map(|&value| function.args(value).iter().copied());
     operands.chain(data.terminator.uses())
+}
+
+pub fn has_barrier(function: &Function, blocks: &[Block]) -> bool {
+    let mut insts = blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+    insts.any(|&value| function.op(value) == Op::Barrier)
+}
+
+/// A condition and its first few parts, with the outcomes that follow from the whole's.
+pub fn implied(function: &Function, condition: Value, holds: bool) -> SmallVec<[(Value, bool); 4]> {
+    const MAX_PARTS: usize = 24;
+    let mut parts = SmallVec::from_slice(&[(condition, holds)]);
+    for index in 0..MAX_PARTS {
+        let Some(&(part, holds)) = parts.get(index) else { break };
+        match (function.op(part), function.args(part), holds) {
+            (Op::Binary(BinOp::And), &[a, b], true) | (Op::Binary(BinOp::Or), &[a, b], false) => {
+                parts.extend([(a, holds), (b, holds)]);
+            }
+            (Op::Binary(BinOp::Xor), &[a, b], _) if function.bits(b) == Some(1) => {
+                parts.push((a, !holds));
+            }
+            _ => {}
+        }
+    }
+    parts
 }

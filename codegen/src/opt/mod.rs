@@ -3,8 +3,10 @@
 //! Every pass copes with irreducible flow and with vectors, takes time close to linear in the
 //! function's size, and changes no floating-point result. Their order is the pipeline's business.
 
+mod addresses;
 pub mod alias;
 mod dce;
+mod eliminate_loads;
 mod expand_division;
 mod expand_memory;
 pub mod flow;
@@ -12,25 +14,36 @@ mod if_convert;
 mod inline;
 pub mod loops;
 mod make_reducible;
+mod narrow;
 mod peephole;
 mod promote;
+pub mod ranges;
 pub mod repair;
 mod scalarize;
+mod schedule;
 mod simplify;
 mod simplify_cfg;
+mod sink;
+mod tighten;
 
+pub use addresses::canonicalize_addresses;
 pub use dce::dce;
+pub use eliminate_loads::eliminate_loads;
 pub use expand_division::expand_division;
 pub use expand_memory::expand_memory;
 use gantry_ir::{Global, GlobalData, PrimaryMap};
 pub use if_convert::if_convert;
 pub use inline::inline;
-pub use loops::{canonicalize_loops, rotate_loops};
+pub use loops::{canonicalize_loops, lengthen_loops, licm, rotate_loops, strength_reduce, unroll};
 pub use make_reducible::make_reducible;
+pub use narrow::narrow;
 pub use promote::promote;
 pub use scalarize::scalarize;
+pub use schedule::schedule;
 pub use simplify::simplify;
 pub use simplify_cfg::simplify_cfg;
+pub use sink::sink;
+pub use tighten::tighten;
 
 use crate::facts::Facts;
 

@@ -9,16 +9,13 @@
 //! Needs: SSA form. Leaves: unused instructions for `dce`, and chains of jumps for `simplify_cfg`.
 
 use gantry_ir::{
-    BinOp, Block, Cfg, Cond, Dominators, Function, Op, SecondaryMap, Terminator, Type, Value,
+    Block, Cfg, Cond, Dominators, Function, Op, SecondaryMap, Terminator, Type, Value,
 };
 use smallvec::SmallVec;
 
 use super::Context;
-use super::flow::{Reentry, reentry};
+use super::flow::{Reentry, implied, reentry};
 use super::peephole::{Peephole, inverse};
-
-/// How many parts of a compound condition are learnt from one branch.
-const MAX_IMPLIED: usize = 16;
 
 /// Tells whether an edge was removed.
 pub fn simplify(function: &mut Function, context: Context<'_>) -> bool {
@@ -114,29 +111,18 @@ impl Walk<'_> {
     /// Notes what follows, in the current block, from a condition's outcome.
     fn learn(&mut self, condition: Value, holds: bool) {
         let block = self.peephole.block;
-        let mut pending = SmallVec::<[_; 4]>::from_slice(&[(condition, holds)]);
-        for _ in 0..MAX_IMPLIED {
-            let Some((condition, holds)) = pending.pop() else { break };
-            self.known[condition] = Some((self.peephole.constant(Type::BOOL, holds.into()), block));
+        for (part, holds) in implied(self.peephole.function, condition, holds) {
+            self.known[part] = Some((self.peephole.constant(Type::BOOL, holds.into()), block));
             let function = &self.peephole.function;
-            let &[a, b] = function.args(condition) else { continue };
-            match (function.op(condition), holds) {
-                (Op::Binary(BinOp::And), true) | (Op::Binary(BinOp::Or), false) => {
-                    pending.extend([(a, holds), (b, holds)]);
-                }
-                (Op::Binary(BinOp::Xor), _) if function.bits(b) == Some(1) => {
-                    pending.push((a, !holds));
-                }
-                (Op::Compare(cond), _) => {
-                    let are_equal = cond == if holds { Cond::Eq } else { Cond::Ne };
-                    if are_equal && function.bits(b).is_some() && !function.op(a).is_floating() {
-                        self.known[a] = Some((b, block));
-                    }
-                    if let Some((cond, a, b)) = inverse(cond, a, b) {
-                        self.peephole.assume(cond, a, b, !holds);
-                    }
-                }
-                _ => {}
+            let (Op::Compare(cond), &[a, b]) = (function.op(part), function.args(part)) else {
+                continue;
+            };
+            let are_equal = cond == if holds { Cond::Eq } else { Cond::Ne };
+            if are_equal && function.bits(b).is_some() && !function.op(a).is_floating() {
+                self.known[a] = Some((b, block));
+            }
+            if let Some((cond, a, b)) = inverse(cond, a, b) {
+                self.peephole.assume(cond, a, b, !holds);
             }
         }
     }

@@ -1,9 +1,18 @@
 //! Loops: their canonical form, and the passes that work on it.
 
 mod clone;
+mod forecast;
 mod form;
+mod lengthen;
+mod licm;
 mod rotate;
+mod strength_reduce;
+mod unroll;
 
 pub use clone::Clones;
 pub use form::{Carried, Nest, canonicalize_loops, edge_to_mut, has_cycles};
+pub use lengthen::lengthen_loops;
+pub use licm::licm;
 pub use rotate::rotate_loops;
+pub use strength_reduce::strength_reduce;
+pub use unroll::unroll;

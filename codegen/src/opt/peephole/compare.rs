@@ -1,7 +1,7 @@
 //! Rules for comparisons and selections.
 
 use gantry_ir::Cond::{self, *};
-use gantry_ir::{BinOp, Cast, Op, Type, UnOp, Value, fold};
+use gantry_ir::{BinOp, Cast, Function, Op, Type, UnOp, Value, fold};
 
 use super::Peephole;
 
@@ -18,6 +18,17 @@ pub fn inverse(cond: Cond, a: Value, b: Value) -> Option<(Cond, Value, Value)> {
         ULe => (ULt, b, a),
         FLt | FLe | FUnordered => return None,
     })
+}
+
+/// A value as another plus a constant, with no signed overflow.
+pub fn split_addend(function: &Function, value: Value) -> (Value, i64) {
+    let inst = &function.values[value];
+    match (inst.op, inst.args.as_slice()) {
+        (Op::Binary(BinOp::Add), &[base, addend]) if inst.wrap.no_signed => {
+            function.signed(addend).map_or((value, 0), |addend| (base, addend))
+        }
+        _ => (value, 0),
+    }
 }
 
 impl Peephole<'_> {
@@ -38,8 +49,13 @@ impl Peephole<'_> {
             let (a, b) = (self.as_single(a)?, self.as_single(b)?);
             return Some(self.compare(cond, a, b));
         }
+        let ((base, x), (other, y)) =
+            (split_addend(self.function, a), split_addend(self.function, b));
         Some(match (cond, left, right) {
             _ if a == b => self.constant(truth, holds(0, 0)),
+            (Eq | Ne | SLt | SLe, ..) if base == other => {
+                self.constant(truth, holds(x as _, y as _))
+            }
             (ULt, _, Some(0)) => self.constant(truth, 0),
             (ULe, Some(0), _) => self.constant(truth, 1),
             (ULt, Some(0), _) => self.compare(Ne, b, a),

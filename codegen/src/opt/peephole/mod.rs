@@ -13,10 +13,10 @@ mod memory;
 
 use std::collections::hash_map::Entry;
 
-pub use compare::inverse;
+pub use compare::{inverse, split_addend};
 use gantry_ir::{
-    Args, BinOp, Block, Cast, Cond, Dominators, Function, Inst, Location, Op, Type, UnOp, Value,
-    Wrap, fold,
+    Args, BinOp, Block, Cast, Cfg, Cond, Dominators, Function, Inst, Location, Op, Type, UnOp,
+    Value, Wrap, fold,
 };
 use rustc_hash::FxHashMap;
 
@@ -64,6 +64,29 @@ impl<'a> Peephole<'a> {
     pub fn push(&mut self, inst: Inst) -> Value {
         self.location = inst.location;
         self.place(inst, None)
+    }
+
+    /// Offers each instruction to `replacement`, which may build a value to stand for it.
+    pub fn revise(
+        mut self,
+        cfg: &Cfg,
+        mut replacement: impl FnMut(&mut Self, Value) -> Option<Value>,
+    ) {
+        for &block in cfg.order() {
+            self.block = block;
+            for value in std::mem::take(&mut self.function.blocks[block].insts) {
+                for index in 0..self.function.args(value).len() {
+                    let arg = self.function.resolve(self.function.args(value)[index]);
+                    self.function.values[value].args[index] = arg;
+                }
+                self.location = self.function.values[value].location;
+                match replacement(&mut self, value) {
+                    Some(better) => self.function.replace(value, better),
+                    None => self.function.blocks[block].insts.push(value),
+                }
+            }
+        }
+        self.function.forward_copies();
     }
 
     fn place(&mut self, mut inst: Inst, existing: Option<Value>) -> Value {

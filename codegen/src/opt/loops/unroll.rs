@@ -1,0 +1,131 @@
+//! Replaces a loop whose trips can be counted by that many copies of its body.
+//!
+//! It pays by what then folds, above all the indices of a private array, which `promote` can then
+//! keep in registers. Such loops, and those that the source asks for, get a larger budget.
+//! The last copy leads back to the loop itself, so a wrong forecast would cost only space.
+//! Needs: `simplify` before. Leaves: simplified code.
+
+use gantry_ir::{
+    Block, Cfg, EntitySet, Function, Loop, Op, SecondaryMap, Slot, Unroll, Value, ssa,
+};
+
+use super::forecast::forecast;
+use super::{Clones, Nest, edge_to_mut, has_cycles};
+use crate::opt::peephole::is_lanewise;
+use crate::opt::{Context, dce, simplify, simplify_cfg};
+
+/// How much more than the budget a favoured loop may take.
+const FAVOUR: usize = 16;
+
+/// How much more than the budget all loops together may take.
+const TOTAL: usize = 64;
+
+/// Each round unrolls one level of a nest.
+const MAX_ROUNDS: usize = 5;
+
+/// A larger array would only move from its slot to spill slots.
+const MAX_ARRAY_BYTES: u64 = 2048;
+
+/// `budget` is the number of instructions that an unrolled loop may have. Tells whether any was.
+pub fn unroll(function: &mut Function, context: Context<'_>, budget: usize) -> bool {
+    let mut left = TOTAL * budget;
+    let mut rounds = 0;
+    while rounds < MAX_ROUNDS && has_cycles(function) {
+        let nest = Nest::new(function);
+        let chosen = choose(function, &nest, budget, &mut left);
+        if !chosen.is_empty() {
+            nest.close(function);
+            chosen.iter().for_each(|&(id, trips)| peel(function, &nest, id, trips));
+            simplify(function, context);
+            dce(function);
+        }
+        simplify_cfg(function);
+        if chosen.is_empty() {
+            break;
+        }
+        rounds += 1;
+    }
+    rounds > 0
+}
+
+/// Loops to unroll, none within another, with their trip counts.
+fn choose(function: &Function, nest: &Nest, budget: usize, left: &mut usize) -> Vec<(Loop, usize)> {
+    let indexing = array_indexing(function, &nest.cfg);
+    let mut holds_chosen = EntitySet::new();
+    let mut chosen = Vec::new();
+    for id in nest.loops.ids().filter(|_| nest.loops.is_reducible()) {
+        let data = &nest.loops[id];
+        let limit = match function.blocks[data.header].unroll {
+            _ if holds_chosen.contains(id) => continue,
+            Unroll::Never => continue,
+            Unroll::Always => FAVOUR * budget,
+            _ if data.blocks.iter().any(|&block| indexing.contains(block)) => FAVOUR * budget,
+            _ if data.is_innermost => budget,
+            Unroll::Unspecified => continue,
+        };
+        if let Some(forecast) = forecast(function, nest, id, limit.min(*left)) {
+            *left -= forecast.size;
+            chosen.push((id, forecast.trips));
+            holds_chosen.extend(nest.loops.around(data.header));
+        }
+    }
+    chosen
+}
+
+/// The blocks that index a small slot whose indices all come from constants and loop counters.
+fn array_indexing(function: &Function, cfg: &Cfg) -> EntitySet<Block> {
+    let mut indexing = EntitySet::new();
+    if function.slots.is_empty() {
+        return indexing;
+    }
+    // Arguments that come back around a loop are not known yet, and are hoped to be counted too.
+    let mut uncounted = EntitySet::<Value>::new();
+    let mut slots = SecondaryMap::<Value, Option<Slot>>::new();
+    let mut hopeless = EntitySet::new();
+    let mut sites = Vec::new();
+    for &block in cfg.order() {
+        for (index, &param) in function.blocks[block].params.iter().enumerate() {
+            if ssa::arguments(function, cfg, block, index).any(|arg| uncounted.contains(arg)) {
+                uncounted.insert(param);
+            }
+        }
+        for &value in &function.blocks[block].insts {
+            let (op, args) = (function.op(value), function.args(value));
+            if !is_lanewise(op) || args.iter().any(|&arg| uncounted.contains(arg)) {
+                uncounted.insert(value);
+            }
+            match (op, args) {
+                (Op::SlotAddr(slot), _) if function.slots[slot].size <= MAX_ARRAY_BYTES => {
+                    slots[value] = Some(slot);
+                }
+                (Op::PtrAdd, &[base, offset]) if let Some(slot) = slots[base] => {
+                    slots[value] = Some(slot);
+                    if uncounted.contains(offset) {
+                        hopeless.insert(slot);
+                    } else if function.bits(offset).is_none() {
+                        sites.push((block, slot));
+                    }
+                }
+                (Op::Call(_), _) => hopeless.extend(args.iter().filter_map(|&arg| slots[arg])),
+                _ => {}
+            }
+        }
+    }
+    indexing.extend(sites.into_iter().filter(|it| !hopeless.contains(it.1)).map(|it| it.0));
+    indexing
+}
+
+/// Puts `trips` copies of a closed loop before it.
+fn peel(function: &mut Function, nest: &Nest, id: Loop, trips: usize) {
+    let header = nest.loops[id].header;
+    let mut before = nest.preheader(id);
+    for _ in 0..trips {
+        let clones = Clones::new(function, &nest.loops[id].blocks);
+        let (first, last) = (clones.block(header), clones.block(nest.latch(id)));
+        function.blocks[first].unroll = Unroll::Unspecified;
+        edge_to_mut(function, before, header).block = first;
+        edge_to_mut(function, last, first).block = header;
+        before = last;
+    }
+    function.blocks[header].unroll = Unroll::Never;
+}
