@@ -2,20 +2,29 @@
 
 #![forbid(unsafe_code)]
 
+mod ast;
 pub mod builder;
 pub mod builtins;
+mod check;
 pub mod diagnostics;
+mod emit;
 pub mod features;
 pub mod literal;
 pub mod options;
+mod parse;
 pub mod preprocess;
 pub mod source;
 pub mod symbol;
 pub mod token;
 pub mod types;
 
+use bumpalo::Bump;
+
+use check::Checker;
+use diagnostics::Diagnostics;
 pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version};
 pub use preprocess::Header;
+use preprocess::Preprocessed;
 
 /// What a compilation makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,10 +45,40 @@ pub struct Compilation {
 }
 
 /// Compiles one translation unit. `#include` looks among `headers` before it searches any folder.
-pub fn compile(source: &[u8], options: &Options, headers: &[Header<'_>], _: Unit) -> Compilation {
-    let mut diagnostics = diagnostics::Diagnostics::new(options.warnings);
+pub fn compile(
+    source: &[u8],
+    options: &Options,
+    headers: &[Header<'_>],
+    unit: Unit,
+) -> Compilation {
+    let mut diagnostics = Diagnostics::new(options.warnings);
     let input = preprocess::preprocess(source, options, headers, &mut diagnostics);
-    Compilation { module: None, log: diagnostics.render(&input.sources, &input.symbols) }
+    let module = translate(&input, options, unit, &mut diagnostics);
+    Compilation { module, log: diagnostics.render(&input.sources, &input.symbols) }
+}
+
+fn translate(
+    input: &Preprocessed<'_>,
+    options: &Options,
+    unit: Unit,
+    diagnostics: &mut Diagnostics,
+) -> Option<Vec<u32>> {
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let Preprocessed { tokens, pragmas, sources, symbols } = input;
+    let arena = Bump::new();
+    let mut checker = Checker::new(&arena, symbols, options, diagnostics);
+    parse::parse(tokens, pragmas, &mut checker);
+    let (program, types, diagnostics) = checker.finish();
+    if diagnostics.has_errors() {
+        return None;
+    }
+    emit::emit(
+        emit::Input { program: &program, symbols, sources, options, unit },
+        types,
+        diagnostics,
+    )
 }
 
 /// Runs one level of a recursion whose depth the source decides, on a new stack if need be.

@@ -36,7 +36,7 @@ impl Builder {
             }
             _ => match value.ty.element().zip(to.element()) {
                 Some((from, element)) => self.convert_lanes(value, from, element),
-                None => self.bitcast(value, to),
+                None => self.through_memory(value, to),
             },
         }
     }
@@ -72,6 +72,15 @@ impl Builder {
             true => Value { id: value.id, ty: to },
             false => self.op(Op::Bitcast, to, &[value.id]),
         }
+    }
+
+    /// The same bits as another type of the same size, even an opaque one.
+    pub fn through_memory(&mut self, value: Value, to: Type) -> Value {
+        let (variable, pointer) =
+            (self.variable(value.ty), self.types.pointer(to.in_space(Space::Private)));
+        self.effect(Op::Store, &[variable.id, value.id]);
+        let address = self.bitcast(variable, pointer);
+        self.op(Op::Load, to, &[address.id])
     }
 
     /// A vector with the scalar `lane` in each lane, or the scalar itself for one lane.

@@ -45,6 +45,8 @@ struct LoopHint {
 pub(super) struct Body {
     blocks: PrimaryMap<Label, Block>,
     current: Option<Label>,
+    /// The function and its parameters.
+    head: Section,
     variables: Section,
     code: Section,
     decorations: Section,
@@ -66,10 +68,10 @@ impl Builder {
         let type_ids: Vec<Id> =
             std::iter::once(&result).chain(params).map(|&ty| self.type_id(ty)).collect();
         let signature = self.declare_type(Op::TypeFunction, &type_ids);
-        self.functions.push(Op::Function, &[type_ids[0], id, control.bits(), signature]);
+        self.body.head.push(Op::Function, &[type_ids[0], id, control.bits(), signature]);
         let values: Vec<_> = params.iter().map(|&ty| Value { id: self.fresh_id(), ty }).collect();
         for (value, &type_id) in values.iter().zip(&type_ids[1..]) {
-            self.functions.push(Op::FunctionParameter, &[type_id, value.id]);
+            self.body.head.push(Op::FunctionParameter, &[type_id, value.id]);
         }
         values
     }
@@ -78,7 +80,8 @@ impl Builder {
     pub fn end_function(&mut self) {
         let mut body = std::mem::take(&mut self.body);
         let (order, reachable) = body.reverse_postorder();
-        let out = &mut self.functions;
+        let out = if order.is_empty() { &mut self.imports } else { &mut self.functions };
+        out.words.append(&mut body.head.words);
         for label in order {
             let block = &body.blocks[label];
             out.push(Op::Label, &[block.id]);

@@ -82,6 +82,8 @@ pub struct Builder {
     annotations: Section,
     /// Types, constants and variables.
     declarations: Section,
+    /// Functions without a body, which must come before the others.
+    imports: Section,
     functions: Section,
     /// Each type or constant instruction, without its result id.
     declared: FxHashMap<SmallVec<[u32; 4]>, Id>,
@@ -152,6 +154,7 @@ impl Builder {
             &self.names,
             &self.annotations,
             &self.declarations,
+            &self.imports,
             &self.functions,
         ];
         let fits = sections.iter().all(|section| !section.overflowed);

@@ -35,8 +35,6 @@ pub struct Record {
     pub is_complete: bool,
     /// Whether any member, at any depth, is `const`.
     pub has_const: bool,
-    /// A member, at any depth, that a kernel cannot receive from the host.
-    pub device_only: Option<Field>,
 }
 
 impl Record {
@@ -49,7 +47,6 @@ impl Record {
             layout: Layout::EMPTY,
             is_complete: false,
             has_const: false,
-            device_only: None,
         }
     }
 

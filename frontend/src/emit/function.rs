@@ -1,0 +1,191 @@
+//! Functions and calls.
+//!
+//! A record argument is passed as a `ByVal` pointer to private memory, and a record result is
+//! written through an `Sret` pointer that comes before the other parameters.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, LinkageType, Op};
+
+use super::Emitter;
+use super::graph::Reference;
+use super::place::{Place, Storage};
+use crate::Unit;
+use crate::ast::{Body, Expr, FunctionId, LabelId};
+use crate::builder::{Id, Label, Value};
+use crate::source::Span;
+use crate::symbol::Symbol;
+use crate::types::{Signature, Space, Type};
+
+/// The function being emitted.
+#[derive(Default)]
+pub(super) struct Frame<'a> {
+    pub id: Id,
+    /// Where a record result goes.
+    pub result: Option<Value>,
+    pub has_goto: bool,
+    /// By index; none until the declaration is reached.
+    pub locals: Vec<Option<Storage>>,
+    pub labels: SecondaryMap<LabelId, Option<Label>>,
+    pub breaks: Vec<Label>,
+    pub continues: Vec<Label>,
+    /// The targets of the assignments being evaluated, and what each held if that was read.
+    pub targets: Vec<(Place<'a>, Option<Value>)>,
+}
+
+impl<'a> Emitter<'a> {
+    /// The id of a function, whose code will follow.
+    pub(super) fn function_id(&mut self, function: FunctionId) -> Id {
+        *self.function_ids[function].get_or_insert_with(|| {
+            self.pending.push(function);
+            self.b.fresh_id()
+        })
+    }
+
+    pub(super) fn refer_to_function(
+        &mut self,
+        function: FunctionId,
+        kind: Reference,
+        span: Span,
+    ) -> Id {
+        let id = self.function_id(function);
+        self.graph.add(self.frame.id, id, kind, span);
+        id
+    }
+
+    pub(super) fn is_exported(&self, id: FunctionId) -> bool {
+        let function = &self.input.program.functions[id];
+        self.input.unit == Unit::Object && !function.is_static && !function.is_inline_only
+    }
+
+    /// Overloads are told apart by their parameter types.
+    fn linkage_name(&self, id: FunctionId) -> String {
+        let function = &self.input.program.functions[id];
+        let name = self.text(function.name);
+        if !function.attributes.overloadable {
+            return name.into();
+        }
+        let params =
+            self.b.types[function.signature].params.iter().map(|&param| self.b.types.name(param));
+        format!("{name}({})", params.collect::<Vec<_>>().join(", "))
+    }
+
+    pub(super) fn function(&mut self, id: FunctionId) {
+        let (function, result_id) = (&self.input.program.functions[id], self.function_id(id));
+        let mut control = FunctionControl::NONE;
+        control.set(FunctionControl::DONT_INLINE, function.attributes.noinline);
+        control.set(
+            FunctionControl::INLINE,
+            function.attributes.always_inline && !function.attributes.noinline,
+        );
+        let params = self.begin_function(id, result_id, control);
+        match function.body {
+            Some(body) => {
+                if self.is_exported(id) {
+                    self.link(result_id, &self.linkage_name(id), LinkageType::Export);
+                }
+                self.body(result_id, &body, &params, self.b.types[function.signature].result);
+            }
+            None => {
+                self.import(result_id, &self.linkage_name(id), !function.is_static, function.span)
+            }
+        }
+        self.b.end_function();
+    }
+
+    /// Opens `result_id` with the parameters of `id`, and returns them.
+    pub(super) fn begin_function(
+        &mut self,
+        id: FunctionId,
+        result_id: Id,
+        control: FunctionControl,
+    ) -> Vec<Value> {
+        let function = &self.input.program.functions[id];
+        let Signature { result, params } = self.b.types[function.signature].clone();
+        let returned = Some(result).filter(|result| result.is_aggregate());
+        let passed: Vec<Type> = (returned.iter().chain(&params))
+            .map(|&ty| {
+                if ty.is_aggregate() {
+                    self.b.types.pointer(ty.in_space(Space::Private))
+                } else {
+                    ty
+                }
+            })
+            .collect();
+        let result = if returned.is_some() { Type::Void } else { result };
+        let values = self.b.begin_function(result_id, control, result, &passed);
+        let name = self.text(function.name);
+        self.b.name(result_id, if name.is_empty() { "block" } else { name });
+
+        let (result, declared) = values.split_at(values.len() - params.len());
+        if let [result] = result {
+            self.annotate_param(result.id, FunctionParameterAttribute::Sret);
+        }
+        for (value, ty) in declared.iter().zip(params).filter(|(_, ty)| ty.is_aggregate()) {
+            self.annotate_param(value.id, FunctionParameterAttribute::ByVal);
+            self.align(value.id, ty.into());
+        }
+        for (value, local) in declared.iter().zip(function.body.map_or(&[][..], |body| body.params))
+        {
+            let ty = local.ty.get();
+            if function.is_kernel && local.name != Symbol::EMPTY {
+                self.b.name(value.id, self.text(local.name));
+            }
+            if ty.quals.is_restrict && ty.ty.is_pointer() {
+                self.annotate_param(value.id, FunctionParameterAttribute::NoAlias);
+            }
+            if function.is_kernel && self.b.types.pointee(ty.ty).is_some_and(|to| to.quals.is_const)
+            {
+                self.annotate_param(value.id, FunctionParameterAttribute::NoWrite);
+            }
+        }
+        values
+    }
+
+    fn annotate_param(&mut self, id: Id, attribute: FunctionParameterAttribute) {
+        self.b.annotate(id, Decoration::FuncParamAttr, &[attribute as u32]);
+    }
+
+    fn body(&mut self, id: Id, body: &Body<'a>, params: &[Value], result: Type) {
+        self.frame = Frame {
+            id,
+            result: result.is_aggregate().then(|| params[0]),
+            has_goto: body.has_goto,
+            locals: vec![None; body.local_count],
+            ..Frame::default()
+        };
+        let entry = self.b.label();
+        self.b.start(entry);
+        for (local, &value) in body.params.iter().zip(&params[params.len() - body.params.len()..]) {
+            self.receive(local, value);
+        }
+        for statement in body.statements {
+            self.statement(statement);
+        }
+        if result == Type::Void || result.is_aggregate() {
+            self.b.leave(Op::Return, &[]);
+        } else {
+            let nothing = self.b.null(result);
+            self.b.leave(Op::ReturnValue, &[nothing.id]);
+        }
+    }
+
+    pub(super) fn call(
+        &mut self,
+        function: FunctionId,
+        args: &[Expr<'a>],
+        ty: Type,
+        span: Span,
+    ) -> Value {
+        let mut operands = SmallVec::<[Id; 8]>::new();
+        operands.push(self.refer_to_function(function, Reference::Call, span));
+        let result = ty.is_aggregate().then(|| self.temporary(ty.into()));
+        operands.extend(result.map(|result| result.id));
+        for arg in args {
+            operands.push(self.private_value(arg).id);
+        }
+        let call =
+            self.b.op(Op::FunctionCall, if result.is_some() { Type::Void } else { ty }, &operands);
+        result.unwrap_or(call)
+    }
+}

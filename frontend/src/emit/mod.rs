@@ -1,0 +1,139 @@
+//! The checked program as a SPIR-V module.
+//!
+//! Emission starts at the roots, which are the kernels and, in an object, all that is external. It
+//! follows references from there, so what nothing uses costs nothing. The code is plain: variables
+//! that change are loaded and stored, and aggregates only ever live in memory.
+
+mod data;
+mod expression;
+mod function;
+mod graph;
+mod kernel;
+mod place;
+mod statement;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use spirv::{Decoration, LinkageType, Op, SourceLanguage};
+
+use crate::Unit;
+use crate::ast::{FunctionId, GlobalId, Program};
+use crate::builder::{self, Builder, Id};
+use crate::diagnostics::Diagnostics;
+use crate::options::Options;
+use crate::source::{SourceMap, Span};
+use crate::symbol::{Interner, Symbol};
+use crate::types::{Space, Types};
+
+/// What the emitter reads.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub program: &'a Program<'a>,
+    pub symbols: &'a Interner,
+    pub sources: &'a SourceMap<'a>,
+    pub options: &'a Options,
+    pub unit: Unit,
+}
+
+struct Emitter<'a> {
+    input: Input<'a>,
+    diagnostics: &'a mut Diagnostics,
+    b: Builder,
+    function_ids: SecondaryMap<FunctionId, Option<Id>>,
+    /// Functions that have an id but no code yet.
+    pending: Vec<FunctionId>,
+    globals: SecondaryMap<GlobalId, Option<data::Variable>>,
+    files: FxHashMap<&'a str, Id>,
+    graph: graph::Graph,
+    frame: function::Frame<'a>,
+}
+
+/// The module, unless what the roots reach is recursive, undefined or too large.
+pub fn emit<'a>(
+    input: Input<'a>,
+    types: Types,
+    diagnostics: &'a mut Diagnostics,
+) -> Option<Vec<u32>> {
+    let mut emitter = Emitter {
+        input,
+        diagnostics,
+        b: Builder::new(types),
+        function_ids: SecondaryMap::new(),
+        pending: Vec::new(),
+        globals: SecondaryMap::new(),
+        files: FxHashMap::default(),
+        graph: graph::Graph::default(),
+        frame: function::Frame::default(),
+    };
+    emitter.module();
+    let Emitter { b, diagnostics, .. } = emitter;
+    let module = b.finish();
+    if module.is_none() {
+        diagnostics.error(Span::NONE, "a name, list or switch is longer than SPIR-V can express");
+    }
+    module.filter(|_| !diagnostics.has_errors())
+}
+
+impl<'a> Emitter<'a> {
+    fn module(&mut self) {
+        let Input { program, options, unit, .. } = self.input;
+        let version = options.version.major() * 100_000 + options.version.minor() * 1000;
+        self.b.sources.push(Op::Source, &[SourceLanguage::OpenCL_C as u32, version]);
+        for (id, global) in &program.globals {
+            let is_exported = unit == Unit::Object && global.is_external;
+            // The host may ask how much memory the program's variables take.
+            if global.is_defined && (is_exported || global.ty.space() == Space::Global) {
+                self.global(id);
+            }
+        }
+        let mut entries = Vec::new();
+        for (id, function) in
+            program.functions.iter().filter(|(_, function)| function.body.is_some())
+        {
+            if function.is_kernel {
+                entries.push((id, self.entry(id)));
+            } else if self.is_exported(id) {
+                self.function_id(id);
+            }
+            while let Some(next) = self.pending.pop() {
+                self.function(next);
+            }
+        }
+        self.refuse_recursion();
+        for (id, entry) in entries {
+            self.declare_entry(id, entry);
+        }
+    }
+
+    fn text(&self, symbol: Symbol) -> &'a str {
+        self.input.symbols.text(symbol)
+    }
+
+    /// Attributes the code that follows to `span`.
+    fn locate(&mut self, span: Span) {
+        if let Some(position) = self.input.sources.position(span) {
+            let file = *self
+                .files
+                .entry(position.file)
+                .or_insert_with(|| self.b.debug_string(position.file));
+            self.b.set_line(file, position.line, position.column);
+        }
+    }
+
+    fn link(&mut self, id: Id, name: &str, linkage: LinkageType) {
+        let mut operands = builder::string(name);
+        operands.push(linkage as u32);
+        self.b.annotate(id, Decoration::LinkageAttributes, &operands);
+    }
+
+    /// Imports something that has no definition here, which only an object may do.
+    fn import(&mut self, id: Id, name: &str, is_external: bool, declared_at: Span) {
+        if self.input.unit == Unit::Program || !is_external {
+            let used_at = self.graph.first_use(id).unwrap_or(declared_at);
+            self.diagnostics
+                .error(used_at, format!("'{name}' is used but never defined"))
+                .label(declared_at, "declared here");
+        }
+        self.link(id, name, LinkageType::Import);
+    }
+}

@@ -1,0 +1,200 @@
+//! Declarations, declarators and initialisers.
+
+use smallvec::SmallVec;
+
+use super::{Parsed, Parser};
+use crate::ast::Stmt;
+use crate::check::{Declarator, Derivation, Designator, Init, InitItem, Name, Param, Specifiers};
+use crate::symbol::Symbol;
+use crate::token::{Keyword, Punct, TokenKind};
+use crate::types::{QualType, Qualifiers, Type};
+
+impl<'a> Parser<'a, '_> {
+    /// declaration = specifiers [ init-declarator { "," init-declarator } ] ";"
+    ///             | specifiers declarator compound | static-assert
+    /// init-declarator = declarator [ "=" initializer ]
+    pub(super) fn declaration(&mut self, out: &mut Vec<Stmt<'a>>) -> Parsed<()> {
+        if self.at_keyword(Keyword::StaticAssert) {
+            return self.static_assert();
+        }
+        let specifiers = self.specifiers()?;
+        if self.eat(Punct::Semi) {
+            return Ok(());
+        }
+        let mut declarator = self.named_declarator(&specifiers)?;
+        if self.at(Punct::LBrace) && declarator.is_function() {
+            if !self.check.at_file_scope() {
+                return Err(
+                    self.fail(declarator.name.span, "a function cannot be defined within another")
+                );
+            }
+            self.check.begin_function(&specifiers, &declarator);
+            let statements = self.braced_statements();
+            self.check.end_function(&declarator, statements);
+            return Ok(());
+        }
+        loop {
+            let is_initialized = self.eat(Punct::Eq);
+            let declared = self.check.declare(&specifiers, &declarator, is_initialized);
+            let init = is_initialized.then(|| self.initializer()).transpose()?;
+            out.extend(self.check.initialize(declared, init));
+            if !self.eat(Punct::Comma) {
+                return self.expect_semicolon();
+            }
+            declarator = self.named_declarator(&specifiers)?;
+        }
+    }
+
+    /// static-assert = "_Static_assert" "(" conditional [ "," string ] ")" ";"
+    pub(super) fn static_assert(&mut self) -> Parsed<()> {
+        self.advance();
+        self.parenthesized(|parser| {
+            let condition = parser.conditional()?;
+            let message = parser.eat(Punct::Comma).then(|| parser.string()).transpose()?;
+            parser.check.static_assert(condition, message.as_deref());
+            Ok(())
+        })?;
+        self.expect_semicolon()
+    }
+
+    /// type-name = specifiers declarator, without a name
+    pub(super) fn type_name(&mut self) -> Parsed<QualType> {
+        let specifiers = self.specifiers()?;
+        let declarator = self.declarator(&specifiers)?;
+        if declarator.name.symbol != Symbol::EMPTY {
+            return Err(self.fail(declarator.name.span, "expected only a type, without a name"));
+        }
+        Ok(self.check.declared_type(&specifiers, &declarator))
+    }
+
+    pub(super) fn named_declarator(&mut self, specifiers: &Specifiers) -> Parsed<Declarator<'a>> {
+        let declarator = self.declarator(specifiers)?;
+        match declarator.name.symbol {
+            Symbol::EMPTY => Err(self.expected("a name")),
+            _ => Ok(declarator),
+        }
+    }
+
+    /// A declarator that may have a name or not.
+    pub(super) fn declarator(&mut self, specifiers: &Specifiers) -> Parsed<Declarator<'a>> {
+        let mut declarator = Declarator {
+            name: Name { symbol: Symbol::EMPTY, span: specifiers.span },
+            derivations: SmallVec::new(),
+            attributes: specifiers.attributes,
+        };
+        self.derivations(&mut declarator)?;
+        Ok(declarator)
+    }
+
+    /// declarator = ( "*" | "^" ) { qualifier } declarator
+    ///            | [ name | "(" declarator ")" ] { "[" length "]" | parameters }
+    fn derivations(&mut self, into: &mut Declarator<'a>) -> Parsed<()> {
+        self.attributes(&mut into.attributes)?;
+        if self.at(Punct::Star) || self.at(Punct::Caret) {
+            let derivation = if self.advance().is(Punct::Star) {
+                Derivation::Pointer
+            } else {
+                Derivation::Block
+            };
+            let mut quals = Qualifiers::default();
+            while self.qualifier(&mut quals) || self.at_keyword(Keyword::Attribute) {
+                self.attributes(&mut into.attributes)?;
+            }
+            self.nested(|parser| parser.derivations(into))?;
+            into.derivations.push(derivation(quals));
+            return Ok(());
+        }
+        if self.token().kind == TokenKind::Ident {
+            into.name = self.optional_name();
+        } else if self.at(Punct::LParen)
+            && !self.peek(1).is(Punct::RParen)
+            && !self.starts_specifiers(self.peek(1))
+        {
+            self.parenthesized(|parser| parser.derivations(into))?;
+        }
+        loop {
+            if self.eat(Punct::LBracket) {
+                let mut quals = Qualifiers::default();
+                while self.qualifier(&mut quals) || self.eat_keyword(Keyword::Static) {}
+                let length = (!self.at(Punct::RBracket))
+                    .then(|| self.nested(Self::assignment))
+                    .transpose()?;
+                self.expect(Punct::RBracket)?;
+                into.derivations.push(Derivation::Array(length, quals));
+            } else if self.at(Punct::LParen) {
+                let params = self.parameters(into.name)?;
+                into.derivations.push(Derivation::Function(params));
+            } else {
+                return self.attributes(&mut into.attributes);
+            }
+        }
+    }
+
+    /// parameters = "(" [ "void" | specifiers declarator { "," specifiers declarator } ] ")"
+    pub(super) fn parameters(&mut self, function: Name) -> Parsed<&'a [Param]> {
+        let mut params = SmallVec::<[Param; 8]>::new();
+        self.parenthesized(|parser| {
+            while !(params.is_empty() && parser.at(Punct::RParen)) {
+                if parser.at(Punct::Ellipsis) {
+                    let span = parser.advance().span;
+                    if parser.check.symbols.text(function.symbol) != "printf" {
+                        parser.check.error(span, "OpenCL C has no variadic functions");
+                    }
+                    break;
+                }
+                let specifiers = parser.specifiers()?;
+                if params.is_empty() && specifiers.ty.ty == Type::Void && parser.at(Punct::RParen) {
+                    break;
+                }
+                let declarator = parser.declarator(&specifiers)?;
+                params.push(parser.check.param(&specifiers, &declarator));
+                if !parser.eat(Punct::Comma) {
+                    break;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(self.check.arena.alloc_slice_copy(&params))
+    }
+
+    /// initializer = assignment | "{" [ item { "," item } [ "," ] ] "}"
+    /// item = [ designators "=" ] initializer
+    pub(super) fn initializer(&mut self) -> Parsed<Init<'a>> {
+        let start = self.token().span;
+        if !self.eat(Punct::LBrace) {
+            return self.assignment().map(Init::Expr);
+        }
+        let mut items = Vec::new();
+        self.nested(|parser| {
+            while !parser.at(Punct::RBrace) {
+                let designators = parser.designators(Vec::new())?;
+                if !designators.is_empty() {
+                    parser.expect(Punct::Eq)?;
+                }
+                items.push(InitItem { designators, init: parser.initializer()? });
+                if !parser.eat(Punct::Comma) {
+                    break;
+                }
+            }
+            parser.expect(Punct::RBrace)
+        })?;
+        Ok(Init::List(self.check.arena.alloc_slice_copy(&items), self.since(start)))
+    }
+
+    /// designators = { "." name | "[" conditional "]" }
+    pub(super) fn designators(
+        &mut self,
+        mut list: Vec<Designator<'a>>,
+    ) -> Parsed<&'a [Designator<'a>]> {
+        loop {
+            if self.eat(Punct::Dot) {
+                list.push(Designator::Member(self.name()?));
+            } else if self.eat(Punct::LBracket) {
+                list.push(Designator::Index(self.nested(Self::conditional)?));
+                self.expect(Punct::RBracket)?;
+            } else {
+                return Ok(self.check.arena.alloc_slice_copy(&list));
+            }
+        }
+    }
+}

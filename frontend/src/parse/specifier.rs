@@ -1,0 +1,326 @@
+//! Declaration specifiers: the words before the declarators.
+
+use super::{Parsed, Parser};
+use crate::check::{Attributes, Enumeration, Member, Name, Specifiers, Storage, TagKind};
+use crate::symbol::Symbol;
+use crate::token::{Keyword, Punct, Token, TokenKind};
+use crate::types::{Access, QualType, Qualifiers, Scalar, Space, Type};
+
+/// The words that name a type, in any order.
+#[derive(Default)]
+struct TypeWords {
+    named: Option<QualType>,
+    is_unsigned: Option<bool>,
+    shorts: usize,
+    longs: usize,
+    conflict: bool,
+}
+
+impl TypeWords {
+    fn name(&mut self, ty: impl Into<QualType>) {
+        self.conflict |= self.named.replace(ty.into()).is_some();
+    }
+
+    fn has_modifiers(&self) -> bool {
+        self.is_unsigned.is_some() || self.shorts + self.longs > 0
+    }
+
+    fn is_empty(&self) -> bool {
+        self.named.is_none() && !self.has_modifiers()
+    }
+
+    fn resolve(&self) -> Option<QualType> {
+        if self.conflict || !self.has_modifiers() {
+            return self.named.filter(|_| !self.conflict);
+        }
+        let signed = match (self.named.map_or(Type::INT, |named| named.ty), self.shorts, self.longs)
+        {
+            (Type::CHAR, 0, 0) => Scalar::Char,
+            (Type::INT, 1, 0) => Scalar::Short,
+            (Type::INT, 0, 0) => Scalar::Int,
+            (Type::INT, 0, 1 | 2) => Scalar::Long,
+            _ => return None,
+        };
+        Some(
+            Type::Scalar(if self.is_unsigned == Some(true) { signed.unsigned() } else { signed })
+                .into(),
+        )
+    }
+}
+
+fn plain_type(keyword: Keyword) -> Option<Type> {
+    Some(match keyword {
+        Keyword::Void => Type::Void,
+        Keyword::Bool => Type::BOOL,
+        Keyword::Char => Type::CHAR,
+        Keyword::Int => Type::INT,
+        Keyword::Half => Type::HALF,
+        Keyword::Float => Type::FLOAT,
+        Keyword::Double => Type::DOUBLE,
+        _ => return None,
+    })
+}
+
+impl<'a> Parser<'a, '_> {
+    /// Whether specifiers can start with `token`.
+    pub(super) fn starts_specifiers(&mut self, token: Token) -> bool {
+        use Keyword::*;
+        match token.kind {
+            TokenKind::Ident => self.check.typedef(token.symbol).is_some(),
+            TokenKind::Keyword(keyword) => !matches!(
+                keyword,
+                Alignof
+                    | Asm
+                    | Break
+                    | Case
+                    | Continue
+                    | Default
+                    | Do
+                    | Else
+                    | Extension
+                    | False
+                    | For
+                    | GenericSelection
+                    | Goto
+                    | If
+                    | Return
+                    | Sizeof
+                    | StaticAssert
+                    | Switch
+                    | True
+                    | VecStep
+                    | While
+            ),
+            _ => false,
+        }
+    }
+
+    /// Whether an undeclared name stands here, followed by what follows only a type.
+    pub(super) fn at_unknown_type(&mut self) -> bool {
+        let is_word = |token: Token| matches!(token.kind, TokenKind::Ident | TokenKind::Keyword(_));
+        let declares_pointer = || {
+            self.peek(1).is(Punct::Star)
+                && is_word(self.peek(2))
+                && [Punct::Eq, Punct::Semi, Punct::Comma]
+                    .into_iter()
+                    .any(|end| self.peek(3).is(end))
+        };
+        self.token().kind == TokenKind::Ident
+            && (is_word(self.peek(1)) || declares_pointer())
+            && self.check.is_undeclared(self.token().symbol)
+    }
+
+    /// specifiers = { storage-class | qualifier | type-specifier | function-specifier | attributes }
+    pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
+        let start = self.token().span;
+        let mut result = Specifiers {
+            ty: Type::Error.into(),
+            spelling: None,
+            storage: None,
+            is_inline: false,
+            is_kernel: false,
+            attributes: Attributes::default(),
+            span: start,
+        };
+        let (mut words, mut quals) = (TypeWords::default(), Qualifiers::default());
+        let (mut access, mut is_pipe) = (None, false);
+        loop {
+            let Token { kind, symbol, span, .. } = self.token();
+            let keyword = match kind {
+                TokenKind::Keyword(keyword) => keyword,
+                TokenKind::Ident if words.is_empty() => {
+                    let name = self.optional_name();
+                    let ty = self.check.typedef(symbol).unwrap_or_else(|| {
+                        self.check.report_unknown_type(name);
+                        Type::Error.into()
+                    });
+                    words.name(ty);
+                    result.spelling = Some(("", symbol));
+                    continue;
+                }
+                _ => break,
+            };
+            if self.qualifier(&mut quals)
+                || self.type_specifier(keyword, &mut words, &mut result)?
+            {
+                continue;
+            }
+            let mut storage = None;
+            match keyword {
+                Keyword::Typedef => storage = Some(Storage::Typedef),
+                Keyword::Extern => storage = Some(Storage::Extern),
+                Keyword::Static => storage = Some(Storage::Static),
+                Keyword::Inline => result.is_inline = true,
+                Keyword::Kernel => result.is_kernel = true,
+                Keyword::ReadOnly => access = Some(Access::ReadOnly),
+                Keyword::WriteOnly => access = Some(Access::WriteOnly),
+                Keyword::ReadWrite => access = Some(Access::ReadWrite),
+                Keyword::Pipe => is_pipe = true,
+                Keyword::Auto | Keyword::Register | Keyword::Noreturn | Keyword::Extension => {}
+                _ => break,
+            }
+            if storage.is_some() && std::mem::replace(&mut result.storage, storage).is_some() {
+                self.check.error(span, "a declaration has at most one storage class");
+            }
+            self.position += 1;
+        }
+        if words.is_empty() {
+            return Err(self.expected("a type"));
+        }
+        result.span = self.since(start);
+        let base = words.resolve().unwrap_or_else(|| {
+            self.check.error(result.span, "these words do not name a type of OpenCL C");
+            Type::Error.into()
+        });
+        result.ty = self.check.qualified(base, quals, access, is_pipe, result.span);
+        Ok(result)
+    }
+
+    /// qualifier = "const" | "volatile" | "restrict" | address-space
+    pub(super) fn qualifier(&mut self, quals: &mut Qualifiers) -> bool {
+        let Token { kind: TokenKind::Keyword(keyword), span, .. } = self.token() else {
+            return false;
+        };
+        match keyword {
+            Keyword::Const => quals.is_const = true,
+            Keyword::Volatile => quals.is_volatile = true,
+            Keyword::Restrict => quals.is_restrict = true,
+            Keyword::Private => self.check.add_space(quals, Space::Private, span),
+            Keyword::Global => self.check.add_space(quals, Space::Global, span),
+            Keyword::Constant => self.check.add_space(quals, Space::Constant, span),
+            Keyword::Local => self.check.add_space(quals, Space::Local, span),
+            Keyword::Generic => self.check.add_space(quals, Space::Generic, span),
+            _ => return false,
+        }
+        self.position += 1;
+        true
+    }
+
+    /// Reads the specifier that starts with `keyword`, if it bears on the type.
+    fn type_specifier(
+        &mut self,
+        keyword: Keyword,
+        words: &mut TypeWords,
+        result: &mut Specifiers,
+    ) -> Parsed<bool> {
+        let span = self.advance().span;
+        match keyword {
+            _ if let Some(ty) = plain_type(keyword) => words.name(ty),
+            Keyword::Short => words.shorts += 1,
+            Keyword::Long => words.longs += 1,
+            Keyword::Signed | Keyword::Unsigned => {
+                words.conflict |= words.is_unsigned.replace(keyword == Keyword::Unsigned).is_some();
+            }
+            Keyword::Struct => words.name(self.nested(|parser| parser.record(TagKind::Struct))?),
+            Keyword::Union => words.name(self.nested(|parser| parser.record(TagKind::Union))?),
+            Keyword::Enum => {
+                let (ty, tag) = self.nested(Self::enumeration)?;
+                words.name(ty);
+                result.spelling = Some(("enum ", tag)).filter(|_| tag != Symbol::EMPTY);
+            }
+            Keyword::Typeof => {
+                let mut ty = self.parenthesized(Self::type_or_expression)?;
+                ty.quals.space = None;
+                words.name(ty);
+            }
+            Keyword::Atomic => {
+                let inner = self.parenthesized(Self::type_name)?.ty;
+                words.name(self.check.atomic_of(inner, span));
+            }
+            Keyword::Alignas => {
+                let bytes =
+                    self.parenthesized(|parser| match parser.starts_specifiers(parser.token()) {
+                        true => parser.type_name().map(|ty| parser.check.align_of(ty, span)),
+                        false => parser.conditional(),
+                    })?;
+                result.attributes.aligned =
+                    result.attributes.aligned.max(self.check.alignment(bytes));
+            }
+            _ => {
+                self.position -= 1;
+                self.attributes(&mut result.attributes)?;
+                return Ok(keyword == Keyword::Attribute);
+            }
+        }
+        Ok(true)
+    }
+
+    /// attributes [ name ], where only a definition may leave the name out.
+    fn tag_name(&mut self, attributes: &mut Attributes) -> Parsed<Name> {
+        self.attributes(attributes)?;
+        if self.at(Punct::LBrace) { Ok(self.optional_name()) } else { self.name() }
+    }
+
+    /// record = ( "struct" | "union" ) tag [ "{" { members } "}" attributes ]
+    fn record(&mut self, kind: TagKind) -> Parsed<Type> {
+        let mut attributes = Attributes::default();
+        let name = self.tag_name(&mut attributes)?;
+        if !self.eat(Punct::LBrace) {
+            return Ok(self.check.tag(kind, name, self.at(Punct::Semi)));
+        }
+        let id = self.check.begin_record(kind, name);
+        let mut members = Vec::new();
+        while !self.at(Punct::RBrace) && !self.at_end() {
+            let start = self.position;
+            if self.members(&mut members).is_err() {
+                self.recover(start);
+            }
+        }
+        self.expect(Punct::RBrace)?;
+        self.attributes(&mut attributes)?;
+        self.check.end_record(id, &members, &attributes, name.span);
+        Ok(Type::Record(id))
+    }
+
+    /// members = specifiers [ declarator { "," declarator } ] ";" | static-assert | ";"
+    fn members(&mut self, members: &mut Vec<Member>) -> Parsed<()> {
+        if self.eat(Punct::Semi) {
+            return Ok(());
+        }
+        if self.at_keyword(Keyword::StaticAssert) {
+            return self.static_assert();
+        }
+        let specifiers = self.specifiers()?;
+        if self.at(Punct::Semi) {
+            if matches!(specifiers.ty.ty, Type::Record(id) if self.check.types[id].name.is_empty())
+            {
+                let anonymous = self.declarator(&specifiers)?;
+                members.push(self.check.member(&specifiers, &anonymous));
+            }
+            return self.expect_semicolon();
+        }
+        loop {
+            let declarator = self.named_declarator(&specifiers)?;
+            members.push(self.check.member(&specifiers, &declarator));
+            if self.at(Punct::Colon) {
+                return Err(self.fail(declarator.name.span, "OpenCL C has no bit-fields"));
+            }
+            if !self.eat(Punct::Comma) {
+                return if self.at(Punct::RBrace) { Ok(()) } else { self.expect_semicolon() };
+            }
+        }
+    }
+
+    /// enumeration = "enum" tag [ "{" enumerator { "," enumerator } [ "," ] "}" attributes ]
+    /// enumerator = name attributes [ "=" conditional ]
+    fn enumeration(&mut self) -> Parsed<(Type, Symbol)> {
+        let mut attributes = Attributes::default();
+        let tag = self.tag_name(&mut attributes)?;
+        if !self.eat(Punct::LBrace) {
+            return Ok((self.check.tag(TagKind::Enum, tag, false), tag.symbol));
+        }
+        let mut enumeration = Enumeration::default();
+        loop {
+            let name = self.name()?;
+            self.attributes(&mut Attributes::default())?;
+            let value = self.eat(Punct::Eq).then(|| self.conditional()).transpose()?;
+            self.check.enumerator(&mut enumeration, name, value);
+            if !self.eat(Punct::Comma) || self.at(Punct::RBrace) {
+                break;
+            }
+        }
+        self.expect(Punct::RBrace)?;
+        self.attributes(&mut attributes)?;
+        Ok((self.check.end_enum(tag, &enumeration, attributes.packed), tag.symbol))
+    }
+}
