@@ -1,4 +1,4 @@
 //! The built-in library, written in OpenCL C and embedded as SPIR-V.
 
 /// The library's modules and the directory of what they export.
-pub static ARCHIVE: &[u8] = &[];
+pub static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
