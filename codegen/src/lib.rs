@@ -6,6 +6,7 @@
 //! Invariant: this crate knows neither OpenCL C, nor the API's objects, nor threads.
 
 pub mod abi;
+mod avx2;
 mod code;
 mod cranelift;
 mod divergence;

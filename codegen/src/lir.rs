@@ -88,7 +88,7 @@ pub enum Op {
     Pack(Scalar),
 
     Splat,
-    /// `(vector)`: one lane. The type is that of the vector.
+    /// `(vector)`: one lane. The type is that of the vector, of 128 bits.
     Extract(u8),
     /// `(vector, scalar)`, of 128 bits.
     Insert(u8),

@@ -22,8 +22,7 @@ use crate::{Error, Result, Target};
 
 pub const MACHINE: Machine = Machine { register_bytes: 16, has };
 
-/// Past this many values, the time of the backtracking allocator grows too fast.
-const MAX_BACKTRACKING_VALUES: usize = 60_000;
+
 
 /// The return address and the frame pointer.
 const LINKAGE_BYTES: usize = 16;
@@ -54,7 +53,7 @@ fn has(op: Op, ty: Type) -> bool {
 /// Compiles `function`. With `hurry`, the compile is quicker and the code slower.
 pub fn compile(function: &Function, target: Target, hurry: bool) -> Result<Object> {
     thread_local!(static CONTEXT: RefCell<Context> = RefCell::new(Context::new()));
-    let isa = isa(target, hurry || function.values.len() > MAX_BACKTRACKING_VALUES)?;
+    let isa = isa(target, hurry)?;
     CONTEXT.with_borrow_mut(|context| {
         context.clear();
         translate::translate(function, isa.default_call_conv(), &mut context.func);

@@ -140,13 +140,11 @@ impl Builder {
             Op::Splat if inst.ty.scalar.bytes() == size => inst.args[0],
             Op::Insert(at) if inst.ty.scalar.bytes() == size && at == lane => inst.args[1],
             _ => {
-                let holder =
-                    if offset < MIN_REGISTER_BYTES { MIN_REGISTER_BYTES } else { ty.bytes() };
-                return self.emit(
-                    Op::Extract(lane),
-                    ty.with_lanes((holder / size) as u8),
-                    &[vector],
-                );
+                let piece = ty.with_lanes((MIN_REGISTER_BYTES / size) as u8);
+                let first = lane - lane % piece.lanes;
+                let lanes = (first..first + piece.lanes).map(|lane| Lane::Of(vector, lane));
+                let holder = self.assemble(piece, &lanes.collect::<SmallVec<[_; 4]>>());
+                return self.emit(Op::Extract(lane - first), piece, &[holder]);
             }
         };
         self.bitcast(self.function[scalar].result(), ty.lane(), scalar)

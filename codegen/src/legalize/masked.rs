@@ -53,7 +53,9 @@ impl Builder {
     pub fn masked_gather(&mut self, from: &Spread, mask: &Split) -> Split {
         let shape = self.shape(from.base.stored, mask.shape.lanes);
         let op = Op::Gather { scale: from.scale, indices: from.indices.shape.register };
-        if !self.is_all_true(mask) && self.has_masked(op, from.base, shape) {
+        // Lane by lane is as quick only if the indices need not be taken out of a register.
+        let is_plain = self.is_all_true(mask) && self.is_in_sight(&from.indices);
+        if !is_plain && self.has_masked(op, from.base, shape) {
             return self.machine_gather(shape, from, mask);
         }
         let parts = self.unless_all_true(

@@ -141,13 +141,15 @@ impl Builder {
         place
     }
 
+    /// Whether every lane is known as a scalar already.
+    pub fn is_in_sight(&self, value: &Split) -> bool {
+        let mut ops = value.parts.iter().map(|&part| self.function[part].op);
+        ops.all(|op| op.is_floating() || op == Op::Splat)
+    }
+
     /// The quickest way to all lanes of `value`: one store and many loads beat many extractions.
     fn source<'a>(&mut self, stage: Stage, value: &'a Split) -> Source<'a> {
-        let in_sight = |&part: &Value| {
-            let inst = &self.function[part];
-            inst.op.is_floating() || inst.op == Op::Splat
-        };
-        if value.shape.lanes < 4 || value.parts.iter().all(in_sight) {
+        if value.shape.lanes < 4 || self.is_in_sight(value) {
             return Source::Registers(value);
         }
         Source::Staged(self.stage(stage, value))

@@ -8,7 +8,7 @@ use gantry_ir::{FuncId, Module, SecondaryMap};
 
 use crate::legalize::legalize;
 use crate::object::Object;
-use crate::{Observer, Result, Target, Tier, cranelift};
+use crate::{Observer, Result, Target, Tier, avx2, cranelift};
 
 pub struct MachineCode {
     pub bytes: Vec<u8>,
@@ -18,6 +18,9 @@ pub struct MachineCode {
 
 /// Functions start on a cache line, so that they can align their loops and constants.
 const FUNCTION_ALIGN: usize = 64;
+
+/// Past this many values in a function, the time of the backtracking allocator grows too fast.
+const MAX_BACKTRACKING_VALUES: usize = 60_000;
 
 /// Compiles the entry of `module` and the functions that it reaches.
 pub fn emit(
@@ -59,11 +62,16 @@ fn compile(
     target: Target,
     observer: Observer<'_>,
 ) -> Result<Object> {
-    let function = legalize(&module.functions[id], cranelift::MACHINE)?;
+    let machine = if tier == Tier::Avx2 { avx2::MACHINE } else { cranelift::MACHINE };
+    let function = legalize(&module.functions[id], machine)?;
     if let Some(observer) = observer {
         observer("legalize", &format!("{id}:\n{function}"));
     }
-    cranelift::compile(&function, target, tier == Tier::Baseline)
+    let hurry = tier == Tier::Baseline || function.values.len() > MAX_BACKTRACKING_VALUES;
+    match tier {
+        Tier::Avx2 => avx2::compile(&function, id == Module::ENTRY, hurry),
+        Tier::Baseline | Tier::Cranelift => cranelift::compile(&function, target, hurry),
+    }
 }
 
 /// Points the call whose displacement is in the four bytes at `site` to `callee`.
@@ -77,3 +85,6 @@ fn link_call(code: &mut [u8], site: usize, callee: usize) {
     };
     *field = linked.to_le_bytes();
 }
+
+#[cfg(test)]
+mod tests;

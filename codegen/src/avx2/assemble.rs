@@ -1,0 +1,119 @@
+//! Encodes the body of each block with the registers that the allocator chose.
+
+use std::ops::Range;
+
+use gantry_ir::FuncId;
+use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output};
+
+use super::code::{Action, Code};
+use super::encode::{Address, Base, Immediate, Instruction, Rm};
+use super::frame::{self, Frame, VZEROUPPER};
+use super::opcodes::CALL;
+
+const CALL_RELATIVE: u8 = 0xe8;
+
+/// What four bytes of an instruction must come to point at.
+#[derive(Clone, Copy)]
+pub enum Reference {
+    /// They hold an offset into the pool, less their distance to the end of the instruction.
+    Pool,
+    Function(FuncId),
+}
+
+/// A block without its jumps, as ranges of the [`Assembly`].
+pub struct Body {
+    pub bytes: Range<usize>,
+    pub references: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Assembly {
+    pub bytes: Vec<u8>,
+    pub references: Vec<(usize, Reference)>,
+    pub bodies: Vec<Body>,
+}
+
+pub fn assemble(code: &Code, allocation: &Output, frame: &Frame) -> Assembly {
+    let mut assembler = Assembler { frame, out: Assembly::default() };
+    for block in (0..code.blocks.len()).map(Block::new) {
+        let start = (assembler.out.bytes.len(), assembler.out.references.len());
+        if block.index() == 0 {
+            frame.enter(&mut assembler.out.bytes);
+        }
+        for item in allocation.block_insts_and_edits(code, block) {
+            match item {
+                InstOrEdit::Edit(&Edit::Move { from, to }) => assembler.copy(from, to),
+                InstOrEdit::Inst(inst) => {
+                    assembler.action(&code.insts[inst.index()].action, allocation.inst_allocs(inst));
+                }
+            }
+        }
+        let Assembly { bytes, references, bodies } = &mut assembler.out;
+        bodies.push(Body { bytes: start.0..bytes.len(), references: start.1..references.len() });
+    }
+    assembler.out
+}
+
+struct Assembler<'f> {
+    frame: &'f Frame,
+    out: Assembly,
+}
+
+impl Assembler<'_> {
+    fn rm(&self, allocation: Allocation) -> Rm {
+        match allocation.as_stack() {
+            Some(slot) => self.frame.slot(slot),
+            None => Rm::Register(number(allocation)),
+        }
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation) {
+        match (from.as_reg(), to.as_reg()) {
+            (_, Some(to)) => frame::load(to, self.rm(from), &mut self.out.bytes),
+            (Some(from), None) => frame::store(self.rm(to), from, &mut self.out.bytes),
+            (None, None) => unreachable!("the allocator moves between slots through a register"),
+        }
+    }
+
+    fn action(&mut self, action: &Action, operands: &[Allocation]) {
+        match *action {
+            Action::Run(ref instructions) => {
+                instructions.iter().for_each(|&instruction| self.instruction(instruction, operands));
+            }
+            Action::Call(callee) => {
+                self.out.references.push((self.out.bytes.len() + 1, Reference::Function(callee)));
+                self.out.bytes.extend([CALL_RELATIVE, 0, 0, 0, 0]);
+            }
+            Action::CallIndirect => {
+                self.out.bytes.extend(VZEROUPPER);
+                Instruction::new(CALL, None, self.rm(operands[operands.len() - 1])).encode(&mut self.out.bytes);
+            }
+            Action::Return => self.frame.leave(&mut self.out.bytes),
+            Action::Enter | Action::Jump | Action::Branch(_) => {}
+        }
+    }
+
+    fn instruction(&mut self, virtual_form: Instruction, operands: &[Allocation]) {
+        let register = |index: u8| number(operands[usize::from(index)]);
+        let Instruction { opcode, reg, vvvv, rm, immediate } = virtual_form;
+        let rm = match rm {
+            Rm::Register(index) => self.rm(operands[usize::from(index)]),
+            Rm::Memory(address) => Rm::Memory(address.map(register)),
+        };
+        let immediate = match immediate {
+            Immediate::Register(index) => Immediate::Register(register(index)),
+            other => other,
+        };
+        let (reg, vvvv, bytes) = (reg.map(register), vvvv.map(register), &mut self.out.bytes);
+        let field = Instruction { opcode, reg, vvvv, rm, immediate }.encode(bytes);
+        if let Rm::Memory(Address { base: Base::Pool, displacement, .. }) = rm {
+            let from_end = displacement - (bytes.len() - field) as i32;
+            bytes[field..field + 4].copy_from_slice(&from_end.to_le_bytes());
+            self.out.references.push((field, Reference::Pool));
+        }
+    }
+}
+
+fn number(allocation: Allocation) -> u8 {
+    allocation.as_reg().expect("the operand asked for a register").hw_enc() as u8
+}

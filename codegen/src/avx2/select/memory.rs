@@ -1,0 +1,120 @@
+//! Loads, stores, gathers and atomics.
+
+use gantry_ir::{AtomicOp, Scalar, Type};
+use regalloc2::{Operand, RegClass, VReg};
+
+use super::super::code::{Inst, RAX};
+use super::super::encode::{Address, Base, Rm};
+use super::super::opcodes::*;
+use super::Selector;
+use super::operands::{anywhere, binary, vector_load};
+use crate::lir::{self, Memory, Op, Value};
+
+/// The instruction that loads `bytes` into a general register.
+fn integer_load(bytes: u32, signed: bool) -> Opcode {
+    match (bytes, signed) {
+        (1, false) => MOVZX_BYTE,
+        (1, true) => MOVSX_BYTE,
+        (2, false) => MOVZX_WORD,
+        (2, true) => MOVSX_WORD,
+        _ => MOV.sized(bytes),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn access(&mut self, to: VReg, inst: &lir::Inst) {
+        let (ty, args) = (inst.ty, &inst.args);
+        match inst.op {
+            Op::Load(Memory { offset, bytes, signed, .. }) => {
+                let opcode = match to.class() {
+                    RegClass::Int => integer_load(bytes.into(), signed),
+                    _ => vector_load(bytes.into()),
+                };
+                let memory = self.memory(args[0], offset);
+                self.unary(opcode, to, memory);
+            }
+            Op::Store(memory) => self.store(ty, memory, args[0], args[1]),
+            Op::MaskedLoad(offset) => {
+                let (mask, memory) = (self.register(ty, args[1]), self.memory(args[0], offset));
+                self.push(binary(VMASKMOVPS.holding(ty.bytes()), to, mask, memory));
+            }
+            Op::MaskedStore(offset) => {
+                let inst = Inst::new(VMASKMOVPS_TO.holding(ty.bytes())).reg(self.register(ty, args[1]));
+                let inst = inst.vvvv(self.register(ty, args[2])).rm(self.memory(args[0], offset));
+                self.push(inst);
+            }
+            Op::Gather { scale, indices } => self.gather(to, ty, indices, scale, args),
+            Op::Atomic(op, stored) => self.atomic(to, op, ty, stored.bytes(), args),
+            // Any locked instruction is a fence, and a quicker one than `mfence`.
+            _ => self.push(Inst::new(OR_IMM.locked()).rm(Rm::Memory(Address::new(Base::Stack, 0))).long(0)),
+        }
+    }
+
+    fn store(&mut self, ty: Type, memory: Memory, pointer: Value, value: Value) {
+        let size = u32::from(memory.bytes);
+        let inst = if !ty.is_vector() && size >= 4 && let Some(constant) = self.immediate(ty, value) {
+            Inst::new(MOV_IMM.sized(size)).long(constant)
+        } else {
+            let opcode = match size {
+                _ if !ty.is_vector() && !ty.is_float() => MOV_TO.sized(size),
+                4 => VMOVSS_TO,
+                8 => VMOVSD_TO,
+                _ => VMOVUPS_TO.holding(size),
+            };
+            Inst::new(opcode).reg(self.register(ty, value))
+        };
+        let memory = self.memory(pointer, memory.offset);
+        self.push(inst.rm(memory));
+    }
+
+    /// The instruction merges into its result and destroys its mask, and no two of its vector
+    /// registers may be the same.
+    fn gather(&mut self, to: VReg, ty: Type, indices: Type, scale: u8, args: &[Value]) {
+        let opcode = match (indices.scalar == Scalar::I32, ty.scalar.bits() == 32) {
+            (true, true) => VGATHERDPS,
+            (true, false) => VGATHERDPD,
+            (false, true) => VGATHERQPS,
+            (false, false) => VGATHERQPD,
+        };
+        let mut address = self.address(Type::I64, &args[..1], 0);
+        address.index = Some((self.register(indices, args[1]), scale.ilog2() as u8));
+        let [result, spent] = [to, self.temporary(RegClass::Float)].map(Operand::reg_def_at_start);
+        let inst = Inst::new(VMOVUPS.holding(ty.bytes())).reg(spent).rm(self.source(ty, args[2]));
+        let inst = inst.then(VXORPS).reg(result).vvvv(result).rm_register(result);
+        let opcode = opcode.holding(ty.bytes().max(indices.bytes()));
+        self.push(inst.then(opcode).reg(result).vvvv(spent).rm(Rm::Memory(address)));
+    }
+
+    fn atomic(&mut self, to: VReg, op: AtomicOp, ty: Type, size: u32, args: &[Value]) {
+        let memory = self.memory(args[0], 0);
+        let [_, .., last] = *args else {
+            return self.unary(integer_load(size, false), to, memory);
+        };
+        let mut operand = self.register(ty, last);
+        if op == AtomicOp::Sub {
+            let negated = self.temporary(RegClass::Int);
+            self.push(Inst::new(NEG.sized(ty.bytes())).tied_rm(negated, operand));
+            operand = Operand::reg_use(negated);
+        }
+        let old = if size < 4 { self.temporary(RegClass::Int) } else { to };
+        let locked = |opcode: Opcode| Inst::new(opcode.sized(size).locked()).rm(memory);
+        let inst = match op {
+            AtomicOp::And => return self.push(locked(AND_TO).reg(operand)),
+            AtomicOp::Or => return self.push(locked(OR_TO).reg(operand)),
+            AtomicOp::Xor => return self.push(locked(XOR_TO).reg(operand)),
+            AtomicOp::Add | AtomicOp::Sub if !self.wanted.contains(Value::from_u32(to.vreg() as u32)) => {
+                return self.push(locked(ADD_TO).reg(operand));
+            }
+            AtomicOp::Add | AtomicOp::Sub => locked(XADD).tied_reg(old, operand),
+            AtomicOp::CompareSwap => {
+                let inst = locked(CMPXCHG).reg(operand).implicit(self.fixed(args[1], RAX));
+                inst.implicit(Operand::reg_fixed_def(old, RAX))
+            }
+            _ => locked(XCHG).tied_reg(old, operand),
+        };
+        self.push(inst);
+        if old != to {
+            self.unary(integer_load(size, false), to, anywhere(old));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Chooses machine instructions for low-level IR.
+//!
+//! The walk is backwards, so that an instruction sees its users first: one that they have all
+//! folded into themselves is never asked for, and an operand that nothing later asked for may be
+//! overwritten.
+//!
+//! Invariant: whatever sets the flags is emitted right before what reads them, after its operands.
+
+mod convert;
+mod memory;
+mod operands;
+mod scalar;
+mod shuffle;
+mod vector;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use regalloc2::{Operand, RegClass, VReg};
+use rustc_hash::FxHashMap;
+pub use vector::packed_integer;
+
+use super::code::{ARGUMENTS, Action, BlockData, Code, Inst, RAX};
+use crate::lir::{self, Block, Function, Op, Terminator, Value, WORDS};
+
+pub fn select(function: &Function) -> Code {
+    let mut selector = Selector {
+        function,
+        code: Code { vregs: function.values.len(), ..Code::default() },
+        block: function.layout[0],
+        epoch: 0,
+        epochs: SecondaryMap::with_capacity(function.values.len()),
+        wanted: EntitySet::new(),
+        pool: FxHashMap::default(),
+    };
+    let mut numbers = SecondaryMap::<Block, usize>::new();
+    for (number, &block) in function.layout.iter().enumerate() {
+        numbers[block] = number;
+    }
+    for &block in function.layout.iter().rev() {
+        let successors = function.blocks[block].terminator.successors().iter();
+        let successors = successors.map(|&to| regalloc2::Block::new(numbers[to])).collect();
+        let data = BlockData { successors, ..selector.block(block) };
+        selector.code.blocks.push(data);
+    }
+    let mut code = selector.code;
+    code.insts.reverse();
+    code.blocks.reverse();
+    for number in 0..code.blocks.len() {
+        let backwards = &code.blocks[number].insts;
+        code.blocks[number].insts = code.insts.len() - backwards.end..code.insts.len() - backwards.start;
+        for to in code.blocks[number].successors.clone() {
+            code.blocks[to.index()].predecessors.push(regalloc2::Block::new(number));
+        }
+    }
+    code
+}
+
+struct Selector<'f> {
+    function: &'f Function,
+    /// Its instructions and blocks are in reverse until the walk ends.
+    code: Code,
+    block: Block,
+    /// How many writes in the block come before the instruction in hand.
+    epoch: u32,
+    /// The same for each instruction of the block.
+    epochs: SecondaryMap<Value, u32>,
+    /// The values that the instructions chosen so far need in a register.
+    wanted: EntitySet<Value>,
+    pool: FxHashMap<[u32; WORDS], usize>,
+}
+
+impl Selector<'_> {
+    fn block(&mut self, block: Block) -> BlockData {
+        let data = &self.function.blocks[block];
+        (self.block, self.epoch) = (block, 0);
+        for &value in &data.insts {
+            self.epochs[value] = self.epoch;
+            self.epoch += u32::from(self.function[value].op.writes());
+        }
+        let start = self.code.insts.len();
+        let args = self.terminator(&data.terminator);
+        self.code.insts[start..].reverse();
+        for &value in data.insts.iter().rev() {
+            let inst = &self.function[value];
+            if self.wanted.contains(value) || inst.op.writes() {
+                let first = self.code.insts.len();
+                self.epoch = self.epochs[value];
+                self.inst(self.own_register(value), inst);
+                self.code.insts[first..].reverse();
+            }
+        }
+        let mut params: Vec<_> = data.params.iter().map(|&param| self.own_register(param)).collect();
+        if block == self.function.layout[0] {
+            let defs = params.drain(..).zip(ARGUMENTS).map(|(param, at)| Operand::reg_fixed_def(param, at));
+            self.push(defs.fold(Inst::of(Action::Enter), Inst::implicit));
+        }
+        BlockData { insts: start..self.code.insts.len(), params, args, cold: data.cold, ..BlockData::default() }
+    }
+
+    /// Gives the arguments of a jump.
+    fn terminator(&mut self, terminator: &Terminator) -> Vec<VReg> {
+        let mut passed = Vec::new();
+        let inst = match *terminator {
+            Terminator::Jump(to, ref args) => {
+                for (&arg, &param) in args.iter().zip(&self.function.blocks[to].params) {
+                    passed.push(self.register(self.function[param].ty, arg).vreg());
+                }
+                Inst::of(Action::Jump)
+            }
+            Terminator::Branch(condition, _) => Inst::of(Action::Branch(self.flags(condition))),
+            Terminator::Return(None) => Inst::of(Action::Return),
+            Terminator::Return(Some(value)) => Inst::of(Action::Return).implicit(self.fixed(value, RAX)),
+        };
+        self.push(inst);
+        passed
+    }
+
+    /// Emits `inst`, with its result in `to`.
+    fn inst(&mut self, to: VReg, inst: &lir::Inst) {
+        match inst.op {
+            Op::Call(callee) => self.call(Action::Call(callee), to, &inst.args, None),
+            Op::CallIndirect => self.call(Action::CallIndirect, to, &inst.args[1..], Some(inst.args[0])),
+            op if op.reads() || op.writes() => self.access(to, inst),
+            Op::Convert(cast, from) => self.convert(to, cast, from, inst.ty, inst.args[0]),
+            Op::Compare(_) if !inst.ty.is_vector() => self.truth(to, inst),
+            _ if inst.ty.is_vector() || inst.ty.is_float() => self.vector(to, inst),
+            _ => self.scalar(to, inst),
+        }
+    }
+
+    fn call(&mut self, action: Action, to: VReg, args: &[Value], address: Option<Value>) {
+        let mut call = Inst::of(action).implicit(Operand::reg_fixed_def(to, RAX));
+        for (&arg, register) in args.iter().zip(ARGUMENTS).chain(address.iter().zip([RAX])) {
+            call = call.implicit(self.fixed(arg, register));
+        }
+        self.push(call);
+    }
+
+    fn push(&mut self, inst: Inst) {
+        self.code.insts.push(inst);
+    }
+
+    fn temporary(&mut self, class: RegClass) -> VReg {
+        self.code.vregs += 1;
+        VReg::new(self.code.vregs - 1, class)
+    }
+
+    /// A new vector register, filled by `fill`.
+    fn vector_temporary(&mut self, fill: impl FnOnce(&mut Self, VReg)) -> VReg {
+        let temporary = self.temporary(RegClass::Float);
+        fill(self, temporary);
+        temporary
+    }
+}
