@@ -17,6 +17,10 @@ const BASELINE_INLINING: usize = 2_000;
 const TUNED_INLINING: usize = 60_000;
 /// The most instructions that are run needlessly to remove a branch.
 const SPECULATION: usize = 8;
+/// The most instructions that an ordinary loop is unrolled into.
+const UNROLLING: usize = 256;
+/// The most instructions that a tiny loop's body is repeated into.
+const LENGTHENING: usize = 48;
 
 /// What every compile of a kernel would do first, whatever the launch.
 pub fn normalize(module: &mut Module) {
@@ -36,19 +40,28 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     opt::inline(&mut p.module, &facts, if is_tuned { TUNED_INLINING } else { BASELINE_INLINING })?;
     p.show("inline");
     p.each("promote", promote);
-    let style =
-        is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, register_lanes));
-    if style != Some(Style::Scalar) || kernel.traits.uses_sub_groups {
-        p.each("scalarize", |f, _| opt::scalarize(f));
-    }
     if is_tuned {
         p.each("tidy", tidy);
         p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
-        p.each("rotate", |f, _| opt::rotate_loops(f));
+        p.each("unroll", unroll);
     }
     p.each("expand-memory", |f, _| opt::expand_memory(f));
+    let style =
+        is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, register_lanes));
     if kernel.traits.uses_sub_groups || is_tuned && style != Some(Style::Scalar) {
         p.each("scalarize", |f, _| opt::scalarize(f));
+    }
+    if is_tuned {
+        p.each("rotate", |f, _| opt::rotate_loops(f));
+        p.each("tidy", tidy);
+        p.each("tighten", opt::tighten);
+        p.each("addresses", opt::canonicalize_addresses);
+        p.each("tighten", opt::tighten);
+        p.each("tidy", tidy);
+        p.each("eliminate-loads", opt::eliminate_loads);
+        p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
+        p.each("narrow", opt::narrow);
+        p.each("licm", opt::licm);
     }
     p.each("expand-division", |f, _| opt::expand_division(f));
     p.each("tidy", tidy);
@@ -76,6 +89,15 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         p.entry("expand-division", |f, _| opt::expand_division(f));
     }
     p.entry("tidy", tidy);
+    if is_tuned {
+        p.entry("eliminate-loads", opt::eliminate_loads);
+        p.entry("licm", opt::licm);
+        p.each("strength-reduce", opt::strength_reduce);
+        p.each("lengthen", |f, _| opt::lengthen_loops(f, LENGTHENING));
+        p.each("tidy", tidy);
+        p.each("sink", |f, _| opt::sink(f));
+        p.each("schedule", |f, _| opt::schedule(f, 4 * u32::from(register_lanes)));
+    }
 
     // Machine code.
     let memory = workgroup::lower(&mut p.module);
@@ -99,6 +121,12 @@ fn promote(function: &mut Function, context: opt::Context) {
     // A pointer that was kept in one slot may be all that held another in memory.
     while !function.slots.is_empty() && opt::promote(function) {
         opt::simplify(function, context);
+    }
+}
+
+fn unroll(function: &mut Function, context: opt::Context) {
+    if opt::unroll(function, context, UNROLLING) && !function.slots.is_empty() {
+        promote(function, context);
     }
 }
 
