@@ -97,6 +97,16 @@ void *contents(cl_mem buffer)
     return copy;
 }
 
+cl_int result_of(cl_program program)
+{
+    cl_kernel kernel = MADE(clCreateKernel(program, "k", &error));
+    cl_mem out = new_buffer(sizeof(cl_int), NULL);
+    SET_ARG(kernel, 0, out);
+    launch(kernel, 1, 0);
+    OK(clReleaseKernel(kernel));
+    return *(cl_int *)contents(out);
+}
+
 cl_int status_of(cl_event event)
 {
     return INFO(cl_int, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);

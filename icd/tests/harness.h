@@ -72,6 +72,8 @@ cl_command_queue new_queue(cl_command_queue_properties flags);
 void launch(cl_kernel kernel, size_t global, size_t local);
 /* A copy of a whole buffer, which need not be freed. */
 void *contents(cl_mem buffer);
+/* What one work-item of a program's kernel "k" stores through its only argument. */
+cl_int result_of(cl_program program);
 cl_int status_of(cl_event event);
 /* Waits for another thread to raise a counter. */
 void await_count(atomic_int *counter, int count);
