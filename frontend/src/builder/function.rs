@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
-use spirv::{Decoration, FunctionControl, LoopControl, Op, OpenclStd100Op, StorageClass};
+use spirv::{
+    Decoration, FunctionControl, LinkageType, LoopControl, Op, OpenclStd100Op, StorageClass,
+};
 
 use super::{Builder, Id, OPENCL_STD, Section, Value};
 use crate::types::Type;
@@ -107,6 +109,25 @@ impl Builder {
         }
         out.overflowed |= body.code.overflowed;
         out.push(Op::FunctionEnd, &[]);
+    }
+
+    /// Calls a function without a result that the driver's library defines.
+    pub fn call_library(&mut self, name: &'static str, args: &[Value]) {
+        let known = self.library.iter().find(|&&(known, _)| known == name).map(|&(_, id)| id);
+        let function = known.unwrap_or_else(|| {
+            let caller = std::mem::take(&mut self.body);
+            let (id, params): (_, Vec<_>) =
+                (self.fresh_id(), args.iter().map(|arg| arg.ty).collect());
+            self.begin_function(id, FunctionControl::NONE, Type::Void, &params);
+            self.end_function();
+            self.body = caller;
+            self.link(id, name, LinkageType::Import);
+            self.library.push((name, id));
+            id
+        });
+        let operands: Vec<_> =
+            [function].into_iter().chain(args.iter().map(|arg| arg.id)).collect();
+        self.op(Op::FunctionCall, Type::Void, &operands);
     }
 
     /// Reserves a block, to be started later. The function's first is its entry.

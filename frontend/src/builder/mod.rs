@@ -9,7 +9,7 @@ mod function;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel, Op};
+use spirv::{AddressingModel, BuiltIn, Capability, Decoration, LinkageType, MemoryModel, Op};
 
 pub use declare::storage_class;
 pub use function::Label;
@@ -90,6 +90,7 @@ pub struct Builder {
     type_ids: FxHashMap<Type, Id>,
     integers: FxHashMap<Id, u64>,
     inputs: Vec<(BuiltIn, Id)>,
+    library: Vec<(&'static str, Id)>,
     body: function::Body,
 }
 
@@ -129,6 +130,12 @@ impl Builder {
     /// Decorates anything but an instruction in a block, which takes [`Builder::decorate`].
     pub fn annotate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         self.annotations.push_parts(Op::Decorate, &[&[id, decoration as u32], operands]);
+    }
+
+    pub fn link(&mut self, id: Id, name: &str, linkage: LinkageType) {
+        let mut operands = string(name);
+        operands.push(linkage as u32);
+        self.annotate(id, Decoration::LinkageAttributes, &operands);
     }
 
     /// The module's words, or none if an instruction is longer than the format allows.

@@ -40,6 +40,9 @@ pub(super) fn parse(name: &str) -> Option<(String, Variant)> {
         conversion(rest).map(|variant| ("convert_T".into(), variant))
     } else if name.starts_with("vload") || name.starts_with("vstore") {
         vector_access(name)
+    } else if name.starts_with("intel_sub_group_block_") {
+        let (stem, lanes) = split_lanes(name);
+        (lanes != 3).then(|| (format!("{stem}N"), Variant { lanes, ..Variant::PLAIN }))
     } else {
         Some(collective(name).unwrap_or_else(|| (name.into(), Variant::PLAIN)))
     }

@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 
 use super::pattern::{Binding, Pattern, Signature};
 use super::{Family, Lowering};
-use crate::options::Options;
 use crate::types::{Rank, Type, Types};
 
 /// An argument, after arrays have decayed to pointers.
@@ -54,7 +53,6 @@ pub fn resolve(
     family: Family,
     arguments: &[Argument],
     types: &mut Types,
-    _: &Options,
 ) -> Result<Overload, Mismatch> {
     // The viable overloads that no other beats.
     let mut best: SmallVec<[Candidate; 2]> = SmallVec::new();

@@ -12,7 +12,7 @@ fn arguments(types: &[Type]) -> Vec<Argument> {
 
 /// The chosen overload's parameters, or why there is none.
 fn choose(types: &mut Types, name: &str, given: &[Type]) -> String {
-    match resolve(find(name).unwrap(), &arguments(given), types, &Options::default()) {
+    match resolve(find(name).unwrap(), &arguments(given), types) {
         Ok(overload) => {
             overload.params.iter().map(|&ty| types.name(ty)).collect::<Vec<_>>().join(", ")
         }
@@ -90,7 +90,7 @@ fn first_arguments(signature: &Signature, types: &mut Types) -> Vec<Type> {
 
 /// Writes a function that calls the overload with exactly these parameters.
 fn write_call(b: &mut Builder, family: Family, params: &[Type]) {
-    let overload = resolve(family, &arguments(params), &mut b.types, &Options::default()).unwrap();
+    let overload = resolve(family, &arguments(params), &mut b.types).unwrap();
     assert_eq!(overload.params[..], *params, "{:?}", family.row.names);
     let id = b.fresh_id();
     let mut args = b.begin_function(id, FunctionControl::NONE, overload.result, params);

@@ -203,7 +203,7 @@ impl<'a> Checker<'a> {
     fn resolve_builtin(&mut self, family: Family, args: &[Expr<'a>]) -> Result<Overload, Mismatch> {
         let args: SmallVec<[_; 8]> =
             args.iter().map(|arg| Argument { ty: arg.ty, is_null: self.is_null(arg) }).collect();
-        builtins::resolve(family, &args, &mut self.types, self.options)
+        builtins::resolve(family, &args, &mut self.types)
     }
 
     fn apply_builtin(&mut self, overload: &Overload, args: &[Expr<'a>], span: Span) -> Expr<'a> {

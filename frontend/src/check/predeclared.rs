@@ -20,6 +20,7 @@ const TYPES: &[(&str, Type)] = &[
 const TYPES_SINCE_2_0: &[(&str, Type)] = &[
     ("atomic_int", Type::Atomic(Scalar::Int)),
     ("atomic_uint", Type::Atomic(Scalar::UInt)),
+    ("atomic_half", Type::Atomic(Scalar::Half)),
     ("atomic_long", Type::Atomic(Scalar::Long)),
     ("atomic_ulong", Type::Atomic(Scalar::ULong)),
     ("atomic_half", Type::Atomic(Scalar::Half)),

@@ -89,7 +89,7 @@ impl<'a> Emitter<'a> {
         if !global.is_defined {
             self.import(variable.id, name, global.is_external, global.span);
         } else if global.is_external && self.input.unit == Unit::Object {
-            self.link(variable.id, name, LinkageType::Export);
+            self.b.link(variable.id, name, LinkageType::Export);
         }
         variable
     }

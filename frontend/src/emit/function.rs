@@ -82,7 +82,7 @@ impl<'a> Emitter<'a> {
         match function.body {
             Some(body) => {
                 if self.is_exported(id) {
-                    self.link(result_id, &self.linkage_name(id), LinkageType::Export);
+                    self.b.link(result_id, &self.linkage_name(id), LinkageType::Export);
                 }
                 self.body(result_id, &body, &params, self.b.types[function.signature].result);
             }

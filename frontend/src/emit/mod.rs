@@ -14,11 +14,11 @@ mod statement;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, LinkageType, Op, SourceLanguage};
+use spirv::{LinkageType, Op, SourceLanguage};
 
 use crate::Unit;
 use crate::ast::{FunctionId, GlobalId, Program};
-use crate::builder::{self, Builder, Id};
+use crate::builder::{Builder, Id};
 use crate::diagnostics::Diagnostics;
 use crate::options::Options;
 use crate::source::{SourceMap, Span};
@@ -120,12 +120,6 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn link(&mut self, id: Id, name: &str, linkage: LinkageType) {
-        let mut operands = builder::string(name);
-        operands.push(linkage as u32);
-        self.b.annotate(id, Decoration::LinkageAttributes, &operands);
-    }
-
     /// Imports something that has no definition here, which only an object may do.
     fn import(&mut self, id: Id, name: &str, is_external: bool, declared_at: Span) {
         if self.input.unit == Unit::Program || !is_external {
@@ -134,6 +128,6 @@ impl<'a> Emitter<'a> {
                 .error(used_at, format!("'{name}' is used but never defined"))
                 .label(declared_at, "declared here");
         }
-        self.link(id, name, LinkageType::Import);
+        self.b.link(id, name, LinkageType::Import);
     }
 }

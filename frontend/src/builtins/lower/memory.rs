@@ -7,14 +7,16 @@ use spirv::{Capability, MemorySemantics as Semantics, Op, OpenclStd100Op as Cl, 
 
 use super::Call;
 use crate::builder::{Id, Value};
-use crate::types::Type;
+use crate::types::{Scalar, Space, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::builtins) enum AtomicOp {
     /// Takes only the object.
     Unary(Op),
-    /// Takes a value; the instructions for signed and unsigned `T`.
-    Update(Op, Op),
+    /// Takes a value.
+    Update(Op),
+    /// The same, with an instruction each for signed, unsigned and floating `T`.
+    Arithmetic(Op, Op, Op),
     /// `atomic_cmpxchg`, which takes the expected value and returns the old one.
     SwapIfEqual,
     /// C11's, which updates the expected value in memory and returns whether it swapped.
@@ -57,6 +59,25 @@ impl Call<'_> {
         self.emit(Op::GroupAsyncCopy, &operands)
     }
 
+    /// SPIR-V has no such instruction, so the library makes it of one copy for each line.
+    pub(super) fn box_copy(&mut self) -> Value {
+        let mut args = self.args.to_vec();
+        let event = args.remove(args.len() - 1);
+        if let [.., source_line, target_line] = args[..]
+            && args.len() == 9
+        {
+            let (one_plane, unused) = (self.b.int(Type::SIZE_T, 1), self.b.null(Type::SIZE_T));
+            args.splice(7.., [one_plane, source_line, unused, target_line, unused]);
+        }
+        let to_local =
+            self.b.types.pointee(args[0].ty).is_some_and(|to| to.space() == Space::Local);
+        self.b.call_library(
+            if to_local { "__copy_box_to_local" } else { "__copy_box_to_global" },
+            &args,
+        );
+        event
+    }
+
     pub(super) fn get_fence(&mut self) -> Value {
         let semantics = self.plain(Op::GenericPtrMemSemantics, &[]);
         let shift = self.b.uint(FENCED[0].bits().ilog2());
@@ -86,16 +107,40 @@ impl Call<'_> {
                 let operands = [object, self.memory_scope(2, Scope::Device), self.order(1)];
                 self.emit(op, &operands)
             }
-            AtomicOp::Update(signed, unsigned) => {
-                let (scope, order) = (self.memory_scope(3, Scope::Device), self.order(2));
-                self.emit(
-                    self.by_kind([signed, unsigned, signed]),
-                    &[object, scope, order, self.args[1].id],
-                )
+            AtomicOp::Update(op) => self.update(op, self.args[1]),
+            AtomicOp::Arithmetic(.., float) if self.element.is_float() => self.update_float(float),
+            AtomicOp::Arithmetic(signed, unsigned, float) => {
+                self.update(self.by_kind([signed, unsigned, float]), self.args[1])
             }
             AtomicOp::SwapIfEqual => self.swap_if_equal(object, self.args[1], self.args[2]),
             AtomicOp::CompareExchange => self.compare_exchange(),
         }
+    }
+
+    fn update(&mut self, op: Op, value: Value) -> Value {
+        let (scope, order) = (self.memory_scope(3, Scope::Device), self.order(2));
+        self.emit(op, &[self.args[0].id, scope, order, value.id])
+    }
+
+    /// Subtraction, which has no instruction, is asked for as `OpFNegate`.
+    fn update_float(&mut self, op: Op) -> Value {
+        use Capability::*;
+        let width = self.element.size().ilog2() as usize - 1;
+        if matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT) {
+            self.b.extension("SPV_EXT_shader_atomic_float_min_max");
+            self.b.capability(
+                [AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT][width],
+            );
+            return self.update(op, self.args[1]);
+        }
+        self.b.extension("SPV_EXT_shader_atomic_float_add");
+        if self.element == Scalar::Half {
+            self.b.extension("SPV_EXT_shader_atomic_float16_add");
+        }
+        self.b.capability([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT][width]);
+        let value = self.args[1];
+        let addend = if op == Op::FNegate { self.emit(op, &[value.id]) } else { value };
+        self.update(Op::AtomicFAddEXT, addend)
     }
 
     fn swap_if_equal(&mut self, object: Id, expected: Value, desired: Value) -> Value {

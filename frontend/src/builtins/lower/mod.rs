@@ -50,6 +50,8 @@ pub(super) enum Recipe {
     /// The instructions without and with a rounding mode.
     HalfStore(Cl, Cl),
     AsyncCopy,
+    /// An asynchronous copy of a rectangle or a box.
+    BoxCopy,
     ToSpace(Space),
     GetFence,
     Atomically(AtomicOp),
@@ -105,6 +107,7 @@ pub fn lower(b: &mut Builder, lowering: Lowering, args: &[Value], result: Type) 
         }
         Recipe::HalfStore(default, rounded) => call.half_store(default, rounded),
         Recipe::AsyncCopy => call.async_copy(),
+        Recipe::BoxCopy => call.box_copy(),
         Recipe::ToSpace(space) => {
             call.emit(Op::GenericCastToPtrExplicit, &[args[0].id, storage_class(space) as u32])
         }

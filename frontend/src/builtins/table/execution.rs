@@ -1,6 +1,6 @@
 //! Functions of the launch: ids and sizes, barriers, collectives, and enqueuing from the device.
 
-use spirv::Scope::{Subgroup, Workgroup};
+use spirv::Scope::{Device, Subgroup, Workgroup};
 use spirv::{BuiltIn, GroupOperation, MemorySemantics};
 
 use super::Recipe::*;
@@ -10,6 +10,8 @@ use crate::builtins::lower::Operator;
 const COLLECTED: TypeSet = scalars(&[Int, UInt, Long, ULong, Float, Double, Half]);
 const WORDS: TypeSet = scalars(&[Int, UInt, Long, ULong]);
 const BITS: TypeSet = scalars(INTEGERS.elements);
+const HALVES: Pattern = Is(Type::Vector(UInt, 2));
+const ULONG: Pattern = Is(Type::ULONG);
 const BALLOT: Pattern = Is(Type::Vector(UInt, 4));
 
 const EVENT: Pattern = Is(Type::ClkEvent);
@@ -169,6 +171,26 @@ pub(super) static SECTIONS: &[Section] = &[
     })
     .declaring(&[Capability::GroupNonUniformRotateKHR])
     .extending("SPV_KHR_subgroup_rotate"),
+    section(Needs::Extension("cl_intel_subgroups"), rows! {
+        intel_sub_group_shuffle: NUMBERS, fn(T, UINT) -> T, Plain(Op::SubgroupShuffleINTEL);
+        intel_sub_group_shuffle_xor: NUMBERS, fn(T, UINT) -> T, Plain(Op::SubgroupShuffleXorINTEL);
+        intel_sub_group_shuffle_up: NUMBERS, fn(T, T, UINT) -> T, Plain(Op::SubgroupShuffleUpINTEL);
+        intel_sub_group_shuffle_down: NUMBERS, fn(T, T, UINT) -> T,
+            Plain(Op::SubgroupShuffleDownINTEL);
+    })
+    .declaring(&[Capability::SubgroupShuffleINTEL])
+    .extending("SPV_INTEL_subgroups"),
+    // The device's clock serves work-groups too; older validators know no scope for them.
+    section(Needs::Extension("cl_khr_kernel_clock"), rows! {
+        clock_read_device:          FIXED, fn() -> ULONG, Scoped(Device, Op::ReadClockKHR);
+        clock_read_work_group:      FIXED, fn() -> ULONG, Scoped(Device, Op::ReadClockKHR);
+        clock_read_sub_group:       FIXED, fn() -> ULONG, Scoped(Subgroup, Op::ReadClockKHR);
+        clock_read_hilo_device:     FIXED, fn() -> HALVES, Scoped(Device, Op::ReadClockKHR);
+        clock_read_hilo_work_group: FIXED, fn() -> HALVES, Scoped(Device, Op::ReadClockKHR);
+        clock_read_hilo_sub_group:  FIXED, fn() -> HALVES, Scoped(Subgroup, Op::ReadClockKHR);
+    })
+    .declaring(&[Capability::ShaderClockKHR])
+    .extending("SPV_KHR_shader_clock"),
     section(Needs::Feature("__opencl_c_device_enqueue"), rows! {
         get_default_queue:     FIXED, fn() -> QUEUE, Plain(Op::GetDefaultQueue);
         create_user_event:     FIXED, fn() -> EVENT, Plain(Op::CreateUserEvent);

@@ -15,22 +15,35 @@ const TO_LOCAL: Pattern = Pointer(&T, &[Local], Qualifier::None);
 const TO_GLOBAL: Pattern = Pointer(&T, &[Global], Qualifier::None);
 const FROM_LOCAL: Pattern = Pointer(&T, &[Local], Qualifier::Const);
 const FROM_GLOBAL: Pattern = Pointer(&T, &[Global], Qualifier::Const);
+const TO_TILE: Pattern = Pointer(&VOID, &[Local], Qualifier::None);
+const TO_BUFFER: Pattern = Pointer(&VOID, &[Global], Qualifier::None);
+const FROM_TILE: Pattern = Pointer(&VOID, &[Local], Qualifier::Const);
+const FROM_BUFFER: Pattern = Pointer(&VOID, &[Global], Qualifier::Const);
 const GENERIC: Pattern = PointeeIn(Generic);
 const GLOBAL: Pattern = PointeeIn(Global);
 const LOCAL: Pattern = PointeeIn(Local);
 const PRIVATE: Pattern = PointeeIn(Private);
 
+const BLOCK_IN: Pattern = Pointer(&T, &[Global, Local], Qualifier::Const);
+const BLOCK_OUT: Pattern = Pointer(&T, &[Global, Local], Qualifier::None);
+
 const WORDS: TypeSet = scalars(&[Int, UInt, Long, ULong]);
 const ATOMIC: TypeSet = scalars(&[Int, UInt, Long, ULong, Float, Double]);
+const ANY_ATOMIC: TypeSet = scalars(&[Int, UInt, Long, ULong, Float, Double, Half]);
 const SHARED: Pattern = Pointer(&T, &[Global, Local, Generic], Qualifier::Volatile);
 const OBJECT: Pattern = Pointer(&Atomic, &[Global, Local, Private, Generic], Qualifier::Volatile);
 const EXPECTED: Pattern = output(&T);
 
 const fn update(op: Op) -> Recipe {
-    Atomically(AtomicOp::Update(op, op))
+    Atomically(AtomicOp::Update(op))
 }
-const MIN: Recipe = Atomically(AtomicOp::Update(Op::AtomicSMin, Op::AtomicUMin));
-const MAX: Recipe = Atomically(AtomicOp::Update(Op::AtomicSMax, Op::AtomicUMax));
+const fn arithmetic(signed: Op, unsigned: Op, float: Op) -> Recipe {
+    Atomically(AtomicOp::Arithmetic(signed, unsigned, float))
+}
+const ADD: Recipe = arithmetic(Op::AtomicIAdd, Op::AtomicIAdd, Op::AtomicFAddEXT);
+const SUB: Recipe = arithmetic(Op::AtomicISub, Op::AtomicISub, Op::FNegate);
+const MIN: Recipe = arithmetic(Op::AtomicSMin, Op::AtomicUMin, Op::AtomicFMinEXT);
+const MAX: Recipe = arithmetic(Op::AtomicSMax, Op::AtomicUMax, Op::AtomicFMaxEXT);
 const TEST_AND_SET: Recipe = Atomically(AtomicOp::Unary(Op::AtomicFlagTestAndSet));
 const CLEAR: Recipe = Atomically(AtomicOp::Unary(Op::AtomicFlagClear));
 
@@ -77,6 +90,41 @@ pub(super) static SECTIONS: &[Section] = &[
             Scoped(Workgroup, Op::GroupWaitEvents);
         prefetch: NUMBERS, fn(FROM_GLOBAL, SIZE) -> VOID, Std(Cl::prefetch);
     }),
+    section(Needs::Extension("cl_khr_extended_async_copies"), rows! {
+        async_work_group_copy_2D2D: FIXED,
+            fn(TO_TILE, SIZE, FROM_BUFFER, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, EVENT) -> EVENT
+            | fn(TO_BUFFER, SIZE, FROM_TILE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, EVENT) -> EVENT,
+            BoxCopy;
+        async_work_group_copy_3D3D: FIXED,
+            fn(TO_TILE, SIZE, FROM_BUFFER, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE,
+                EVENT) -> EVENT
+            | fn(TO_BUFFER, SIZE, FROM_TILE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE,
+                EVENT) -> EVENT,
+            BoxCopy;
+    }),
+    section(Needs::Extension("cl_khr_async_work_group_copy_fence"), rows! {
+        async_work_group_copy_fence: FIXED, fn(FLAGS) -> VOID, Barrier(Workgroup);
+    }),
+    section(Needs::Extension("cl_intel_subgroups"), rows! {
+        intel_sub_group_block_readN | intel_sub_group_block_read_uiN: scalars(&[UInt]),
+            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+        intel_sub_group_block_read_ucN: scalars(&[UChar]),
+            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+        intel_sub_group_block_read_usN: scalars(&[UShort]),
+            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+        intel_sub_group_block_read_ulN: scalars(&[ULong]),
+            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+        intel_sub_group_block_writeN | intel_sub_group_block_write_uiN: scalars(&[UInt]),
+            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+        intel_sub_group_block_write_ucN: scalars(&[UChar]),
+            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+        intel_sub_group_block_write_usN: scalars(&[UShort]),
+            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+        intel_sub_group_block_write_ulN: scalars(&[ULong]),
+            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+    })
+    .declaring(&[Capability::SubgroupBufferBlockIOINTEL])
+    .extending("SPV_INTEL_subgroups"),
     section(Needs::Feature("__opencl_c_generic_address_space"), rows! {
         to_global:  FIXED, fn(GENERIC) -> GLOBAL, ToSpace(Global);
         to_local:   FIXED, fn(GENERIC) -> LOCAL, ToSpace(Local);
@@ -85,8 +133,8 @@ pub(super) static SECTIONS: &[Section] = &[
     }),
     // The atomics of OpenCL C 1.x.
     section(Needs::Nothing, rows! {
-        atomic_add | atom_add:   WORDS, fn(SHARED, T) -> T, update(Op::AtomicIAdd);
-        atomic_sub | atom_sub:   WORDS, fn(SHARED, T) -> T, update(Op::AtomicISub);
+        atomic_add | atom_add:   WORDS, fn(SHARED, T) -> T, ADD;
+        atomic_sub | atom_sub:   WORDS, fn(SHARED, T) -> T, SUB;
         atomic_and | atom_and:   WORDS, fn(SHARED, T) -> T, update(Op::AtomicAnd);
         atomic_or | atom_or:     WORDS, fn(SHARED, T) -> T, update(Op::AtomicOr);
         atomic_xor | atom_xor:   WORDS, fn(SHARED, T) -> T, update(Op::AtomicXor);
@@ -97,24 +145,24 @@ pub(super) static SECTIONS: &[Section] = &[
         atomic_dec | atom_dec:   WORDS, fn(SHARED) -> T, Atomically(AtomicOp::Unary(Op::AtomicIDecrement));
         atomic_cmpxchg | atom_cmpxchg: WORDS, fn(SHARED, T, T) -> T, Atomically(AtomicOp::SwapIfEqual);
     }),
-    // The atomics of C11.
+    // The atomics of C11, with the types that cl_ext_float_atomics adds.
     section(Needs::Since(Version::Cl20), rows! {
-        atomic_init: ATOMIC, fn(OBJECT, T) -> VOID, Plain(Op::Store);
-        atomic_load: ATOMIC, fn(OBJECT) -> T, Atomically(AtomicOp::Unary(Op::AtomicLoad));
-        atomic_load_explicit: ATOMIC, fn(OBJECT, ORDER) -> T
+        atomic_init: ANY_ATOMIC, fn(OBJECT, T) -> VOID, Plain(Op::Store);
+        atomic_load: ANY_ATOMIC, fn(OBJECT) -> T, Atomically(AtomicOp::Unary(Op::AtomicLoad));
+        atomic_load_explicit: ANY_ATOMIC, fn(OBJECT, ORDER) -> T
             | fn(OBJECT, ORDER, SCOPE) -> T, Atomically(AtomicOp::Unary(Op::AtomicLoad));
-        atomic_store: ATOMIC, fn(OBJECT, T) -> VOID, update(Op::AtomicStore);
-        atomic_store_explicit: ATOMIC, fn(OBJECT, T, ORDER) -> VOID
+        atomic_store: ANY_ATOMIC, fn(OBJECT, T) -> VOID, update(Op::AtomicStore);
+        atomic_store_explicit: ANY_ATOMIC, fn(OBJECT, T, ORDER) -> VOID
             | fn(OBJECT, T, ORDER, SCOPE) -> VOID, update(Op::AtomicStore);
-        atomic_exchange: ATOMIC, fn(OBJECT, T) -> T, update(Op::AtomicExchange);
-        atomic_exchange_explicit: ATOMIC, fn(OBJECT, T, ORDER) -> T
+        atomic_exchange: ANY_ATOMIC, fn(OBJECT, T) -> T, update(Op::AtomicExchange);
+        atomic_exchange_explicit: ANY_ATOMIC, fn(OBJECT, T, ORDER) -> T
             | fn(OBJECT, T, ORDER, SCOPE) -> T, update(Op::AtomicExchange);
-        atomic_fetch_add: WORDS, fn(OBJECT, T) -> T, update(Op::AtomicIAdd);
-        atomic_fetch_add_explicit: WORDS, fn(OBJECT, T, ORDER) -> T
-            | fn(OBJECT, T, ORDER, SCOPE) -> T, update(Op::AtomicIAdd);
-        atomic_fetch_sub: WORDS, fn(OBJECT, T) -> T, update(Op::AtomicISub);
-        atomic_fetch_sub_explicit: WORDS, fn(OBJECT, T, ORDER) -> T
-            | fn(OBJECT, T, ORDER, SCOPE) -> T, update(Op::AtomicISub);
+        atomic_fetch_add: ANY_ATOMIC, fn(OBJECT, T) -> T, ADD;
+        atomic_fetch_add_explicit: ANY_ATOMIC, fn(OBJECT, T, ORDER) -> T
+            | fn(OBJECT, T, ORDER, SCOPE) -> T, ADD;
+        atomic_fetch_sub: ANY_ATOMIC, fn(OBJECT, T) -> T, SUB;
+        atomic_fetch_sub_explicit: ANY_ATOMIC, fn(OBJECT, T, ORDER) -> T
+            | fn(OBJECT, T, ORDER, SCOPE) -> T, SUB;
         atomic_fetch_and: WORDS, fn(OBJECT, T) -> T, update(Op::AtomicAnd);
         atomic_fetch_and_explicit: WORDS, fn(OBJECT, T, ORDER) -> T
             | fn(OBJECT, T, ORDER, SCOPE) -> T, update(Op::AtomicAnd);
@@ -124,11 +172,11 @@ pub(super) static SECTIONS: &[Section] = &[
         atomic_fetch_xor: WORDS, fn(OBJECT, T) -> T, update(Op::AtomicXor);
         atomic_fetch_xor_explicit: WORDS, fn(OBJECT, T, ORDER) -> T
             | fn(OBJECT, T, ORDER, SCOPE) -> T, update(Op::AtomicXor);
-        atomic_fetch_min: WORDS, fn(OBJECT, T) -> T, MIN;
-        atomic_fetch_min_explicit: WORDS, fn(OBJECT, T, ORDER) -> T
+        atomic_fetch_min: ANY_ATOMIC, fn(OBJECT, T) -> T, MIN;
+        atomic_fetch_min_explicit: ANY_ATOMIC, fn(OBJECT, T, ORDER) -> T
             | fn(OBJECT, T, ORDER, SCOPE) -> T, MIN;
-        atomic_fetch_max: WORDS, fn(OBJECT, T) -> T, MAX;
-        atomic_fetch_max_explicit: WORDS, fn(OBJECT, T, ORDER) -> T
+        atomic_fetch_max: ANY_ATOMIC, fn(OBJECT, T) -> T, MAX;
+        atomic_fetch_max_explicit: ANY_ATOMIC, fn(OBJECT, T, ORDER) -> T
             | fn(OBJECT, T, ORDER, SCOPE) -> T, MAX;
         atomic_flag_test_and_set: FIXED, fn(OBJECT) -> BOOL, TEST_AND_SET;
         atomic_flag_test_and_set_explicit: FIXED, fn(OBJECT, ORDER) -> BOOL
