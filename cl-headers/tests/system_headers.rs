@@ -22,9 +22,20 @@ macro_rules! facts {
 #[test]
 fn layouts_agree_with_c() {
     let facts = facts! {
-        sizes: cl_bool cl_bitfield cl_context_properties cl_device_partition_property
-            cl_queue_properties cl_mem_properties cl_pipe_properties cl_sampler_properties
-            cl_image_format cl_image_desc cl_buffer_region cl_name_version;
+        sizes: cl_addressing_mode cl_bool cl_buffer_create_type cl_build_status
+            cl_command_queue_info cl_command_queue_properties cl_command_type cl_context_info
+            cl_context_properties cl_device_affinity_domain cl_device_atomic_capabilities
+            cl_device_device_enqueue_capabilities cl_device_exec_capabilities cl_device_fp_config
+            cl_device_info cl_device_local_mem_type cl_device_mem_cache_type
+            cl_device_partition_property cl_device_svm_capabilities cl_device_type cl_event_info
+            cl_filter_mode cl_image_info cl_kernel_arg_access_qualifier
+            cl_kernel_arg_address_qualifier cl_kernel_arg_info cl_kernel_arg_type_qualifier
+            cl_kernel_exec_info cl_kernel_info cl_kernel_sub_group_info cl_kernel_work_group_info
+            cl_map_flags cl_mem_flags cl_mem_info cl_mem_migration_flags cl_mem_object_type
+            cl_mem_properties cl_pipe_info cl_pipe_properties cl_platform_info cl_profiling_info
+            cl_program_binary_type cl_program_build_info cl_program_info cl_queue_properties
+            cl_sampler_info cl_sampler_properties cl_svm_mem_flags cl_version cl_image_format
+            cl_image_desc cl_buffer_region cl_name_version;
         offsets: cl_image_desc.image_slice_pitch cl_image_desc.num_samples cl_image_desc.buffer
             cl_name_version.name cl_icd_dispatch.clUnloadCompiler
             cl_icd_dispatch.clGetGLContextInfoKHR cl_icd_dispatch.clSetEventCallback

@@ -100,7 +100,8 @@ fn argument_info(argument: &ArgumentInfo, name: cl_kernel_arg_info, out: InfoSin
                 (argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
                 (matches!(argument.kind, ArgumentKind::Pipe(_)), CL_KERNEL_ARG_TYPE_PIPE),
             ];
-            let present = qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(bit));
+            let present =
+                qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(u64::from(bit)));
             out.put::<cl_kernel_arg_type_qualifier>(present.sum())
         }
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a kernel argument query"),

@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 
 use gantry_cl_headers::*;
-use gantry_runtime::device::features;
 use gantry_runtime::memory::Pipe;
 use gantry_runtime::{Context, Memory, Result, bail};
 
@@ -52,7 +51,6 @@ pub unsafe extern "C" fn clGetPipeInfo(
 }
 
 fn pipe_info(memory: &Memory, name: cl_pipe_info, out: InfoSink) -> Result<()> {
-    features::require(features::PIPES)?;
     let pipe = memory.pipe()?;
     match name {
         CL_PIPE_PACKET_SIZE => out.put::<cl_uint>(pipe.packet_size),
