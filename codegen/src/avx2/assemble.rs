@@ -44,7 +44,8 @@ pub fn assemble(code: &Code, allocation: &Output, frame: &Frame) -> Assembly {
             match item {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => assembler.copy(from, to),
                 InstOrEdit::Inst(inst) => {
-                    assembler.action(&code.insts[inst.index()].action, allocation.inst_allocs(inst));
+                    assembler
+                        .action(&code.insts[inst.index()].action, allocation.inst_allocs(inst));
                 }
             }
         }
@@ -78,7 +79,9 @@ impl Assembler<'_> {
     fn action(&mut self, action: &Action, operands: &[Allocation]) {
         match *action {
             Action::Run(ref instructions) => {
-                instructions.iter().for_each(|&instruction| self.instruction(instruction, operands));
+                instructions
+                    .iter()
+                    .for_each(|&instruction| self.instruction(instruction, operands));
             }
             Action::Call(callee) => {
                 self.out.references.push((self.out.bytes.len() + 1, Reference::Function(callee)));
@@ -86,7 +89,8 @@ impl Assembler<'_> {
             }
             Action::CallIndirect => {
                 self.out.bytes.extend(VZEROUPPER);
-                Instruction::new(CALL, None, self.rm(operands[operands.len() - 1])).encode(&mut self.out.bytes);
+                Instruction::new(CALL, None, self.rm(operands[operands.len() - 1]))
+                    .encode(&mut self.out.bytes);
             }
             Action::Return => self.frame.leave(&mut self.out.bytes),
             Action::Enter | Action::Jump | Action::Branch(_) => {}

@@ -86,9 +86,10 @@ impl Instruction {
         let reg = self.reg.unwrap_or(self.opcode.digit);
         let (index, base) = match self.rm {
             Rm::Register(register) => (0, register),
-            Rm::Memory(Address { base, index, .. }) => {
-                (index.map_or(0, |index| index.0), if let Base::Register(base) = base { base } else { 0 })
-            }
+            Rm::Memory(Address { base, index, .. }) => (
+                index.map_or(0, |index| index.0),
+                if let Base::Register(base) = base { base } else { 0 },
+            ),
         };
         let extensions = (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3;
         if self.opcode.vex {
@@ -190,11 +191,18 @@ mod tests {
         for index in indices.chain([None]) {
             for base in (0..16).map(Some).chain([None]) {
                 for (opcode, displacement) in [(MOV, 0), (MOV, -128), (VPADDD, 128), (VPADDD, 0)] {
-                    let address = Address { base: base.map_or(Base::None, Base::Register), index, displacement };
+                    let address = Address {
+                        base: base.map_or(Base::None, Base::Register),
+                        index,
+                        displacement,
+                    };
                     let decoded = decode(Instruction::new(opcode, Some(9), Rm::Memory(address)));
-                    assert_eq!(decoded.op0_register().number(), 9);
+                    assert!([Register::R9D, Register::XMM9].contains(&decoded.op0_register()));
                     assert_eq!(decoded.memory_base(), base.map_or(Register::None, general));
-                    assert_eq!(decoded.memory_index(), index.map_or(Register::None, |it| general(it.0)));
+                    assert_eq!(
+                        decoded.memory_index(),
+                        index.map_or(Register::None, |it| general(it.0))
+                    );
                     assert_eq!(decoded.memory_index_scale(), 1 << index.map_or(0, |it| it.1));
                     assert_eq!(decoded.memory_displacement32() as i32, displacement);
                 }
@@ -204,10 +212,12 @@ mod tests {
 
     #[test]
     fn every_register_decodes_as_itself() {
-        for (first, second) in (0..16).flat_map(|first| (0..16).map(move |second| (first, second))) {
+        for (first, second) in (0..16).flat_map(|first| (0..16).map(move |second| (first, second)))
+        {
             let numbers = [first, 15 - second, second, 15 - first];
             for (opcode, count) in [(VPADDD, 3), (VBLENDVPS, 4)] {
-                let mut instruction = Instruction::new(opcode.holding(32), Some(first), Rm::Register(second));
+                let mut instruction =
+                    Instruction::new(opcode.holding(32), Some(first), Rm::Register(second));
                 instruction.vvvv = Some(numbers[1]);
                 if count == 4 {
                     instruction.immediate = Immediate::Register(numbers[3]);
@@ -217,8 +227,10 @@ mod tests {
                     assert_eq!(decoded.op_register(operand), Register::YMM0 + u32::from(number));
                 }
             }
-            let bytes = decode(Instruction::new(MOV_TO.sized(1), Some(first), Rm::Register(second)));
-            assert_eq!(bytes.op1_register().full_register(), Register::RAX + u32::from(first));
+            let bytes =
+                decode(Instruction::new(MOV_TO.sized(1), Some(first), Rm::Register(second)));
+            let past_high_bytes = if first < 4 { first } else { first + 4 };
+            assert_eq!(bytes.op1_register(), Register::AL + u32::from(past_high_bytes));
         }
     }
 }

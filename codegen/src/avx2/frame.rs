@@ -38,9 +38,15 @@ impl Frame {
             end = end.next_multiple_of(size) + size;
             (register, end - size)
         };
-        let saved = (written(code, allocation) & free.invert()).into_iter().map(&mut reserve).collect();
+        let saved =
+            (written(code, allocation) & free.invert()).into_iter().map(&mut reserve).collect();
         let aligned = (end + SLOT_BYTES).next_multiple_of(VECTOR_BYTES);
-        Self { is_entry, spills, saved, bytes: aligned - if is_entry { 0 } else { RETURN_ADDRESS_BYTES } }
+        Self {
+            is_entry,
+            spills,
+            saved,
+            bytes: aligned - if is_entry { 0 } else { RETURN_ADDRESS_BYTES },
+        }
     }
 
     pub fn total_bytes(&self) -> usize {
@@ -87,13 +93,15 @@ impl Frame {
 
 /// Every register that the body of the function changes.
 fn written(code: &Code, allocation: &Output) -> PRegSet {
-    let mut written: PRegSet = allocation.edits.iter().filter_map(|(_, Edit::Move { to, .. })| to.as_reg()).collect();
+    let mut written: PRegSet =
+        allocation.edits.iter().filter_map(|(_, Edit::Move { to, .. })| to.as_reg()).collect();
     for (index, inst) in code.insts.iter().enumerate() {
         if !matches!(inst.action, Action::Enter) {
             let id = regalloc2::Inst::new(index);
             let operands = inst.operands.iter().zip(allocation.inst_allocs(id));
             let defs = operands.filter(|(operand, _)| operand.kind() == OperandKind::Def);
-            written = written | code.inst_clobbers(id) | defs.filter_map(|(_, at)| at.as_reg()).collect();
+            written =
+                written | code.inst_clobbers(id) | defs.filter_map(|(_, at)| at.as_reg()).collect();
         }
     }
     written
@@ -115,6 +123,7 @@ pub fn load(to: PReg, from: Rm, code: &mut Vec<u8>) {
 }
 
 pub fn store(to: Rm, from: PReg, code: &mut Vec<u8>) {
-    let opcode = if from.class() == RegClass::Int { MOV_TO.sized(8) } else { VMOVUPS_TO.holding(32) };
+    let opcode =
+        if from.class() == RegClass::Int { MOV_TO.sized(8) } else { VMOVUPS_TO.holding(32) };
     Instruction::new(opcode, Some(from.hw_enc() as u8), to).encode(code);
 }

@@ -123,7 +123,12 @@ impl Condition {
     /// The same test with the operands of the comparison swapped.
     pub fn swapped(self) -> Self {
         use Condition::*;
-        self.partner(&[(Below, Above), (BelowOrEqual, AboveOrEqual), (Less, Greater), (LessOrEqual, GreaterOrEqual)])
+        self.partner(&[
+            (Below, Above),
+            (BelowOrEqual, AboveOrEqual),
+            (Less, Greater),
+            (LessOrEqual, GreaterOrEqual),
+        ])
     }
 
     fn partner(self, pairs: &[(Self, Self)]) -> Self {
@@ -153,7 +158,12 @@ const fn fused(byte: u8) -> FloatOpcode {
 }
 
 const fn consecutive(byte: u8) -> FloatOpcode {
-    FloatOpcode([vex(P66, M3a, byte), vex(P66, M3a, byte + 1), vex(P66, M3a, byte + 2), vex(P66, M3a, byte + 3)])
+    FloatOpcode([
+        vex(P66, M3a, byte),
+        vex(P66, M3a, byte + 1),
+        vex(P66, M3a, byte + 2),
+        vex(P66, M3a, byte + 3),
+    ])
 }
 
 macro_rules! table {

@@ -59,7 +59,8 @@ pub fn place(code: &Code, assembly: &Assembly, frame_bytes: usize) -> Object {
     align_inner_loops(code, &mut order);
     let (starts, end) = relax(assembly, &mut order);
     let pool = end.next_multiple_of(VECTOR_BYTES);
-    let (mut bytes, mut calls) = (Vec::with_capacity(pool + code.pool.len() * VECTOR_BYTES), Vec::new());
+    let (mut bytes, mut calls) =
+        (Vec::with_capacity(pool + code.pool.len() * VECTOR_BYTES), Vec::new());
     for Placed { block, jumps, .. } in &order {
         let (body, start) = (&assembly.bodies[*block], starts[*block]);
         pad(start, &mut bytes);
@@ -68,7 +69,9 @@ pub fn place(code: &Code, assembly: &Assembly, frame_bytes: usize) -> Object {
             let at = start + offset - body.bytes.start;
             let field: &mut [u8; 4] = bytes[at..].first_chunk_mut().expect("it is within the body");
             match reference {
-                Reference::Pool => *field = (i32::from_le_bytes(*field) + (pool - at) as i32).to_le_bytes(),
+                Reference::Pool => {
+                    *field = (i32::from_le_bytes(*field) + (pool - at) as i32).to_le_bytes()
+                }
                 Reference::Function(callee) => calls.push((at, callee)),
             }
         }
@@ -99,7 +102,8 @@ fn connect(code: &Code, assembly: &Assembly) -> Vec<Placed> {
             stand_in[block] = stand_in[next.index()];
         }
     }
-    let mut order: Vec<_> = (0..code.blocks.len()).filter(|&block| stand_in[block] == block).collect();
+    let mut order: Vec<_> =
+        (0..code.blocks.len()).filter(|&block| stand_in[block] == block).collect();
     order.sort_by_key(|&block| code.blocks[block].cold);
     let place = |(position, &block): (usize, &usize)| {
         let (data, next) = (&code.blocks[block], order.get(position + 1).copied());

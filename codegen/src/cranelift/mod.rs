@@ -22,8 +22,6 @@ use crate::{Error, Result, Target};
 
 pub const MACHINE: Machine = Machine { register_bytes: 16, has };
 
-
-
 /// The return address and the frame pointer.
 const LINKAGE_BYTES: usize = 16;
 
@@ -56,7 +54,7 @@ pub fn compile(function: &Function, target: Target, hurry: bool) -> Result<Objec
     let isa = isa(target, hurry)?;
     CONTEXT.with_borrow_mut(|context| {
         context.clear();
-        translate::translate(function, isa.default_call_conv(), &mut context.func);
+        translate::translate(function, &**isa, target.fma, &mut context.func);
         let failed = |why| Error::Internal(format!("Cranelift: {why:?}"));
         context.compile(&**isa, &mut ControlPlane::default()).map_err(|why| failed(why.inner))?;
         let code = context.compiled_code().expect("it has just been compiled");

@@ -4,7 +4,7 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, Opcode, types};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gantry_ir::{AtomicOp, BinOp, Cast, Cond, Scalar, Type, UnOp};
 use smallvec::SmallVec;
@@ -13,8 +13,13 @@ use crate::lir::{ANY, Block, Function, Inst, Memory, Op, Terminator, Value, WORD
 
 const X86: bool = cfg!(target_arch = "x86_64");
 
-pub fn translate(source: &Function, convention: CallConv, target: &mut clif::Function) {
-    target.signature = signature(source, convention, source.params(), source.result);
+pub fn translate(
+    source: &Function,
+    isa: &dyn TargetIsa,
+    has_avx: bool,
+    target: &mut clif::Function,
+) {
+    target.signature = signature(source, isa.default_call_conv(), source.params(), source.result);
     let kind = clif::StackSlotKind::ExplicitSlot;
     let staging =
         target.create_sized_stack_slot(clif::StackSlotData::new(kind, source.staging_bytes, 4));
@@ -25,7 +30,13 @@ pub fn translate(source: &Function, convention: CallConv, target: &mut clif::Fun
             values[param] = Some(target.dfg.append_block_param(block, clif_type(source[param].ty)));
         }
     }
-    let mut translator = Translator { source, cursor: FuncCursor::new(target), values, staging };
+    let mut translator = Translator {
+        source,
+        cursor: FuncCursor::new(target),
+        values,
+        staging,
+        hides_loads: X86 && !has_avx,
+    };
     for &block in &source.layout {
         translator.block(block);
     }
@@ -69,6 +80,9 @@ struct Translator<'f> {
     cursor: FuncCursor<'f>,
     values: SecondaryMap<Value, Option<clif::Value>>,
     staging: clif::StackSlot,
+    /// Cranelift folds a load into SSE's `cmpps`, which faults unless it is aligned. It does not
+    /// look through a bitcast, so vectors are then loaded as bytes.
+    hides_loads: bool,
 }
 
 impl Translator<'_> {
@@ -358,7 +372,8 @@ impl Translator<'_> {
 
     fn load(&mut self, memory: Memory, ty: clif::Type, pointer: Value) -> clif::Value {
         let (pointer, stored) = (self.scalar(pointer), stored_type(memory, ty));
-        let value = self.cursor.ins().load(stored, flags(memory), pointer, memory.offset);
+        let loaded = if self.hides_loads && stored.is_vector() { types::I8X16 } else { stored };
+        let value = self.cursor.ins().load(loaded, flags(memory), pointer, memory.offset);
         match ty.is_vector() {
             _ if stored == ty => value,
             true => self.cursor.ins().scalar_to_vector(vector_of(stored), value),

@@ -29,6 +29,10 @@ pub fn emit(
     target: Target,
     observer: Observer<'_>,
 ) -> Result<MachineCode> {
+    link(|id| compile(&module, id, tier, target, observer))
+}
+
+fn link(compile: impl Fn(FuncId) -> Result<Object>) -> Result<MachineCode> {
     let mut code = MachineCode { bytes: Vec::new(), stack_bytes: 0 };
     let mut starts = SecondaryMap::<FuncId, Option<usize>>::new();
     let mut calls = Vec::new();
@@ -37,7 +41,7 @@ pub fn emit(
         if starts[id].is_some() {
             continue;
         }
-        let object = compile(&module, id, tier, target, observer)?;
+        let object = compile(id)?;
         let start = code.bytes.len().next_multiple_of(FUNCTION_ALIGN);
         starts[id] = Some(start);
         code.bytes.resize(start, 0);

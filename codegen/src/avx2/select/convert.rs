@@ -53,24 +53,39 @@ impl Selector<'_> {
             Cast::ZExt => plain(self, MOV),
             Cast::SExt => plain(self, MOVSXD),
             Cast::Bitcast if ty.is_float() => plain(self, VMOVD.sized(ty.bytes())),
-            Cast::Bitcast => Inst::new(VMOVD_TO.sized(ty.bytes())).reg(self.register(from, a)).rm_register(def),
-            Cast::FloatToInt => plain(self, if from.scalar == F32 { VCVTTSS2SI } else { VCVTTSD2SI }.sized(ty.bytes())),
+            Cast::Bitcast => {
+                Inst::new(VMOVD_TO.sized(ty.bytes())).reg(self.register(from, a)).rm_register(def)
+            }
+            Cast::FloatToInt => plain(
+                self,
+                if from.scalar == F32 { VCVTTSS2SI } else { VCVTTSD2SI }.sized(ty.bytes()),
+            ),
             Cast::FloatResize => {
                 let a = self.register(from, a);
-                binary(if from.scalar == F32 { VCVTSS2SD } else { VCVTSD2SS }, to, a, Rm::Register(a))
+                binary(
+                    if from.scalar == F32 { VCVTSS2SD } else { VCVTSD2SS },
+                    to,
+                    a,
+                    Rm::Register(a),
+                )
             }
             Cast::SIntToFloat => {
                 // The other lanes are copied from a register, which had better not be waited for.
-                let zero = self.vector_temporary(|this, zero| this.vector_constant(zero, 16, [0; WORDS]));
+                let zero =
+                    self.vector_temporary(|this, zero| this.vector_constant(zero, 16, [0; WORDS]));
                 let opcode = if ty.scalar == F32 { VCVTSI2SS } else { VCVTSI2SD };
                 binary(opcode.sized(from.bytes()), to, Operand::reg_use(zero), self.source(from, a))
             }
-            Cast::HalfToFloat => Inst::new(VCVTPH2PS).reg(def).rm(anywhere(self.lowest_lane(from, a))),
+            Cast::HalfToFloat => {
+                Inst::new(VCVTPH2PS).reg(def).rm(anywhere(self.lowest_lane(from, a)))
+            }
             Cast::FloatToHalf => {
                 let halves = self.vector_temporary(|this, to| this.round_to_halves(to, from, a));
                 Inst::new(VMOVD_TO).reg(Operand::reg_use(halves)).rm_register(def)
             }
-            Cast::Trunc | Cast::UIntToFloat => unreachable!("{cast:?} needs no instruction or has none"),
+            Cast::Trunc | Cast::UIntToFloat => {
+                unreachable!("{cast:?} needs no instruction or has none")
+            }
         };
         self.push(inst);
     }
@@ -83,7 +98,9 @@ impl Selector<'_> {
     fn packed_halves(&mut self, ty: Type, a: Value) -> Rm<Operand> {
         let (inst, packed) = (&self.function[a], ty.with_scalar(I16));
         match inst.op {
-            Op::Convert(Cast::ZExt | Cast::SExt, from) if from == packed => self.source(packed, inst.args[0]),
+            Op::Convert(Cast::ZExt | Cast::SExt, from) if from == packed => {
+                self.source(packed, inst.args[0])
+            }
             _ => anywhere(self.vector_temporary(|this, to| this.pack(to, ty, I16, a))),
         }
     }
@@ -94,11 +111,13 @@ impl Selector<'_> {
             return self.round_to_halves(to, ty.with_scalar(F32), inst.args[0]);
         }
         let size = lane.bytes() as u8;
-        let (a, picks) = (self.register(ty, a), self.byte_picks(|byte| (byte / size * 4 + byte % size) % 16));
+        let (a, picks) =
+            (self.register(ty, a), self.byte_picks(|byte| (byte / size * 4 + byte % size) % 16));
         if ty.bytes() == 16 {
             return self.push(binary(VPSHUFB, to, a, picks));
         }
-        let low = self.vector_temporary(|this, to| this.push(binary(VPSHUFB.holding(32), to, a, picks)));
+        let low =
+            self.vector_temporary(|this, to| this.push(binary(VPSHUFB.holding(32), to, a, picks)));
         let high = self.vector_temporary(|this, to| this.upper_half(to, Operand::reg_use(low)));
         let join = if lane == I8 { VUNPCKLPS } else { VUNPCKLPD };
         self.push(binary(join, to, Operand::reg_use(low), anywhere(high)));

@@ -39,20 +39,26 @@ impl Selector<'_> {
                 self.push(binary(VMASKMOVPS.holding(ty.bytes()), to, mask, memory));
             }
             Op::MaskedStore(offset) => {
-                let inst = Inst::new(VMASKMOVPS_TO.holding(ty.bytes())).reg(self.register(ty, args[1]));
+                let inst =
+                    Inst::new(VMASKMOVPS_TO.holding(ty.bytes())).reg(self.register(ty, args[1]));
                 let inst = inst.vvvv(self.register(ty, args[2])).rm(self.memory(args[0], offset));
                 self.push(inst);
             }
             Op::Gather { scale, indices } => self.gather(to, ty, indices, scale, args),
             Op::Atomic(op, stored) => self.atomic(to, op, ty, stored.bytes(), args),
             // Any locked instruction is a fence, and a quicker one than `mfence`.
-            _ => self.push(Inst::new(OR_IMM.locked()).rm(Rm::Memory(Address::new(Base::Stack, 0))).long(0)),
+            _ => self.push(
+                Inst::new(OR_IMM.locked()).rm(Rm::Memory(Address::new(Base::Stack, 0))).long(0),
+            ),
         }
     }
 
     fn store(&mut self, ty: Type, memory: Memory, pointer: Value, value: Value) {
         let size = u32::from(memory.bytes);
-        let inst = if !ty.is_vector() && size >= 4 && let Some(constant) = self.immediate(ty, value) {
+        let inst = if !ty.is_vector()
+            && size >= 4
+            && let Some(constant) = self.immediate(ty, value)
+        {
             Inst::new(MOV_IMM.sized(size)).long(constant)
         } else {
             let opcode = match size {
@@ -102,7 +108,9 @@ impl Selector<'_> {
             AtomicOp::And => return self.push(locked(AND_TO).reg(operand)),
             AtomicOp::Or => return self.push(locked(OR_TO).reg(operand)),
             AtomicOp::Xor => return self.push(locked(XOR_TO).reg(operand)),
-            AtomicOp::Add | AtomicOp::Sub if !self.wanted.contains(Value::from_u32(to.vreg() as u32)) => {
+            AtomicOp::Add | AtomicOp::Sub
+                if !self.wanted.contains(Value::from_u32(to.vreg() as u32)) =>
+            {
                 return self.push(locked(ADD_TO).reg(operand));
             }
             AtomicOp::Add | AtomicOp::Sub => locked(XADD).tied_reg(old, operand),

@@ -46,7 +46,8 @@ pub fn select(function: &Function) -> Code {
     code.blocks.reverse();
     for number in 0..code.blocks.len() {
         let backwards = &code.blocks[number].insts;
-        code.blocks[number].insts = code.insts.len() - backwards.end..code.insts.len() - backwards.start;
+        code.blocks[number].insts =
+            code.insts.len() - backwards.end..code.insts.len() - backwards.start;
         for to in code.blocks[number].successors.clone() {
             code.blocks[to.index()].predecessors.push(regalloc2::Block::new(number));
         }
@@ -88,12 +89,22 @@ impl Selector<'_> {
                 self.code.insts[first..].reverse();
             }
         }
-        let mut params: Vec<_> = data.params.iter().map(|&param| self.own_register(param)).collect();
+        let mut params: Vec<_> =
+            data.params.iter().map(|&param| self.own_register(param)).collect();
         if block == self.function.layout[0] {
-            let defs = params.drain(..).zip(ARGUMENTS).map(|(param, at)| Operand::reg_fixed_def(param, at));
+            let defs = params
+                .drain(..)
+                .zip(ARGUMENTS)
+                .map(|(param, at)| Operand::reg_fixed_def(param, at));
             self.push(defs.fold(Inst::of(Action::Enter), Inst::implicit));
         }
-        BlockData { insts: start..self.code.insts.len(), params, args, cold: data.cold, ..BlockData::default() }
+        BlockData {
+            insts: start..self.code.insts.len(),
+            params,
+            args,
+            cold: data.cold,
+            ..BlockData::default()
+        }
     }
 
     /// Gives the arguments of a jump.
@@ -108,7 +119,9 @@ impl Selector<'_> {
             }
             Terminator::Branch(condition, _) => Inst::of(Action::Branch(self.flags(condition))),
             Terminator::Return(None) => Inst::of(Action::Return),
-            Terminator::Return(Some(value)) => Inst::of(Action::Return).implicit(self.fixed(value, RAX)),
+            Terminator::Return(Some(value)) => {
+                Inst::of(Action::Return).implicit(self.fixed(value, RAX))
+            }
         };
         self.push(inst);
         passed
@@ -118,7 +131,9 @@ impl Selector<'_> {
     fn inst(&mut self, to: VReg, inst: &lir::Inst) {
         match inst.op {
             Op::Call(callee) => self.call(Action::Call(callee), to, &inst.args, None),
-            Op::CallIndirect => self.call(Action::CallIndirect, to, &inst.args[1..], Some(inst.args[0])),
+            Op::CallIndirect => {
+                self.call(Action::CallIndirect, to, &inst.args[1..], Some(inst.args[0]))
+            }
             op if op.reads() || op.writes() => self.access(to, inst),
             Op::Convert(cast, from) => self.convert(to, cast, from, inst.ty, inst.args[0]),
             Op::Compare(_) if !inst.ty.is_vector() => self.truth(to, inst),

@@ -42,7 +42,11 @@ impl<'f> Selector<'f> {
             let lir::Inst { op, ty, args, .. } = &self.function[value];
             value = match *op {
                 Op::Convert(Cast::Trunc, _) => args[0],
-                Op::Convert(Cast::ZExt, _) if !ty.is_vector() && self.clears_upper_half(args[0]) => args[0],
+                Op::Convert(Cast::ZExt, _)
+                    if !ty.is_vector() && self.clears_upper_half(args[0]) =>
+                {
+                    args[0]
+                }
                 Op::Extract(0) if ty.is_float() => args[0],
                 _ => return value,
             };
@@ -53,7 +57,10 @@ impl<'f> Selector<'f> {
     fn clears_upper_half(&self, value: Value) -> bool {
         use Op::*;
         let op = self.function[value].op;
-        matches!(op, Unary(_) | Binary(_) | ShiftBy(..) | Compare(_) | MaskBits | Extract(_) | Load(_))
+        matches!(
+            op,
+            Unary(_) | Binary(_) | ShiftBy(..) | Compare(_) | MaskBits | Extract(_) | Load(_)
+        )
     }
 
     /// `value`, which is read as `ty`, in a register.
@@ -65,9 +72,13 @@ impl<'f> Selector<'f> {
         }
         let to = self.temporary(class(ty));
         match self.function.words(value) {
-            Some(words) if class(ty) == RegClass::Float => self.vector_constant(to, ty.bytes(), words),
+            Some(words) if class(ty) == RegClass::Float => {
+                self.vector_constant(to, ty.bytes(), words)
+            }
             Some(words) if ty == Type::I32 => self.integer_constant(to, words[0].into()),
-            Some(words) => self.integer_constant(to, u64::from(words[1]) << 32 | u64::from(words[0])),
+            Some(words) => {
+                self.integer_constant(to, u64::from(words[1]) << 32 | u64::from(words[0]))
+            }
             None => self.unary(LEA.sized(8), to, Rm::Memory(Address::new(Base::Stack, 0))),
         }
         Operand::reg_use(to)
@@ -124,7 +135,9 @@ impl<'f> Selector<'f> {
             return self.memory(pointer, memory.offset);
         }
         match self.function.words(value) {
-            Some(words) if class(ty) == RegClass::Float && words != [0; WORDS] => self.pooled(words),
+            Some(words) if class(ty) == RegClass::Float && words != [0; WORDS] => {
+                self.pooled(words)
+            }
             _ => anywhere(self.register(ty, value).vreg()),
         }
     }
@@ -134,7 +147,8 @@ impl<'f> Selector<'f> {
         let inst = &self.function[value];
         let Op::Load(memory) = inst.op else { return None };
         let is_fresh = inst.block == self.block && self.epochs[value] == self.epoch;
-        (is_fresh && !memory.volatile && ty.bytes() <= memory.bytes.into()).then(|| (inst.args[0], memory))
+        (is_fresh && !memory.volatile && ty.bytes() <= memory.bytes.into())
+            .then(|| (inst.args[0], memory))
     }
 
     pub(super) fn foldable_load(&self, ty: Type, value: Value) -> Option<(Value, Memory)> {
@@ -148,7 +162,8 @@ impl<'f> Selector<'f> {
     /// Whether `a` gains more than `b` from being the operand that may be in memory. Failing a
     /// better reason, the older value is the likelier to have been spilled.
     pub(super) fn prefers_memory(&self, ty: Type, a: Value, b: Value) -> bool {
-        let claim = |value| (self.is_in_memory(ty, value), !self.is_local(value), std::cmp::Reverse(value));
+        let claim =
+            |value| (self.is_in_memory(ty, value), !self.is_local(value), std::cmp::Reverse(value));
         claim(a) > claim(b)
     }
 
@@ -161,12 +176,14 @@ impl<'f> Selector<'f> {
     /// Whether this seems to be the last use of `value`, so that overwriting it costs no move.
     pub(super) fn dies(&self, value: Value) -> bool {
         let value = self.holder(value);
-        self.function[value].op.is_floating() || !self.wanted.contains(value) && self.is_local(value)
+        self.function[value].op.is_floating()
+            || !self.wanted.contains(value) && self.is_local(value)
     }
 
     /// The instruction behind `value`, if nothing else uses it and it is in this block.
     pub(super) fn absorbable(&self, value: Value) -> Option<&'f lir::Inst> {
-        Some(&self.function[value]).filter(|inst| inst.block == self.block && self.function.uses[value] == 1)
+        Some(&self.function[value])
+            .filter(|inst| inst.block == self.block && self.function.uses[value] == 1)
     }
 
     pub(super) fn immediate(&self, ty: Type, value: Value) -> Option<i32> {
@@ -177,15 +194,24 @@ impl<'f> Selector<'f> {
         let mut displacement = offset;
         let pointer = self.without_offset(Type::I64, pointer, 0, &mut displacement);
         let inst = &self.function[pointer];
-        let is_sum = inst.op == Op::Binary(BinOp::Add) && self.is_local(pointer) && !self.wanted.contains(pointer);
+        let is_sum = inst.op == Op::Binary(BinOp::Add)
+            && self.is_local(pointer)
+            && !self.wanted.contains(pointer);
         let terms = if is_sum { &inst.args[..] } else { &[pointer] };
         Rm::Memory(self.address(Type::I64, terms, displacement))
     }
 
     /// The sum of one or two `terms` and a displacement.
-    pub(super) fn address(&mut self, ty: Type, terms: &[Value], mut displacement: i32) -> Address<Operand> {
+    pub(super) fn address(
+        &mut self,
+        ty: Type,
+        terms: &[Value],
+        mut displacement: i32,
+    ) -> Address<Operand> {
         let scaled = |term: Value| match self.function[term] {
-            lir::Inst { op: Op::ShiftBy(BinOp::Shl, shift @ ..=3), ref args, .. } if self.is_local(term) => {
+            lir::Inst { op: Op::ShiftBy(BinOp::Shl, shift @ ..=3), ref args, .. }
+                if self.is_local(term) =>
+            {
                 Some((args[0], shift))
             }
             _ => None,
@@ -212,10 +238,15 @@ impl<'f> Selector<'f> {
     /// Moves the constant of `value + constant`, shifted left, into `displacement`.
     fn without_offset(&self, ty: Type, value: Value, shift: u8, displacement: &mut i32) -> Value {
         let inst = &self.function[value];
-        let sum = || self.immediate(ty, inst.args[1])?.checked_mul(1 << shift)?.checked_add(*displacement);
+        let sum = || {
+            self.immediate(ty, inst.args[1])?.checked_mul(1 << shift)?.checked_add(*displacement)
+        };
         match inst.op {
             // If the sum is live anyway, its operand should be left to die.
-            Op::Binary(BinOp::Add) if !self.wanted.contains(value) && let Some(sum) = sum() => {
+            Op::Binary(BinOp::Add)
+                if !self.wanted.contains(value)
+                    && let Some(sum) = sum() =>
+            {
                 *displacement = sum;
                 inst.args[0]
             }

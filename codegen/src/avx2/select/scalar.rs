@@ -40,7 +40,9 @@ impl Selector<'_> {
                 let (kept, moved) = (self.register(ty, kept), self.source(ty, moved));
                 let condition = self.flags(args[0]);
                 let condition = if swap { condition.opposite() } else { condition };
-                self.push(Inst::new(CMOVO.when(condition).sized(size)).tied_reg(to, kept).rm(moved));
+                self.push(
+                    Inst::new(CMOVO.when(condition).sized(size)).tied_reg(to, kept).rm(moved),
+                );
             }
             op => unreachable!("{op:?} is not legal on a general register"),
         }
@@ -54,8 +56,11 @@ impl Selector<'_> {
         if op.is_commutative() && claim(b) > claim(a) {
             (a, b) = (b, a);
         }
-        let is_scaled = |value| self.absorbable(value).is_some_and(|inst| matches!(inst.op, Op::ShiftBy(Shl, ..=3)));
-        let is_address = is_scaled(a) || is_scaled(b) || !self.dies(a) && self.foldable_load(ty, b).is_none();
+        let is_scaled = |value| {
+            self.absorbable(value).is_some_and(|inst| matches!(inst.op, Op::ShiftBy(Shl, ..=3)))
+        };
+        let is_address =
+            is_scaled(a) || is_scaled(b) || !self.dies(a) && self.foldable_load(ty, b).is_none();
         let (with_source, with_immediate) = match op {
             Add => (ADD, ADD_IMM),
             Sub => (SUB, SUB_IMM),
@@ -73,17 +78,27 @@ impl Selector<'_> {
                 let address = self.address(ty, terms, immediate.unwrap_or(0));
                 Inst::new(LEA.sized(size)).reg(def).rm(Rm::Memory(address))
             }
-            (Sub, _) if self.immediate(ty, a) == Some(0) => Inst::new(NEG.sized(size)).tied_rm(to, self.register(ty, b)),
-            (And, _) if let Some(&(_, opcode)) = low_part => Inst::new(opcode).reg(def).rm(self.source(ty, a)),
+            (Sub, _) if self.immediate(ty, a) == Some(0) => {
+                Inst::new(NEG.sized(size)).tied_rm(to, self.register(ty, b))
+            }
+            (And, _) if let Some(&(_, opcode)) = low_part => {
+                Inst::new(opcode).reg(def).rm(self.source(ty, a))
+            }
             (Mul, Some(factor @ (3 | 5 | 9))) => {
                 let a = self.register(ty, a);
                 let index = Some((a, factor.ilog2() as u8));
                 let address = Address { index, ..Address::new(Base::Register(a), 0) };
                 Inst::new(LEA.sized(size)).reg(def).rm(Rm::Memory(address))
             }
-            (Mul, Some(factor)) => Inst::new(IMUL_IMM.sized(size)).reg(def).rm(self.source(ty, a)).long(factor),
-            (_, Some(b)) => Inst::new(with_immediate.sized(size)).tied_rm(to, self.register(ty, a)).long(b),
-            (_, None) => Inst::new(with_source.sized(size)).tied_reg(to, self.register(ty, a)).rm(self.source(ty, b)),
+            (Mul, Some(factor)) => {
+                Inst::new(IMUL_IMM.sized(size)).reg(def).rm(self.source(ty, a)).long(factor)
+            }
+            (_, Some(b)) => {
+                Inst::new(with_immediate.sized(size)).tied_rm(to, self.register(ty, a)).long(b)
+            }
+            (_, None) => Inst::new(with_source.sized(size))
+                .tied_reg(to, self.register(ty, a))
+                .rm(self.source(ty, b)),
         };
         self.push(inst);
     }
@@ -113,7 +128,10 @@ impl Selector<'_> {
                 Inst::new(opcode.sized(size)).reg(def).rm(self.source(ty, raised.args[0]))
             }
             (Shl, _) if count <= 3 && !self.dies(a) => {
-                let address = Address { index: Some((self.register(ty, a), count)), ..Address::new(Base::None, 0) };
+                let address = Address {
+                    index: Some((self.register(ty, a), count)),
+                    ..Address::new(Base::None, 0)
+                };
                 Inst::new(LEA.sized(size)).reg(def).rm(Rm::Memory(address))
             }
             _ => {
@@ -143,13 +161,17 @@ impl Selector<'_> {
             if opcode == DIV {
                 self.integer_constant(high, 0);
             } else {
-                let spread = Inst::new(SAR_IMM.sized(ty.bytes())).tied_rm(high, Operand::reg_use(low.vreg()));
+                let spread = Inst::new(SAR_IMM.sized(ty.bytes()))
+                    .tied_rm(high, Operand::reg_use(low.vreg()));
                 self.push(spread.byte(ty.scalar.bits() as u8 - 1));
             }
             inst = inst.implicit(Operand::reg_fixed_use(high, RDX));
         }
         let (rax, rdx) = if matches!(op, SDiv | UDiv) { (to, other) } else { (other, to) };
-        self.push(inst.implicit(Operand::reg_fixed_def(rax, RAX)).implicit(Operand::reg_fixed_def(rdx, RDX)));
+        self.push(
+            inst.implicit(Operand::reg_fixed_def(rax, RAX))
+                .implicit(Operand::reg_fixed_def(rdx, RDX)),
+        );
     }
 
     /// The result of a scalar comparison, as 0 or 1.
@@ -163,12 +185,15 @@ impl Selector<'_> {
     /// Sets the flags, and tells which condition on them means that `truth` holds.
     pub(super) fn flags(&mut self, mut truth: Value) -> Condition {
         let inst = &self.function[truth];
-        let inverted = inst.op == Op::Binary(Xor) && self.immediate(Type::I32, inst.args[1]) == Some(1);
+        let inverted =
+            inst.op == Op::Binary(Xor) && self.immediate(Type::I32, inst.args[1]) == Some(1);
         if inverted {
             truth = inst.args[0];
         }
         let condition = match &self.function[truth] {
-            inst @ lir::Inst { op: Op::Compare(_), .. } if inst.block == self.block => self.compare(inst),
+            inst @ lir::Inst { op: Op::Compare(_), .. } if inst.block == self.block => {
+                self.compare(inst)
+            }
             _ => {
                 self.test(Type::I32, truth);
                 Condition::NotEqual
@@ -184,7 +209,9 @@ impl Selector<'_> {
             Some(and) if let Some(bits) = self.immediate(ty, and.args[1]) => {
                 Inst::new(TEST_IMM.sized(size)).rm(self.source(ty, and.args[0])).long(bits)
             }
-            Some(and) => Inst::new(TEST.sized(size)).reg(self.register(ty, and.args[0])).rm(self.source(ty, and.args[1])),
+            Some(and) => Inst::new(TEST.sized(size))
+                .reg(self.register(ty, and.args[0]))
+                .rm(self.source(ty, and.args[1])),
             None if self.is_local(value) => {
                 let value = self.register(ty, value);
                 Inst::new(TEST.sized(size)).reg(value).rm_register(value)
@@ -207,7 +234,9 @@ impl Selector<'_> {
             Cond::ULe => Condition::BelowOrEqual,
             _ => return self.compare_floats(cond, ty, a, b),
         };
-        if !self.function[b].op.is_floating() && (self.function[a].op.is_floating() || self.prefers_memory(ty, a, b)) {
+        if !self.function[b].op.is_floating()
+            && (self.function[a].op.is_floating() || self.prefers_memory(ty, a, b))
+        {
             (a, b, condition) = (b, a, condition.swapped());
         }
         let inst = match self.immediate(ty, b) {
@@ -216,7 +245,9 @@ impl Selector<'_> {
                 return condition;
             }
             Some(b) => Inst::new(CMP_IMM.sized(ty.bytes())).rm(self.source(ty, a)).long(b),
-            None => Inst::new(CMP.sized(ty.bytes())).reg(self.register(ty, a)).rm(self.source(ty, b)),
+            None => {
+                Inst::new(CMP.sized(ty.bytes())).reg(self.register(ty, a)).rm(self.source(ty, b))
+            }
         };
         self.push(inst);
         condition
@@ -229,9 +260,14 @@ impl Selector<'_> {
             Cond::FLe => Condition::AboveOrEqual,
             Cond::FUnordered => Condition::Parity,
             _ => {
-                let mask = self.vector_temporary(|this, mask| this.compare_lanes(mask, cond, ty, a, b));
+                let mask =
+                    self.vector_temporary(|this, mask| this.compare_lanes(mask, cond, ty, a, b));
                 let bits = self.temporary(RegClass::Int);
-                self.push(Inst::new(VMOVD_TO).reg(Operand::reg_use(mask)).rm_register(Operand::reg_def(bits)));
+                self.push(
+                    Inst::new(VMOVD_TO)
+                        .reg(Operand::reg_use(mask))
+                        .rm_register(Operand::reg_def(bits)),
+                );
                 self.push(Inst::new(CMP_IMM).rm(anywhere(bits)).long(0));
                 return Condition::NotEqual;
             }

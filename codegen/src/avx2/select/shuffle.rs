@@ -66,16 +66,21 @@ fn map(picks: Picks, map: impl Fn(u8) -> u8) -> Picks {
 }
 
 fn shufps(picks: Picks) -> Option<u8> {
-    immediate(picks, |at, pick| (at % HALF * 2, within(pick, at % HALF / 2 * B + at / HALF * HALF, HALF)))
+    immediate(picks, |at, pick| {
+        (at % HALF * 2, within(pick, at % HALF / 2 * B + at / HALF * HALF, HALF))
+    })
 }
 
 /// One instruction on two operands in this order, and its immediate.
 fn single(picks: Picks) -> Option<(Opcode, Option<u8>)> {
-    let interleaved = |from: u8| fits(picks, |at| at % 2 * B + at / HALF * HALF + at % HALF / 2 + from);
+    let interleaved =
+        |from: u8| fits(picks, |at| at % 2 * B + at / HALF * HALF + at % HALF / 2 + from);
     let blend = || immediate(picks, |at, pick| (at, group(at, pick, B)));
     let shufpd = || {
         let offset = |at: u8, pick| within(pick, at / 2 % 2 * B + at / HALF * HALF, HALF);
-        immediate(picks, |at, pick| (at / 2, offset(at, pick).and_then(|offset| group(at, offset, 2))))
+        immediate(picks, |at, pick| {
+            (at / 2, offset(at, pick).and_then(|offset| group(at, offset, 2)))
+        })
     };
     Some(match () {
         _ if let Some(bits) = blend() => (VBLENDPS, Some(bits)),
@@ -126,7 +131,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn upper_half(&mut self, to: VReg, vector: Operand) {
-        self.push(Inst::new(VEXTRACTF128.holding(32)).reg(vector).rm_register(Operand::reg_def(to)).byte(1));
+        self.push(
+            Inst::new(VEXTRACTF128.holding(32))
+                .reg(vector)
+                .rm_register(Operand::reg_def(to))
+                .byte(1),
+        );
     }
 
     fn input_register(&mut self, bytes: u32, input: Input) -> Operand {
@@ -149,7 +159,9 @@ impl Selector<'_> {
         let unary = |this: &mut Self, opcode: Opcode, read| {
             Inst::new(opcode.holding(size)).reg(Operand::reg_def(to)).rm(this.input_source(read, a))
         };
-        let inst = if let Some(bits) = immediate(picks, |at, pick| (at % HALF * 2, in_halves(at, pick))) {
+        let inst = if let Some(bits) =
+            immediate(picks, |at, pick| (at % HALF * 2, in_halves(at, pick)))
+        {
             unary(self, VPSHUFD, size).byte(bits)
         } else if fits(picks, |_| 0) {
             unary(self, VBROADCASTSS, 4)
@@ -161,16 +173,27 @@ impl Selector<'_> {
         } else if let Some(folded) = fold_halves(picks) {
             let low = self.input_register(size, a);
             let high = self.vector_temporary(|this, high| this.upper_half(high, low));
-            return self.shuffle_two(to, folded, Input::Temporary(low.vreg()), Input::Temporary(high));
+            return self.shuffle_two(
+                to,
+                folded,
+                Input::Temporary(low.vreg()),
+                Input::Temporary(high),
+            );
         } else if fits(picks, |at| at % HALF) {
             let a = self.input_register(16, a);
             binary(VINSERTF128.holding(size), to, a, Rm::Register(a)).byte(1)
         } else if wanted(picks).all(|(at, pick)| in_halves(at, pick).is_some()) {
-            binary(VPERMILPS.holding(size), to, self.input_register(size, a), self.pooled(picks.map(u32::from)))
+            binary(
+                VPERMILPS.holding(size),
+                to,
+                self.input_register(size, a),
+                self.pooled(picks.map(u32::from)),
+            )
         } else if let Some(bits) = pairs(picks) {
             unary(self, VPERMPD, size).byte(bits)
         } else {
-            let indices = self.vector_temporary(|this, to| this.vector_constant(to, size, picks.map(u32::from)));
+            let indices = self
+                .vector_temporary(|this, to| this.vector_constant(to, size, picks.map(u32::from)));
             binary(VPERMPS.holding(size), to, Operand::reg_use(indices), self.input_source(size, a))
         };
         self.push(inst);
@@ -184,11 +207,17 @@ impl Selector<'_> {
         if let Some(((opcode, bits), a, b)) = direct {
             let size = bytes(picks);
             let read = if opcode == VINSERTF128 { 16 } else { size };
-            let inst = binary(opcode.holding(size), to, self.input_register(read, a), self.input_source(read, b));
+            let inst = binary(
+                opcode.holding(size),
+                to,
+                self.input_register(read, a),
+                self.input_source(read, b),
+            );
             return self.push(bits.into_iter().fold(inst, Inst::byte));
         }
         if let Some((first, second)) = shufps_then_pairs(picks).or_else(|| blend_then_one(picks)) {
-            let middle = self.vector_temporary(|this, middle| this.shuffle_two(middle, first, a, b));
+            let middle =
+                self.vector_temporary(|this, middle| this.shuffle_two(middle, first, a, b));
             return self.shuffle_one(to, second, Input::Temporary(middle));
         }
         let [a, b] = orders.map(|(picks, input, _)| {
@@ -196,7 +225,9 @@ impl Selector<'_> {
             if fits(own, |at| at) {
                 return input;
             }
-            Input::Temporary(self.vector_temporary(|this, moved| this.shuffle_one(moved, own, input)))
+            Input::Temporary(
+                self.vector_temporary(|this, moved| this.shuffle_one(moved, own, input)),
+            )
         });
         let blend = |at: usize| if picks[at] == ANY { ANY } else { picks[at] / B * B + at as u8 };
         self.shuffle_two(to, std::array::from_fn(blend), a, b);

@@ -60,7 +60,9 @@ impl Selector<'_> {
         let (ty, args, size) = (inst.ty, &inst.args, inst.ty.bytes());
         match inst.op {
             Op::Unary(op) => self.vector_unary(to, op, ty, args[0]),
-            Op::Binary(op) => self.lanewise(binary_opcode(op, ty), op.is_commutative(), to, ty, args[0], args[1]),
+            Op::Binary(op) => {
+                self.lanewise(binary_opcode(op, ty), op.is_commutative(), to, ty, args[0], args[1])
+            }
             Op::AndNot => self.lanewise(VPANDN.holding(size), false, to, ty, args[0], args[1]),
             Op::MulWide { signed } => {
                 let opcode = if signed { VPMULDQ } else { VPMULUDQ };
@@ -70,7 +72,11 @@ impl Selector<'_> {
             Op::Fma => self.fused(to, ty, [args[0], args[1], args[2]]),
             Op::Compare(cond) => self.compare_lanes(to, cond, ty, args[0], args[1]),
             Op::Select => {
-                let mask = if ty.is_vector() { self.register(ty, args[0]) } else { self.scalar_mask(ty, args[0]) };
+                let mask = if ty.is_vector() {
+                    self.register(ty, args[0])
+                } else {
+                    self.scalar_mask(ty, args[0])
+                };
                 let whole = ty.with_lanes(ty.lanes.max(16 / ty.scalar.bytes() as u8));
                 let (no, yes) = (self.register(ty, args[2]), self.source(whole, args[1]));
                 self.push(binary(VBLENDVPS.holding(size), to, no, yes).fourth(mask));
@@ -80,7 +86,9 @@ impl Selector<'_> {
             Op::Extract(lane) => self.extract(to, ty, args[0], lane),
             Op::Insert(lane) => self.insert(to, ty, args[0], args[1], lane),
             Op::Shuffle(picks) => self.shuffle(to, picks, args[0], args[1]),
-            Op::Permute if size == 32 => self.lanewise(VPERMPS.holding(size), false, to, ty, args[1], args[0]),
+            Op::Permute if size == 32 => {
+                self.lanewise(VPERMPS.holding(size), false, to, ty, args[1], args[0])
+            }
             Op::Permute => self.lanewise(VPERMILPS, false, to, ty, args[0], args[1]),
             Op::MaskBits => {
                 let mask = self.register(ty, args[0]);
@@ -101,7 +109,8 @@ impl Selector<'_> {
         let sign = 1 << (ty.scalar.bits() - 1);
         let (opcode, rounding) = match op {
             UnOp::FNeg | UnOp::FAbs => {
-                let (opcode, bits) = if op == UnOp::FNeg { (VXORPS, sign) } else { (VANDPS, sign - 1) };
+                let (opcode, bits) =
+                    if op == UnOp::FNeg { (VXORPS, sign) } else { (VANDPS, sign - 1) };
                 let (a, bits) = (self.register(ty, a), self.splatted(ty, bits));
                 return self.push(binary(opcode.holding(ty.bytes()), to, a, bits));
             }
@@ -126,10 +135,13 @@ impl Selector<'_> {
         let opcode = match op {
             RotL => {
                 let size = ty.scalar.bytes() as u8;
-                let picks = self.byte_picks(|byte| byte / size * size + (byte + size - count / 8) % size);
+                let picks =
+                    self.byte_picks(|byte| byte / size * size + (byte + size - count / 8) % size);
                 return self.push(binary(VPSHUFB.holding(ty.bytes()), to, a, picks));
             }
-            Shl if count == 1 => return self.push(binary(binary_opcode(Add, ty), to, a, Rm::Register(a))),
+            Shl if count == 1 => {
+                return self.push(binary(binary_opcode(Add, ty), to, a, Rm::Register(a)));
+            }
             Shl => by_width(ty, VPSLLD, VPSLLQ),
             LShr => by_width(ty, VPSRLD, VPSRLQ),
             _ => VPSRAD.holding(ty.bytes()),
@@ -145,14 +157,21 @@ impl Selector<'_> {
 
     /// The instruction overwrites one operand and may have one in memory. Its form says which.
     fn fused(&mut self, to: VReg, ty: Type, args: [Value; 3]) {
-        let negated = args.map(|arg| self.function.def(ty, arg).filter(|inst| inst.op == Op::Unary(UnOp::FNeg)));
-        let [mut a, mut b, c] = [0, 1, 2].map(|index| negated[index].map_or(args[index], |inst| inst.args[0]));
+        let negated = args
+            .map(|arg| self.function.def(ty, arg).filter(|inst| inst.op == Op::Unary(UnOp::FNeg)));
+        let [mut a, mut b, c] =
+            [0, 1, 2].map(|index| negated[index].map_or(args[index], |inst| inst.args[0]));
         let [minus_a, minus_b, minus_c] = negated.map(|inst| inst.is_some());
         // Best of all is to overwrite what the loop carries, so that its back edge needs no move.
         let claim = |value: Value, is_addend: bool| {
             let (op, in_memory) = (self.function[value].op, self.is_in_memory(ty, value));
             let is_free = !in_memory && self.dies(value);
-            (is_free, is_free && (op == Op::Param || is_addend && op == Op::Fma), in_memory, is_addend)
+            (
+                is_free,
+                is_free && (op == Op::Param || is_addend && op == Op::Fma),
+                in_memory,
+                is_addend,
+            )
         };
         if claim(b, false) > claim(a, false) {
             (a, b) = (b, a);
@@ -179,7 +198,8 @@ impl Selector<'_> {
             Cond::Eq => return self.lanewise(by_width(ty, VPCMPEQD, VPCMPEQQ), true, to, ty, a, b),
             _ => return self.lanewise(by_width(ty, VPCMPGTD, VPCMPGTQ), false, to, ty, b, a),
         };
-        let (a, b, predicate) = if self.prefers_memory(ty, a, b) { (b, a, backwards) } else { (a, b, forwards) };
+        let (a, b, predicate) =
+            if self.prefers_memory(ty, a, b) { (b, a, backwards) } else { (a, b, forwards) };
         let (a, b) = (self.register(ty, a), self.source(ty, b));
         self.push(binary(VCMP.on(ty), to, a, b).byte(predicate));
     }
@@ -224,7 +244,8 @@ impl Selector<'_> {
     }
 
     fn extract(&mut self, to: VReg, ty: Type, vector: Value, lane: u8) {
-        let (vector, def, size) = (self.register(ty, vector), Operand::reg_def(to), ty.scalar.bytes());
+        let (vector, def, size) =
+            (self.register(ty, vector), Operand::reg_def(to), ty.scalar.bytes());
         self.push(match ty.scalar {
             Scalar::F32 => Inst::new(VPSHUFD).reg(def).rm_register(vector).byte(lane),
             Scalar::F64 => Inst::new(VPSHUFD).reg(def).rm_register(vector).byte(0b1110),
