@@ -38,7 +38,7 @@ real EXPORT(tgamma)(real x)
 
     // The product of a negative x overflows before its reciprocal underflows.
     real unit = fabs(n) > 2 ? SCALE_DOWN : 1;
-    real product = factors_between(x < -FIRST_COARSE ? 0 : near, unit);
+    real product = factors_between(near, unit);
     real value = n > 0 ? product / reciprocal / unit : unit / (product * f * reciprocal);
     return x == 0 ? 1 / x : is_gamma_pole(x) ? NAN : value;
 }
