@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from formats import Format
-from remez import Function, Real, mp
+import mpmath as mp
+from remez import Function, Real
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from remez import Real, mp
+import mpmath as mp
+from remez import Real
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from approximations import Polynomial, constants, polynomials
 from formats import DOUBLE, FLOAT, Format
-from remez import Real, minimax, mp, sample, worst_error
+import mpmath as mp
+from remez import Real, minimax, sample, worst_error
 
 OUTPUT = Path(__file__).resolve().parent.parent / "library" / "math" / "generated"
 BANNER = "// Written by builtins/coefficients/generate.py: change that, not this.\n"

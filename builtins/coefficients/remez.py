@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, TypeAlias
 
-import mpmath as mp  # type: ignore[import-untyped, import-not-found, unused-ignore]
+import mpmath as mp
 
 Real: TypeAlias = Any  # An mpmath number: the package has no annotations.
 Function: TypeAlias = Callable[[Real], Real]
