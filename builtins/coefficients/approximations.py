@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from formats import Format
 import mpmath as mp
+from formats import Format
 from remez import Function, Real
 
 

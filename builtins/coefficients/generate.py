@@ -5,9 +5,9 @@ import argparse
 import sys
 from pathlib import Path
 
+import mpmath as mp
 from approximations import Polynomial, constants, polynomials
 from formats import DOUBLE, FLOAT, Format
-import mpmath as mp
 from remez import Real, minimax, sample, worst_error
 
 OUTPUT = Path(__file__).resolve().parent.parent / "library" / "math" / "generated"
@@ -57,7 +57,9 @@ def format_header(fmt: Format) -> str:
 def turns_header() -> str:
     with mp.workprec(64 * (TURN_WORDS + 1)):
         words = [int(mp.ldexp(1 / (2 * mp.pi), 64 * i)) % 2**64 for i in range(TURN_WORDS)]
-    rows = (" ".join(f"{word:#018x}," for word in words[i : i + 4]) for i in range(0, TURN_WORDS, 4))
+    rows = (
+        " ".join(f"{word:#018x}," for word in words[i : i + 4]) for i in range(0, TURN_WORDS, 4)
+    )
     return (
         f"{BANNER}\n// The bits of 1 / (2 pi). The first word is the integer part.\n"
         "static constant ulong TURNS_PER_RADIAN[] = {\n"

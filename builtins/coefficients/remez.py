@@ -29,7 +29,9 @@ class Sample:
 def sample(function: Function, weight: Function, low: Real, high: Real) -> list[Sample]:
     """Samples at Chebyshev's nodes: dense where extrema are, and on neither end nor the middle."""
     middle, radius = mp.mpf(low + high) / 2, mp.mpf(high - low) / 2
-    nodes = (middle - radius * mp.cospi((i + 0.5) / mp.mpf(GRID_POINTS)) for i in range(GRID_POINTS))
+    nodes = (
+        middle - radius * mp.cospi((i + 0.5) / mp.mpf(GRID_POINTS)) for i in range(GRID_POINTS)
+    )
     return [Sample(x, function(x), abs(weight(x))) for x in nodes]
 
 
