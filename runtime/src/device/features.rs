@@ -37,8 +37,15 @@ const REQUIRED_BY_3_1: &[&str] = &[
     "cl_khr_suggested_local_work_size",
 ];
 
-pub const SPIRV: &[Version] =
-    &[Version(1, 0), Version(1, 1), Version(1, 2), Version(1, 3), Version(1, 4)];
+pub const SPIRV: &[Version] = &[
+    Version(1, 0),
+    Version(1, 1),
+    Version(1, 2),
+    Version(1, 3),
+    Version(1, 4),
+    Version(1, 5),
+    Version(1, 6),
+];
 
 pub const NON_UNIFORM_WORK_GROUPS: bool = true;
 
@@ -58,7 +65,9 @@ pub const PLATFORM_EXTENSIONS: &[(&str, Version)] = &[
 /// Extensions of the device that OpenCL C does not see.
 const DEVICE_EXTENSIONS: &[(&str, Version)] = &[
     ("cl_khr_device_uuid", FIRST),
+    ("cl_khr_expect_assume", FIRST),
     ("cl_khr_il_program", FIRST),
+    ("cl_khr_spirv_linkonce_odr", FIRST),
     ("cl_khr_image2d_from_buffer", FIRST),
     ("cl_khr_spirv_no_integer_wrap_decoration", FIRST),
     ("cl_khr_spirv_queries", FIRST),

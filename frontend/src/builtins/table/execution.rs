@@ -70,7 +70,7 @@ pub(super) static SECTIONS: &[Section] = &[
     .declaring(&[Capability::GroupUniformArithmeticKHR])
     .extending("SPV_KHR_uniform_group_instructions"),
     // With the types that cl_khr_subgroup_extended_types adds.
-    section(Needs::Extension("cl_khr_subgroups"), rows! {
+    section(Needs::Feature("__opencl_c_subgroups"), rows! {
         get_sub_group_size:          FIXED, fn() -> UINT, Input(BuiltIn::SubgroupSize);
         get_max_sub_group_size:      FIXED, fn() -> UINT, Input(BuiltIn::SubgroupMaxSize);
         get_num_sub_groups:          FIXED, fn() -> UINT, Input(BuiltIn::NumSubgroups);
