@@ -14,6 +14,8 @@ mod emit;
 mod error;
 mod executable;
 mod facts;
+#[cfg(test)]
+mod filetest;
 pub mod image;
 mod kernel;
 mod legalize;

@@ -33,6 +33,7 @@ pub use function::{
 pub use loops::{Loop, LoopData, Loops};
 pub use module::{FuncId, Global, GlobalData, Home, Module};
 pub use op::{Access, AtomicOp, BinOp, Cast, Cond, Effect, Lanes, Op, Query, UnOp, Wrap};
+pub use text::ParseError;
 pub use types::{Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};
 

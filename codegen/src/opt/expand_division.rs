@@ -110,3 +110,42 @@ fn signed_quotient(out: &mut Builder<'_>, x: Value, divisor: i64) -> Value {
     let zero = out.int(ty, 0);
     out.binary(Sub, zero, quotient)
 }
+
+#[cfg(test)]
+mod tests {
+    use gantry_ir::fold;
+
+    use super::*;
+
+    /// Small numbers, and those around each power of two and each third of one, of either sign.
+    fn samples(ty: Type) -> Vec<u64> {
+        let powers =
+            (4..ty.scalar.bits()).step_by(3).chain([ty.scalar.bits() - 1]).map(|n| 1u64 << n);
+        let near = powers.flat_map(|power| [power - 1, power, power + 1, power / 3]);
+        let signed = (2..15).chain(near).flat_map(|bits| [bits, (bits - 1).wrapping_neg()]);
+        signed.map(|bits| bits & ty.lane_mask()).collect()
+    }
+
+    fn evaluate(op: BinOp, ty: Type, dividend: u64, divisor: u64) -> Option<u64> {
+        let mut function = Function::new("", &[], ty);
+        let (entry, dividend) = (function.entry, function.constant(ty, dividend));
+        let result = expand(&mut Builder::new(&mut function, entry), op, dividend, divisor);
+        for value in function.blocks[entry].insts.clone() {
+            function.values[value].op = Op::Const(fold::inst(&function, &function.values[value])?);
+        }
+        function.bits(result)
+    }
+
+    #[test]
+    fn expansions_agree_with_division() {
+        for ty in [Type::I8, Type::I32, Type::I64] {
+            let samples = samples(ty);
+            for (&a, &b) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))) {
+                for op in [SDiv, UDiv, SRem] {
+                    let expected = fold::binary(op, ty, a, b);
+                    assert_eq!(evaluate(op, ty, a, b), Some(expected), "{a} {op:?} {b} as {ty}");
+                }
+            }
+        }
+    }
+}

@@ -19,9 +19,13 @@
 //! result's, except that a comparison shows its operands' and a store shows the stored value's.
 //! A constant of any other type is followed by its own. Functions are `fn0`, `fn1`, ... in order.
 
+mod line;
+mod parse;
 mod print;
 
-use crate::{Op, Query};
+pub use parse::ParseError;
+
+use crate::{AtomicOp, Op, Query};
 
 /// The operations that a mnemonic alone describes.
 const PLAIN_OPS: &[(Op, &str)] = &[
@@ -43,6 +47,25 @@ const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Ballot, "ballot"),
     (Op::Exchange, "exchange"),
     (Op::CallIndirect, "call_indirect"),
+];
+
+/// Every query, given a dimension.
+const QUERIES: &[fn(u8) -> Query] = &[
+    Query::GlobalId,
+    Query::LocalId,
+    Query::GroupId,
+    Query::GlobalOffset,
+    Query::GlobalSize,
+    Query::LocalSize,
+    Query::EnqueuedLocalSize,
+    Query::NumGroups,
+    |_| Query::WorkDim,
+    |_| Query::MaxSubGroupSize,
+    |_| Query::Launch,
+    |_| Query::Arguments,
+    |_| Query::LocalStart,
+    |_| Query::PrivateStart,
+    |_| Query::PrivateEnd,
 ];
 
 /// A query's name, and its dimension if it has one.
@@ -70,7 +93,7 @@ fn spell_query(query: Query) -> (&'static str, Option<u8>) {
 fn shown_operand(op: Op) -> Option<usize> {
     match op {
         Op::Compare(_) | Op::Write(_) => Some(0),
-        Op::Store(_) | Op::MaskedStore | Op::Atomic(crate::AtomicOp::Store) => Some(1),
+        Op::Store(_) | Op::MaskedStore | Op::Atomic(AtomicOp::Store) => Some(1),
         Op::Scatter { .. } => Some(2),
         _ => None,
     }
