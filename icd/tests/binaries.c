@@ -58,6 +58,7 @@ TEST(a_binary_runs_in_another_context_and_is_given_back_unchanged)
     CHECK(!memcmp(binary_of(program)->bytes, binary->bytes, binary->size));
     EQUAL(clCompileProgram(program, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL),
           CL_INVALID_OPERATION);
+    EQUAL(result_of(program), 12);
     EQUAL(result_of(built(program)), 12);
     CHECK(!memcmp(binary_of(program)->bytes, binary->bytes, binary->size));
 }

@@ -224,6 +224,20 @@ TEST(each_device_keeps_its_own_build)
     }
 }
 
+TEST(a_sub_device_falls_back_on_the_build_for_its_parent)
+{
+    cl_device_partition_property split[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
+    cl_device_id parent = device;
+    if (clCreateSubDevices(parent, split, 1, &device, NULL) != CL_SUCCESS)
+        skip("one compute unit cannot be split");
+    context = MADE(clCreateContext(NULL, 2, (cl_device_id[]){parent, device}, NULL, NULL, &error));
+    queue = new_queue(0);
+    cl_program program = from_source(STORE);
+    OK(clBuildProgram(program, 1, &parent, "-DVALUE=6", NULL, NULL));
+    EQUAL(build_status(program), CL_BUILD_SUCCESS);
+    EQUAL(result_of(program), 6);
+}
+
 static void *build_and_run(void *number)
 {
     char options[32];

@@ -8,7 +8,7 @@ use gantry_frontend::{LinkOptions, Options};
 
 use super::binary::BinaryType;
 use super::job::{self, EmbeddedHeader, Input, Product};
-use super::{BuildStatus, Origin, Program};
+use super::{BuildStatus, DeviceBuild, Origin, Program};
 use crate::{Context, Device, Error, Result, bail, ensure, host, settings};
 
 /// Is told that a build has ended, well or badly. Giving one moves the build to the background.
@@ -97,6 +97,25 @@ impl Program {
         Ok(build)
     }
 
+    /// Applications make kernels from an executable binary without building it first.
+    pub(super) fn link_given_executables(&self) {
+        let Origin::Binaries(binaries) = &self.origin else { return };
+        let is_unbuilt = |build: &DeviceBuild| build.status == BuildStatus::None;
+        if !self.state.lock().builds.iter().all(is_unbuilt) {
+            return;
+        }
+        for (index, binary) in binaries.iter().enumerate() {
+            if binary.binary_type() == BinaryType::Executable {
+                let product =
+                    job::run(&Input::Binaries(vec![binary.clone()]), BinaryType::Executable);
+                let build = &mut self.state.lock().builds[index];
+                if is_unbuilt(build) {
+                    build.finish(product);
+                }
+            }
+        }
+    }
+
     fn embed(&self, name: &str, header: &Program) -> Result<EmbeddedHeader> {
         self.context.check_same(&header.context, "a header")?;
         let Origin::Source(text) = &header.origin else {
@@ -165,11 +184,16 @@ impl Program {
     fn finish(&self, indices: &[usize], product: &Product) {
         let mut state = self.state.lock();
         for &index in indices {
-            let build = &mut state.builds[index];
-            let is_good = product.binary.is_some();
-            build.status = if is_good { BuildStatus::Success } else { BuildStatus::Error };
-            build.product = product.clone();
+            state.builds[index].finish(product.clone());
         }
+    }
+}
+
+impl DeviceBuild {
+    fn finish(&mut self, product: Product) {
+        self.status =
+            if product.binary.is_some() { BuildStatus::Success } else { BuildStatus::Error };
+        self.product = product;
     }
 }
 

@@ -171,9 +171,21 @@ impl Program {
         index.ok_or_else(|| error!(CL_INVALID_DEVICE, "the device is not one of the program's"))
     }
 
-    /// One for each device. A program made from binaries has those, built or not.
+    /// The indices of `device` and of the devices that it is a part of, nearest first.
+    fn lineage(&self, device: &Device) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(device), |device| device.parent().map(|parent| &**parent))
+            .filter_map(|device| self.index_of(device).ok())
+    }
+
+    /// One for each device. A sub-device without a build of its own has its parent's, and a program
+    /// made from binaries has those, built or not.
     pub fn builds(&self) -> Vec<DeviceBuild> {
-        let mut builds = self.state.lock().builds.clone();
+        let own = self.state.lock().builds.clone();
+        let build_for = |device: &Arc<Device>| {
+            let mut lineage = self.lineage(device).map(|index| &own[index]);
+            lineage.find(|build| build.status != BuildStatus::None).cloned().unwrap_or_default()
+        };
+        let mut builds: Vec<_> = self.devices.iter().map(build_for).collect();
         if let Origin::Binaries(binaries) = &self.origin {
             for (build, given) in builds.iter_mut().zip(binaries) {
                 build.product.binary.get_or_insert_with(|| given.clone());
@@ -201,6 +213,7 @@ impl Program {
 
     /// A kernel's hold on the program. Fails unless it is built for some device.
     pub fn attach(self: &Arc<Self>) -> Result<Attachment> {
+        self.link_given_executables();
         let mut state = self.state.lock();
         let executables = state.executables()?;
         state.kernels += 1;
@@ -247,11 +260,9 @@ impl Attachment {
 
     /// What is built for `device` or, failing that, for the nearest device that it is a part of.
     pub fn executable_for(&self, device: &Device) -> Result<&Arc<Executable>> {
-        std::iter::successors(Some(device), |device| device.parent().map(|parent| &**parent))
-            .find_map(|device| self.executables[self.program.index_of(device).ok()?].as_ref())
-            .ok_or_else(|| {
-                error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the device")
-            })
+        self.program.lineage(device).find_map(|index| self.executables[index].as_ref()).ok_or_else(
+            || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the device"),
+        )
     }
 }
 
