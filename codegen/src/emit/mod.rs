@@ -29,7 +29,12 @@ pub fn emit(
     target: Target,
     observer: Observer<'_>,
 ) -> Result<MachineCode> {
-    link(|id| compile(&module, id, tier, target, observer))
+    let code = link(|id| compile(&module, id, tier, target, observer))?;
+    if let Some(observer) = observer {
+        let lines = code.bytes.chunks(16).map(|line| format!("{line:02x?}\n"));
+        observer("machine-code", &lines.collect::<String>().replace(['[', ',', ']'], ""));
+    }
+    Ok(code)
 }
 
 fn link(compile: impl Fn(FuncId) -> Result<Object>) -> Result<MachineCode> {
