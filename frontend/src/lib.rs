@@ -23,6 +23,7 @@ use bumpalo::Bump;
 use check::Checker;
 use diagnostics::Diagnostics;
 pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version};
+pub use parse::MAX_NESTING;
 pub use preprocess::Header;
 use preprocess::Preprocessed;
 

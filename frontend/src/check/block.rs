@@ -194,7 +194,7 @@ impl<'a> Checker<'a> {
         };
         if sizes.len() != local_count {
             let message = format!(
-                "the block needs {local_count} sizes of local memory, but {} are given",
+                "expected a size for each parameter of the block: {local_count}, not {}",
                 sizes.len()
             );
             return self.reject(span, message);

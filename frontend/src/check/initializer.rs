@@ -173,8 +173,7 @@ impl<'a> Checker<'a> {
             let inner = Cursor { aggregate: slot, index: 0 };
             match init {
                 Init::Expr(value)
-                    if !self.is_string_for(slot.ty, value)
-                        && !(matches!(slot.ty, Type::Record(_)) && slot.ty == value.ty)
+                    if !self.fills_whole(value, slot.ty)
                         && self.types.is_complete(slot.ty)
                         && self.slot_at(inner).is_some() =>
                 {
@@ -185,7 +184,10 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn slot_at(&self, Cursor { aggregate, index }: Cursor) -> Option<Slot> {
+    fn fills_whole(&self, value: Expr<'a>, ty: Type) -> bool {
+if matches!(ty, Type::Record(_)) { value.ty == ty } else { self.is_string_for(ty, value) } }
+
+fn slot_at(&self, Cursor { aggregate, index }: Cursor) -> Option<Slot> {
         let (ty, offset) = match aggregate.ty {
             Type::Array(id) => {
                 let array = self.types[id];

@@ -109,7 +109,8 @@ impl<'a> Parser<'a, '_> {
         }
         let Reported = self.expected_at(self.tokens[self.position - 1].span, "';' after this");
         match self.token().kind {
-            TokenKind::Ident | TokenKind::Keyword(_) | TokenKind::Punct(Punct::RBrace) => Ok(()),
+            TokenKind::Ident if !self.peek(1).is(Punct::Semi) => Ok(()),
+            TokenKind::Keyword(_) | TokenKind::Punct(Punct::RBrace) => Ok(()),
             _ => Err(Reported),
         }
     }

@@ -18,7 +18,8 @@ struct TypeWords {
 
 impl TypeWords {
     fn name(&mut self, ty: impl Into<QualType>) {
-        self.conflict |= self.named.replace(ty.into()).is_some();
+        self.conflict |=
+            self.named.replace(ty.into()).is_some_and(|earlier| earlier.ty != Type::Error);
     }
 
     fn has_modifiers(&self) -> bool {
@@ -37,7 +38,7 @@ impl TypeWords {
         {
             (Type::CHAR, 0, 0) => Scalar::Char,
             (Type::INT, 1, 0) => Scalar::Short,
-            (Type::INT, 0, 0) => Scalar::Int,
+            (Type::INT | Type::Error, 0, 0) => Scalar::Int,
             (Type::INT, 0, 1 | 2) => Scalar::Long,
             _ => return None,
         };

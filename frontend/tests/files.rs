@@ -1,0 +1,180 @@
+//! File tests of the whole front end. Every module that it emits here is validated.
+//!
+//! A file may start with `// OPTIONS: ...`, and with `// OBJECT` to be compiled for linking.
+//! - `spirv/` holds programs with `filecheck` directives about their disassembly.
+//! - `diagnostics/` holds programs, each beside its exact log. `GANTRY_BLESS=1` rewrites the logs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use filecheck::{CheckerBuilder, NO_VARIABLES};
+use gantry_frontend::{Compilation, MAX_NESTING, Options, Unit, compile};
+use spirv_tools::assembler::{self, Assembler, DisassembleOptions};
+use spirv_tools::val::{self, Validator};
+
+fn programs(folder: &str) -> Vec<(PathBuf, String)> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    let programs: Vec<_> = (entries.map(|entry| entry.unwrap().path()))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "cl"))
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect();
+    assert!(!programs.is_empty(), "no programs in {folder}");
+    programs
+}
+
+fn build(source: &str) -> Compilation {
+    let options = source.lines().find_map(|line| {
+        line.strip_prefix("// OPTIONS:").or_else(|| line.strip_prefix("build_options:"))
+    });
+    let unit =
+        if source.lines().any(|line| line == "// OBJECT") { Unit::Object } else { Unit::Program };
+    let compilation =
+        compile(source.as_bytes(), &Options::parse(options.unwrap_or("")).unwrap(), &[], unit);
+    if let Some(Err(error)) =
+        compilation.module.as_ref().map(|words| val::create(None).validate(words, None))
+    {
+        panic!("invalid SPIR-V: {error}\nfrom:\n{source:.2000}");
+    }
+    compilation
+}
+
+fn build_cleanly(source: &str) -> Vec<u32> {
+    let Compilation { module, log } = build(source);
+    assert!(log.is_empty(), "{log}\nfrom:\n{source:.2000}");
+    module.unwrap()
+}
+
+#[test]
+fn emitted_code() {
+    for (path, source) in programs("tests/spirv") {
+        let options =
+            DisassembleOptions { use_friendly_names: true, ..DisassembleOptions::default() };
+        let text =
+            assembler::create(None).disassemble(build_cleanly(&source), options).unwrap().unwrap();
+        let checker = CheckerBuilder::new().text(&source).unwrap().finish();
+        assert!(!checker.is_empty(), "{} checks nothing", path.display());
+        let (passed, explanation) = checker.explain(&text, NO_VARIABLES).unwrap();
+        assert!(passed, "{}:\n{explanation}", path.display());
+    }
+}
+
+#[test]
+fn diagnostics() {
+    for (path, source) in programs("tests/diagnostics") {
+        let (Compilation { module, log }, path) = (build(&source), path.with_extension("log"));
+        if std::env::var_os("GANTRY_BLESS").is_some() {
+            fs::write(&path, &log).unwrap();
+        }
+        assert!(
+            log == fs::read_to_string(&path).unwrap(),
+            "{} differs from:\n{log}",
+            path.display()
+        );
+        assert_eq!(module.is_none(), log.contains("error: "), "{}", path.display());
+    }
+}
+
+/// The programs that the driver's own tests run.
+#[test]
+fn executed_programs_are_valid() {
+    for (_, source) in
+        ["../conformance/cases/language", "../bench/kernels"].into_iter().flat_map(programs)
+    {
+        build_cleanly(&source);
+    }
+}
+
+/// A statement with `open` and `close` repeated around `middle`.
+fn repeated([before, open, middle, close, after]: [&str; 5], count: usize) -> String {
+    let (open, close) = (open.repeat(count), close.repeat(count));
+    format!("kernel void k(global int *p, int i) {{ {before}{open}{middle}{close}{after} }}")
+}
+
+#[test]
+fn nesting_is_limited() {
+    for shape in [
+        ["*p = ", "(", "i", ")", ";"],
+        ["", "{", "*p = i;", "}", ""],
+        ["", "if (i) ", "*p = i;", "", ""],
+        ["*p = ", "~", "i", "", ";"],
+        ["*p = ", "p[", "i", "]", ";"],
+        ["", "i = ", "i", "", ";"],
+        ["int ", "(", "x", ")", ";"],
+        ["int x = ", "{", "i", "}", ";"],
+        ["", "struct {", "int x;", "} x;", ""],
+    ] {
+        let deepest = compile(
+            repeated(shape, MAX_NESTING - 2).as_bytes(),
+            &Options::default(),
+            &[],
+            Unit::Program,
+        );
+        assert!(deepest.module.is_some(), "{shape:?}: {}", deepest.log);
+        let log = build(&repeated(shape, 20 * MAX_NESTING)).log;
+        assert!(
+            log.contains("levels deep") && log.matches("error: ").count() == 1,
+            "{shape:?}: {log}"
+        );
+    }
+}
+
+#[test]
+fn chains_are_not_limited() {
+    for shape in [
+        ["*p = i", "", "", " + i", ";"],
+        ["*p = i", "", "", " && i", ";"],
+        ["*p = (i", "", "", ", i", ");"],
+        ["*p = ", "i ? i : ", "0", "", ";"],
+        ["", "if (i) ; else ", "*p = i;", "", ""],
+        ["struct s { struct s *next; } *s = 0; s = s", "", "", "->next", ";"],
+    ] {
+        let Compilation { module, log } =
+            compile(repeated(shape, 10_000).as_bytes(), &Options::default(), &[], Unit::Program);
+        assert!(module.is_some(), "{shape:?}: {log}");
+    }
+}
+
+#[test]
+fn large_objects_cost_what_their_source_does() {
+    let sparse = "constant uint table[] = {1, [1ul << 40] = 2};
+        kernel void k(global uint *p) { uint a[1ul << 40] = {1}; a[*p] = 2; *p = a[p[1]] + table[*p]; }";
+    assert!(build_cleanly(sparse).len() < 400);
+    let dense = format!(
+        "constant uchar table[] = {{{}}}; kernel void k(global uint *p) {{ *p = table[*p]; }}",
+        "1, 2,".repeat(35_000)
+    );
+    assert!(build_cleanly(&dense).len() < 71_000);
+}
+
+/// Every program stays free of panics when one of its tokens is dropped, doubled or replaced.
+#[test]
+fn damaged_programs_are_survived() {
+    let mut state = 0x2545_f491_4f6c_dd1d_u64;
+    let mut random = |bound: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % bound
+    };
+    let rounds = std::env::var("GANTRY_ROUNDS").map_or(20, |rounds| rounds.parse().unwrap());
+    let options = Options::parse("-cl-std=CL2.0").unwrap();
+    let mut sources: Vec<_> = ["tests/spirv", "tests/diagnostics", "../conformance/cases/language"]
+        .into_iter()
+        .flat_map(programs)
+        .collect();
+    sources.sort();
+    for (_, source) in sources {
+        let tokens: Vec<&str> =
+            source.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        for _ in 0..rounds {
+            let mut damaged = tokens.clone();
+            let (at, other) = (random(tokens.len()), tokens[random(tokens.len())]);
+            damaged.splice(at..=at, [other, tokens[at]][..random(3)].iter().copied());
+            let damaged = damaged.concat();
+            let outcome = std::panic::catch_unwind(|| {
+                compile(damaged.as_bytes(), &options, &[], Unit::Object)
+            });
+            let Compilation { module, log } =
+                outcome.unwrap_or_else(|_| panic!("from:\n{damaged}"));
+            assert_eq!(module.is_none(), log.contains("error: "), "from:\n{damaged}");
+        }
+    }
+}
