@@ -12,8 +12,10 @@ pub const VERSIONS: &[Version] =
 /// The extensions of the language, all at version 1.0.0. Each is also a macro.
 pub const EXTENSIONS: &[&str] = &[
     "cl_khr_3d_image_writes",
+    "cl_khr_async_work_group_copy_fence",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
+    "cl_khr_extended_async_copies",
     "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",
