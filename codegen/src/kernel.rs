@@ -34,7 +34,7 @@ impl Kernel {
     pub fn new(program: &Program, index: usize) -> Result<Self> {
         let mut module = program.translate(index)?;
         pipeline::normalize(&mut module);
-        let info = program.kernels()[index].clone();
+        let info = program.kernel(index).expect("it was just translated").clone();
         Ok(Self {
             traits: Traits::of(&module),
             has_loops: module.functions.values().any(has_cycle),

@@ -9,7 +9,8 @@ use gantry_runtime::context::ErrorListener;
 use gantry_runtime::{Context, Device, Platform, Result, bail, ensure};
 
 use crate::boundary::{
-    InfoSink, NO_HANDLE, Object, Properties, UserData, create, entry, read_list, required,
+    InfoSink, NO_HANDLE, Object, Properties, UserData, create, entry, quieten_panics, read_list,
+    required,
 };
 
 type Notify = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
@@ -31,7 +32,7 @@ pub unsafe extern "C" fn clCreateContext(
             let devices =
                 Device::from_handles(read_list(num_devices, devices, "the list of devices")?)?;
             ensure!(!devices.is_empty(), CL_INVALID_VALUE, "a context needs a device");
-            Ok(Context::new(&devices, properties, listener))
+            Ok(new_context(&devices, properties, listener))
         })
     }
 }
@@ -50,9 +51,19 @@ pub unsafe extern "C" fn clCreateContextFromType(
             let properties = read_properties(properties)?;
             let listener = listener(pfn_notify, UserData::new(user_data))?;
             let device = Platform::get().device_of_type(device_type)?;
-            Ok(Context::new(std::slice::from_ref(device), properties, listener))
+            Ok(new_context(std::slice::from_ref(device), properties, listener))
         })
     }
+}
+
+fn new_context(
+    devices: &[Arc<Device>],
+    properties: Vec<cl_context_properties>,
+    listener: Option<ErrorListener>,
+) -> Arc<Context> {
+    // All that is intricate enough to panic needs a context.
+    quieten_panics();
+    Context::new(devices, properties, listener)
 }
 
 unsafe fn read_properties(

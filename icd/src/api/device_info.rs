@@ -292,6 +292,30 @@ fn execution(name: cl_device_info, out: InfoSink) -> Result<()> {
         }
         CL_DEVICE_MAX_ON_DEVICE_QUEUES => out.put::<cl_uint>(given(ENQUEUE, limits::DEVICE_QUEUES)),
         CL_DEVICE_MAX_ON_DEVICE_EVENTS => out.put::<cl_uint>(given(ENQUEUE, limits::DEVICE_EVENTS)),
+        _ => extensions(name, out),
+    }
+}
+
+fn extensions(name: cl_device_info, out: InfoSink) -> Result<()> {
+    const FLOAT_ATOMICS: cl_bitfield = CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT
+        | CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT
+        | CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT
+        | CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT
+        | CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT
+        | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
+    const CLOCKS: cl_bitfield = CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+        | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+        | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR;
+    match name {
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT
+        | CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT
+        | CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => {
+            out.put::<cl_bitfield>(given("cl_ext_float_atomics", FLOAT_ATOMICS))
+        }
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => {
+            out.put::<cl_bitfield>(given("cl_khr_kernel_clock", CLOCKS))
+        }
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => out.put_slice::<usize>(&limits::SUB_GROUP_SIZES),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a device query"),
     }
 }

@@ -157,6 +157,8 @@ fn work_group_info(
             out.put::<cl_ulong>(info.local_bytes.saturating_add(kernel.local_argument_bytes()))
         }
         CL_KERNEL_PRIVATE_MEM_SIZE => out.put::<cl_ulong>(info.private_bytes),
+        // Nothing is set aside for spills: they go to the stack of the thread.
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => out.put::<cl_ulong>(0),
         CL_KERNEL_GLOBAL_WORK_SIZE => {
             bail!(CL_INVALID_VALUE, "only a built-in kernel has a global size")
         }
@@ -216,6 +218,9 @@ fn sub_group_info(
             out.put_slice::<usize>(&local[..if dimensions == 0 { 3 } else { dimensions }])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => out.put::<usize>(largest_group(kernel).div_ceil(size)),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+            out.put::<usize>(kernel.required_sub_group_size.unwrap_or(0) as _)
+        }
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => out.put::<usize>(0),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a sub-group query"),
     }

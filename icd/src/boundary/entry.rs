@@ -4,7 +4,7 @@
 //! is told the reason for an error.
 
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use gantry_cl_headers::*;
 use gantry_runtime::error::catch_panic;
@@ -54,6 +54,15 @@ pub unsafe fn create<T: Object>(
 ) -> Handle {
     // SAFETY: passed on from the caller.
     unsafe { entry_with_value(name, subject, errcode_ret, || body().map(T::into_handle)) }
+}
+
+/// A panic is reported as an error like any other, so Rust's own message is printed only if the
+/// user wants a log. The hook belongs to this library's copy of `std`, not to the host's.
+pub fn quieten_panics() {
+    static DONE: Once = Once::new();
+    if !settings::settings().log {
+        DONE.call_once(|| std::panic::set_hook(Box::new(|_| {})));
+    }
 }
 
 #[cold]

@@ -7,7 +7,7 @@ mod info;
 mod submission;
 
 pub use arguments::{Out, Properties, UserData, read_array, read_list, required, terminated};
-pub use entry::{create, entry, entry_with_value};
+pub use entry::{create, entry, entry_with_value, quieten_panics};
 pub use handle::{Borrowed, Handle, NO_HANDLE, Object, handle_or_null, set_dispatch_data};
 pub use info::InfoSink;
 pub use submission::Submission;

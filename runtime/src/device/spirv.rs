@@ -21,6 +21,11 @@ const OPTIONAL: &[(&str, Option<&CStr>, &[Capability])] = &[
     ("__opencl_c_read_write_images", None, &[ImageReadWrite]),
     ("__opencl_c_subgroups", None, &[Groups, SubgroupDispatch]),
     ("__opencl_c_work_group_collective_functions", None, &[Groups]),
+    ("cl_ext_float_atomics", Some(c"SPV_EXT_shader_atomic_float_add"), &[AtomicFloat32AddEXT]),
+    ("cl_ext_float_atomics", None, &[AtomicFloat64AddEXT]),
+    ("cl_ext_float_atomics", Some(c"SPV_EXT_shader_atomic_float16_add"), &[AtomicFloat16AddEXT]),
+    ("cl_ext_float_atomics", Some(c"SPV_EXT_shader_atomic_float_min_max"), &[AtomicFloat16MinMaxEXT]),
+    ("cl_ext_float_atomics", None, &[AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT]),
     ("cl_khr_expect_assume", Some(c"SPV_KHR_expect_assume"), &[ExpectAssumeKHR]),
     ("cl_khr_extended_bit_ops", Some(c"SPV_KHR_bit_instructions"), &[BitInstructions]),
     ("cl_khr_fp16", None, &[Float16]),
@@ -28,6 +33,7 @@ const OPTIONAL: &[(&str, Option<&CStr>, &[Capability])] = &[
     ("cl_khr_int64_base_atomics", None, &[Int64Atomics]),
     ("cl_khr_integer_dot_product", Some(c"SPV_KHR_integer_dot_product"), &[DotProduct]),
     ("cl_khr_integer_dot_product", None, &[DotProductInput4x8BitPacked]),
+    ("cl_khr_kernel_clock", Some(c"SPV_KHR_shader_clock"), &[ShaderClockKHR]),
     ("cl_khr_spirv_linkonce_odr", Some(c"SPV_KHR_linkonce_odr"), &[]),
     ("cl_khr_spirv_no_integer_wrap_decoration", Some(c"SPV_KHR_no_integer_wrap_decoration"), &[]),
     ("cl_khr_subgroup_ballot", None, &[GroupNonUniformBallot]),
@@ -37,6 +43,8 @@ const OPTIONAL: &[(&str, Option<&CStr>, &[Capability])] = &[
     ("cl_khr_subgroup_rotate", Some(c"SPV_KHR_subgroup_rotate"), &[GroupNonUniformRotateKHR]),
     ("cl_khr_subgroup_shuffle", None, &[GroupNonUniformShuffle]),
     ("cl_khr_subgroup_shuffle_relative", None, &[GroupNonUniformShuffleRelative]),
+    ("cl_khr_work_group_uniform_arithmetic", Some(c"SPV_KHR_uniform_group_instructions"), &[]),
+    ("cl_khr_work_group_uniform_arithmetic", None, &[GroupUniformArithmeticKHR]),
 ];
 
 pub const INSTRUCTION_SETS: &[&CStr] = &[c"OpenCL.std"];

@@ -6,7 +6,6 @@ use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
 use super::Queue;
-use crate::device::limits;
 use crate::{Device, Result, ensure};
 
 /// Weak, because each queue holds the context that holds this.
@@ -41,23 +40,17 @@ impl DeviceQueues {
     }
 
     /// Gives `queue` back, unless it asks to be the default and there is one: then gives that.
-    pub(super) fn add(&self, queue: Arc<Queue>) -> Result<Arc<Queue>> {
+    pub(super) fn add(&self, queue: Arc<Queue>) -> Arc<Queue> {
         let is_default = queue.flags() & CL_QUEUE_ON_DEVICE_DEFAULT != 0;
         let mut entries = self.0.lock();
         entries.retain(|entry| entry.queue.strong_count() > 0);
         if let Some((existing, _)) =
             live(&entries, queue.device()).find(|other| is_default && other.1)
         {
-            return Ok(existing);
+            return existing;
         }
-        let (count, limit) = (live(&entries, queue.device()).count(), limits::DEVICE_QUEUES);
-        ensure!(
-            count < limit as usize,
-            CL_OUT_OF_RESOURCES,
-            "the device has its {limit} queues already"
-        );
         entries.push(Entry { queue: Arc::downgrade(&queue), is_default });
-        Ok(queue)
+        queue
     }
 }
 

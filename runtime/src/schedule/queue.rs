@@ -105,7 +105,7 @@ impl Queue {
             spec,
             backlog: Mutex::default(),
         });
-        if queue.is_on_device() { context.device_queues.add(queue) } else { Ok(queue) }
+        Ok(if queue.is_on_device() { context.device_queues.add(queue) } else { queue })
     }
 
     pub fn check_host_flags(flags: cl_command_queue_properties) -> Result<()> {
