@@ -48,6 +48,8 @@ pub enum PragmaKind {
     /// `OPENCL FP_CONTRACT`, `STDC FP_CONTRACT` and `clang fp contract`: whether `a * b + c` may
     /// fuse, up to the end of the enclosing block or file.
     FpContract(bool),
+    /// `pack`: the greatest alignment of members, in bytes, or none for the natural one.
+    Pack(Option<u32>),
     /// `OPENCL EXTENSION name : enable`, or `disable`. The name may be `all`.
     Extension { name: Symbol, enable: bool },
 }

@@ -56,7 +56,7 @@ kernel void k(global int *result, int one)
     CHECK(classify(-one) == 1 && classify((long)one << 40) == 1 && classify(0xffffffffu * one) == 0)
     int total = 0;
     for (int i = 0; i < 10; i++) {
-        switch ((char)(i * one)) { case 2: continue; case 3: break; case 258: total = -100; }
+        switch ((char)(i * one)) { case 2: continue; case 3 ... 5: break; case 258: total = -100; }
         total += ({ if (i == 6) break; i; });
     }
     CHECK(total == 13)

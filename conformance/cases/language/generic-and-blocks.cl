@@ -40,6 +40,8 @@ kernel void k(global int *result, int one)
     int (^offset)(int) = ^(int x) { return x + own; };
     typedef long (^Nested)(void);
     Nested outer = ^long { char step = 2; return ^{ return offset(step) * one; }() + triple(own); };
+    const int length = 3;
+    CHECK(^{ char sized[length]; return sizeof sized + *&length; }() == 6)
     own = 0;
     CHECK(offset(1) == 12 && outer() == 46 && ^{ return pair[1]; }() == 2)
     *result = -1;

@@ -38,6 +38,7 @@ kernel void k(global int *result, int one)
     CHECK((one ? bump(&n) : bump(&n) + 10) == 1 && n == 1)
     CHECK(bump(&n) + 10.0f * bump(&n) == 32)
     CHECK((n++, n++) == 4 && --n == 4 && sizeof(n++) == 4 && n == 4)
+    CHECK((bump(&n) ?: 9) == 5 && (n - 5 ?: 9.5f) == 9.5f && (0 ?: 2) == 2)
     uchar small = 250;
     CHECK((small += 10) == 4 && (small *= 1.5f) == 6 && (small <<= 6) == 128)
     bool flag = false, *pointer = &flag;

@@ -38,7 +38,7 @@ kernel void k(global int *result, int one)
     constant Node *node = one ? &first : &last;
     CHECK(node->name[0] == 'i' && node->next->name[3] == 't' && node->next->is_last && !node->next->next)
     CHECK(sizeof tights == 45 && tights[one - 1].value == 2 && tights[one + 2].value == -4 && tights[one + 3].tag == 5)
-    CHECK(unit.bytes[one + 6] == 0x3f && derived == 39 && HIGH > 0)
+    CHECK(unit.bytes[one + 6] == 0x3f && derived == 39 && ~HIGH > HIGHER)
     CHECK(grid[one - 1][2] == 5 && grid[one][2] == 4 && grid[one + 1][0] == 8 && grid[one + 1][1] == 0)
 
     Body a = { 1, 2.0f, {3, one} }, b = moved(a, 1), c;
@@ -60,6 +60,8 @@ kernel void k(global int *result, int one)
         CHECK(sum(fresh, 40) == 1 && squares[one + 15] == 256)
         fresh[one] = squares[one + 15] = 5;
     }
+    int2 ranged[][2] = { [1 ... 3] = { 4, 5 }, 6, [2][1] = 7 };
+    CHECK(sizeof ranged == 80 && ranged[one + 2][1].y == 5 && ranged[2][one].x == 7 && ranged[4][0].x == 6)
     char text[8] = "ab", copy[8];
     __builtin_memset(copy, 'x', sizeof copy);
     __builtin_memcpy(copy, text, one + 2);

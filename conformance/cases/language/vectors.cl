@@ -27,7 +27,7 @@ kernel void k(global int *result, int one)
     int4 v = (int4)(one, (int2)(2, 3), 4.5f);
     SAME(v.wzyx.lo, (int2)(4, 3)) SAME(v.xxyy.odd, v.s01) SAME(v.bgr, (int3)(3, 2, 1))
     SAME(v > 2, (int4)(0, 0, -1, -1)) SAME(!(v - 1), (int4)(-1, 0, 0, 0))
-    SAME((v - 2) && one, (int4)(-1, 0, -1, -1)) SAME((int4)(true), -1) SAME((int4)(one == 1), 1)
+    SAME((v - 2) && one, (int4)(-1, 0, -1, -1)) SAME((int4)true, -1) SAME((int4)((bool)one), 1)
     SAME(convert_char4(v) << 9, (char4)(2, 4, 6, 8)) SAME((long2)(one) << v.zw, (long2)(8, 16))
     SAME(v - 2 ? 10 : 20, (int4)(10, 20, 20, 20))
     CHECK(sizeof(convert_double4(v) < 1) == 32 && sizeof(char3) == 4 && vec_step(float3) == 4)

@@ -20,7 +20,12 @@ impl Builder {
                 let op = match (from.space(), space) {
                     (from, _) if from == space => return self.bitcast(value, to),
                     (_, Space::Generic) => Op::PtrCastToGeneric,
-                    _ => Op::GenericCastToPtr,
+                    (Space::Generic, _) => Op::GenericCastToPtr,
+                    // Folding can leave out the generic pointer between two casts.
+                    _ => {
+                        let address = self.convert(value, Type::ULONG);
+                        return self.convert(address, to);
+                    }
                 };
                 let moved = self.types.pointer(from.ty.in_space(space));
                 let moved = self.op(op, moved, &[value.id]);

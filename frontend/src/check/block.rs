@@ -66,6 +66,12 @@ impl<'a> Checker<'a> {
         if matches!(local.ty.get().ty, Type::Block(_)) {
             return self.reject(span, "a block cannot refer to itself");
         }
+        // A constant needs no capture, and so stays usable in constant expressions.
+        if let Some(parts @ [Part { value, .. }]) = local.fixed.get()
+            && value.is_constant()
+        {
+            return self.place(Kind::Temporary(parts), local.ty.get(), span);
+        }
         let (record, known) = {
             let captures = self.captures(depth);
             (captures.record, captures.fields.get(&key).copied())

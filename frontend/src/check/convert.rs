@@ -48,14 +48,7 @@ impl<'a> Checker<'a> {
             (Kind::Convert(truth @ Node { ty: Type::BOOL, .. }), _, Type::BOOL) => truth,
             (Kind::Address(..), _, Type::Pointer(_)) => self.value(value.kind, to, span),
             (_, Type::Scalar(_), Type::Vector(element, _)) => {
-                let lane = match from {
-                    // True sets every bit of a lane.
-                    Type::BOOL => {
-                        self.make_unary(UnaryOp::Negate, self.convert(value, Type::INT), span)
-                    }
-                    _ => value,
-                };
-                let lane = self.convert(lane, Type::Scalar(element));
+                let lane = self.convert(value, Type::Scalar(element));
                 self.fold(Kind::Convert(lane), to, span, |_| Some(lane.constant_lanes()?[0]))
             }
             (_, Type::Vector(Scalar::Bool, _), _) => {
@@ -69,6 +62,17 @@ impl<'a> Checker<'a> {
                 fold::convert(value.constant_lanes()?[lane], element(from), element(to))
             }),
         }
+    }
+
+    /// Converts as a cast or an assignment does: there, true sets every bit of a vector.
+    fn convert_as_written(&self, value: Expr<'a>, to: Type) -> Expr<'a> {
+        if value.ty != Type::BOOL || !to.is_vector() {
+            return self.convert(value, to);
+        }
+        self.convert(
+            self.make_unary(UnaryOp::Negate, self.convert(value, Type::INT), value.span),
+            to,
+        )
     }
 
     /// Whether `value` is a null pointer constant.
@@ -113,7 +117,7 @@ impl<'a> Checker<'a> {
             let (from, to) = (self.types.name(value.ty), self.types.name(to));
             self.warning(value.span, format!("converting '{from}' to '{to}' {warning}"));
         }
-        self.convert(value, to)
+        self.convert_as_written(value, to)
     }
 
     fn pointer_mismatch(&self, from: Type, to: Type) -> Option<&'static str> {
@@ -161,7 +165,7 @@ impl<'a> Checker<'a> {
         if !is_allowed {
             return self.reject_conversion(self.value(value.kind, value.ty, span), to);
         }
-        let result = self.convert(value, to);
+        let result = self.convert_as_written(value, to);
         self.value(result.kind, result.ty, span)
     }
 

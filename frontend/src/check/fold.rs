@@ -190,6 +190,9 @@ impl<'a> Checker<'a> {
 
     /// The initialiser of the unchanging object that `place` lies in, and its offset there.
     pub(super) fn fixed_contents(&self, place: Expr<'a>) -> Option<(Initializer<'a>, u64)> {
+        if let Kind::Temporary(parts) = place.kind {
+            return Some((parts, 0));
+        }
         let (base, offset) = self.locate(place).filter(|_| !place.quals.is_volatile)?;
         let parts = match base {
             Base::Null => None,

@@ -20,6 +20,8 @@ pub enum Init<'a> {
 #[derive(Clone, Copy)]
 pub struct InitItem<'a> {
     pub designators: &'a [Designator<'a>],
+    /// The end of a range, `[first ... last]`, that the last designator starts.
+    pub last: Option<Expr<'a>>,
     pub init: Init<'a>,
 }
 
@@ -94,7 +96,7 @@ impl<'a> Checker<'a> {
             (_, Type::Error) => return 0,
             (
                 Init::Expr(text)
-                | Init::List(&[InitItem { designators: &[], init: Init::Expr(text) }], _),
+                | Init::List(&[InitItem { designators: &[], init: Init::Expr(text), .. }], _),
                 _,
             ) if self.is_string_for(slot.ty, text) => {
                 return self.fill_string(slot, text, parts);
@@ -151,6 +153,7 @@ impl<'a> Checker<'a> {
                     None => continue,
                 }
             }
+            let designated_depth = path.len();
             let Some(slot) = self.next_slot(&mut path, item.init) else {
                 self.report_excess(aggregate, item.init);
                 continue;
@@ -159,11 +162,40 @@ impl<'a> Checker<'a> {
                 self.error(item.init.span(), "a member of unknown length cannot be initialised");
                 break;
             }
-            length = length.max(path[0].index + 1);
             self.fill(slot, item.init, parts);
+            if let Some(last) = item.last {
+                path.truncate(designated_depth);
+                self.repeat(&mut path[designated_depth - 1], last, parts);
+            }
+            length = length.max(path[0].index + 1);
             self.advance(&mut path);
         }
         length
+    }
+
+    /// Copies the element at `cursor` to those up to `last`, and moves the cursor there.
+    fn repeat(&mut self, cursor: &mut Cursor, last: Expr<'a>, parts: &mut Parts<'a>) -> Option<()> {
+        let (first, end) = (self.slot_at(*cursor)?, self.integer_constant(last)? as u64);
+        let range = first.offset..first.offset + self.types.size(first.ty);
+        let values: Vec<_> =
+            parts.range(range).map(|(&at, &value)| (at - first.offset, value)).collect();
+        if end < cursor.index || self.slot_at(Cursor { index: end, ..*cursor }).is_none() {
+            self.error(last.span, "this range is empty, or ends outside the array");
+            return None;
+        }
+        if !values.iter().all(|(_, value)| value.is_constant() || value.is_error()) {
+            self.error(last.span, "a range must be initialised with constants");
+            return None;
+        }
+        let count = (end - cursor.index).saturating_mul(values.len().max(1) as u64);
+        self.may_imply(count, last.span).then_some(())?;
+        while cursor.index < end {
+            cursor.index += 1;
+            let slot = self.slot_at(*cursor)?;
+            self.erase(slot, parts);
+            parts.extend(values.iter().map(|&(at, value)| (slot.offset + at, value)));
+        }
+        Some(())
     }
 
     /// The slot that `init` goes in, opening aggregates whose braces are left out.
@@ -185,9 +217,10 @@ impl<'a> Checker<'a> {
     }
 
     fn fills_whole(&self, value: Expr<'a>, ty: Type) -> bool {
-if matches!(ty, Type::Record(_)) { value.ty == ty } else { self.is_string_for(ty, value) } }
+        if matches!(ty, Type::Record(_)) { value.ty == ty } else { self.is_string_for(ty, value) }
+    }
 
-fn slot_at(&self, Cursor { aggregate, index }: Cursor) -> Option<Slot> {
+    fn slot_at(&self, Cursor { aggregate, index }: Cursor) -> Option<Slot> {
         let (ty, offset) = match aggregate.ty {
             Type::Array(id) => {
                 let array = self.types[id];
@@ -296,7 +329,7 @@ fn slot_at(&self, Cursor { aggregate, index }: Cursor) -> Option<Slot> {
         let mut lanes = Vec::new();
         for item in items {
             match *item {
-                InitItem { designators: [], init: Init::Expr(value) } => lanes.push(value),
+                InitItem { designators: [], init: Init::Expr(value), .. } => lanes.push(value),
                 _ => return self.reject(item.init.span(), "expected a scalar or a vector"),
             }
         }
@@ -331,6 +364,10 @@ fn slot_at(&self, Cursor { aggregate, index }: Cursor) -> Option<Slot> {
                 }
                 _ if value.is_constant() => known.push(Part { offset, value }),
                 Kind::Load(place) if let Some(inner) = self.copied_parts(place) => {
+                    let is_literal = matches!(place.kind, Kind::Temporary(_));
+                    if !is_literal && !self.may_imply(inner.len() as u64, value.span) {
+                        return;
+                    }
                     with_stack(|| self.collect_static(&inner, offset, known));
                 }
                 _ => {
@@ -343,7 +380,6 @@ fn slot_at(&self, Cursor { aggregate, index }: Cursor) -> Option<Slot> {
     /// What a copy of `place` starts as, if it is a literal or is part of something unchanging.
     fn copied_parts(&self, place: Expr<'a>) -> Option<Vec<Part<'a>>> {
         let (parts, start) = match place.kind {
-            Kind::Temporary(parts) => (parts, 0),
             Kind::Global(id) if self.program.globals[id].name == Symbol::EMPTY => {
                 (self.program.globals[id].init?, 0)
             }

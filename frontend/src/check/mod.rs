@@ -35,7 +35,10 @@ use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::options::Options;
 use crate::source::Span;
 use crate::symbol::{Interner, Symbol};
-use crate::types::{QualType, Qualifiers, RecordId, SignatureId, Type, Types};
+use crate::types::{Align, QualType, Qualifiers, RecordId, SignatureId, Type, Types};
+
+/// How many values and cases a program may imply, through ranges and copies of constants.
+const MAX_IMPLIED: u64 = 1 << 20;
 
 pub struct Checker<'a> {
     pub arena: &'a Bump,
@@ -44,6 +47,8 @@ pub struct Checker<'a> {
     pub types: Types,
     /// Whether `a * b + c` may fuse.
     pub contracts: bool,
+    /// What `#pragma pack` allows.
+    pub max_member_align: Option<Align>,
     options: &'a Options,
     has_generic_space: bool,
     program: Program<'a>,
@@ -56,6 +61,8 @@ pub struct Checker<'a> {
     strings: FxHashMap<&'a [u8], GlobalId>,
     /// For the record of each block literal, its body and its declared signature.
     closures: FxHashMap<RecordId, (FunctionId, SignatureId)>,
+    /// How many values and cases were made that the source does not spell out.
+    implied: u64,
 }
 
 impl<'a> Checker<'a> {
@@ -71,6 +78,7 @@ impl<'a> Checker<'a> {
             diagnostics,
             types: Types::default(),
             contracts: true,
+            max_member_align: None,
             options,
             has_generic_space: options.has_generic_address_space(),
             program: Program::default(),
@@ -80,6 +88,7 @@ impl<'a> Checker<'a> {
             globals: FxHashMap::default(),
             strings: FxHashMap::default(),
             closures: FxHashMap::default(),
+            implied: 0,
         }
     }
 
@@ -115,6 +124,18 @@ impl<'a> Checker<'a> {
             let message = format!("OpenCL C {} has no {what}", self.options.version);
             self.error(span, message).help(format!("build with a -cl-std that has {feature}"));
         }
+    }
+
+    /// Whether `count` more values or cases may be implied; if not, says so.
+    fn may_imply(&mut self, count: u64, span: Span) -> bool {
+        self.implied = self.implied.saturating_add(count);
+        if self.implied > MAX_IMPLIED {
+            self.error(
+                span,
+                format!("ranges and copied constants make more than {MAX_IMPLIED} values"),
+            );
+        }
+        self.implied <= MAX_IMPLIED
     }
 
     fn poison(&self, span: Span) -> Expr<'a> {

@@ -1,9 +1,10 @@
 //! Unary, binary, conditional and assignment operators.
 
-use super::Checker;
-use crate::ast::{BinaryOp, Expr, Kind, MulAdd, Node, UnaryOp};
+use super::{Checker, Name};
+use crate::ast::{BinaryOp, Expr, Kind, MulAdd, Node, Part, Stmt, UnaryOp};
 use crate::source::Span;
-use crate::types::{QualType, RecordKind, Scalar, Type};
+use crate::symbol::Symbol;
+use crate::types::{QualType, RecordKind, Scalar, Space, Type};
 
 /// The type that tells the truth of each lane of `ty`.
 fn truth_type(ty: Type) -> Type {
@@ -282,6 +283,20 @@ impl<'a> Checker<'a> {
         let Some(ty) = ty else { return self.reject_operands(then, otherwise, at) };
         let condition = self.condition(condition);
         self.make_conditional(condition, self.convert(then, ty), self.convert(otherwise, ty), span)
+    }
+
+    /// `first ?: otherwise`, which evaluates `first` once.
+    pub fn first_nonzero(&mut self, first: Expr<'a>, otherwise: Expr<'a>, at: Span) -> Expr<'a> {
+        let value = self.rvalue(first);
+        if value.is_constant() || !self.in_function() {
+            return self.conditional([value, value, otherwise], at);
+        }
+        let kept = self
+            .new_local(Name { symbol: Symbol::EMPTY, span: at }, value.ty.in_space(Space::Private));
+        let [condition, then] = [(); 2].map(|()| self.variable(kept, value.span));
+        let result = self.conditional([condition, then, otherwise], at);
+        let keep = Stmt::Declare(kept, Some(self.arena.alloc([Part { offset: 0, value }])));
+        self.value(Kind::Statements(self.arena.alloc((keep, Some(result)))), result.ty, result.span)
     }
 
     fn make_conditional(

@@ -194,6 +194,9 @@ impl<'a> Checker<'a> {
         {
             return Some((index, record.fields[index]));
         }
+        if self.diagnostics.is_full() {
+            return None;
+        }
         let (text, type_name) = (self.text(name.symbol), self.types.name(ty));
         let names = record.into_iter().flat_map(|record| record.names.keys());
         let near = nearest(text, names.map(|&symbol| self.text(symbol)));

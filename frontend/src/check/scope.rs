@@ -163,6 +163,9 @@ impl<'a> Checker<'a> {
 
     /// Reports a name that means nothing, once in each scope.
     pub(super) fn report_undeclared(&mut self, name: Name, is_called: bool) {
+        if self.diagnostics.is_full() {
+            return;
+        }
         let text = self.text(name.symbol);
         let declared = self.scopes.names.entries.iter().filter(|entry| match entry.meaning {
             Meaning::Function => is_called,
@@ -181,6 +184,9 @@ impl<'a> Checker<'a> {
     }
 
     pub fn report_unknown_type(&mut self, name: Name) {
+        if self.diagnostics.is_full() {
+            return;
+        }
         let text = self.text(name.symbol);
         let message = format!("unknown type name '{text}'");
         if let Some(tag) = self.scopes.tags.get(name.symbol) {

@@ -165,6 +165,20 @@ impl<'a> Checker<'a> {
         }))
     }
 
+    /// `case first:` or `case first ... last:`.
+    pub fn case_range(&mut self, first: Expr<'a>, last: Option<Expr<'a>>, span: Span) -> Stmt<'a> {
+        let Some(first) = self.integer_constant(first) else { return Stmt::EMPTY };
+        let Some(last) = last.and_then(|last| self.integer_constant(last)) else {
+            return self.case_label(Some(first), span);
+        };
+        if !self.may_imply((last - first).clamp(0, u64::MAX.into()) as u64, span) {
+            return Stmt::EMPTY;
+        }
+        let labels: Vec<_> =
+            (first..=last).map(|value| self.case_label(Some(value), span)).collect();
+        Stmt::Block(self.arena.alloc_slice_copy(&labels))
+    }
+
     /// `case value:`, or `default:` without one.
     pub fn case_label(&mut self, value: Option<i128>, span: Span) -> Stmt<'a> {
         let flow = self.flow();

@@ -40,6 +40,8 @@ pub struct Enumeration {
     next: i128,
     least: i128,
     greatest: i128,
+    /// Those that `int` cannot hold, which end up with the type of the enum.
+    wide: Vec<(Name, u64)>,
 }
 
 /// The first of `candidates` that holds all of the range.
@@ -147,6 +149,7 @@ impl<'a> Checker<'a> {
         let Member { name, mut ty, .. } = *member;
         let natural = if packed || member.packed { Align::BYTE } else { self.types.align(ty) };
         let align = natural.max(member.aligned.unwrap_or(Align::BYTE));
+        let align = self.max_member_align.map_or(align, |most| align.min(most));
         let own = self.types.layout(ty.ty);
         ty.quals.align = (align != own.align).then_some(align);
 
@@ -188,7 +191,10 @@ impl<'a> Checker<'a> {
             value,
             value,
         ) {
-            Some(ty) => Meaning::Enumerator(value as u64, ty),
+            Some(ty) => {
+                enumeration.wide.extend((ty != Type::INT).then_some((name, value as u64)));
+                Meaning::Enumerator(value as u64, ty)
+            }
             None => {
                 self.error(name.span, "enumerator is too large for any integer type");
                 Meaning::Poisoned
@@ -203,6 +209,9 @@ impl<'a> Checker<'a> {
         let candidates =
             &[UChar, Char, UShort, Short, UInt, Int, ULong, Long][if packed { 0 } else { 4 }..];
         let ty = fitting(candidates, enumeration.least, enumeration.greatest).unwrap_or(Type::LONG);
+        for &(name, bits) in &enumeration.wide {
+            self.scopes.names.insert(name, Meaning::Enumerator(bits, ty), self.scopes.depth);
+        }
         if let Some(earlier) = self.scopes.tags.get_at(name.symbol, self.scopes.depth) {
             self.report_redefinition(name, earlier.span);
         }

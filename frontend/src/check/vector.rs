@@ -30,10 +30,12 @@ fn parse_selector(selector: &str, width: u8) -> Option<Lanes> {
 impl<'a> Checker<'a> {
     /// `(ty)(parts)`.
     pub fn vector_literal(&mut self, ty: Type, parts: &[Expr<'a>], span: Span) -> Expr<'a> {
+        let Type::Vector(element, lanes) = ty else { return self.poison(span) };
         if let [only] = parts {
+            let only =
+                if only.ty.is_vector() { only } else { self.coerce(only, Type::Scalar(element)) };
             return self.cast(ty, only, span);
         }
-        let Type::Vector(element, lanes) = ty else { return self.poison(span) };
         let parts = &*self.arena.alloc_slice_fill_iter(parts.iter().map(|part| {
             let part = self.rvalue(part);
             self.coerce(part, part.ty.with_element(element))

@@ -68,6 +68,10 @@ impl Emitter<'_> {
                 .push_parts(Op::ExecutionMode, &[&[entry, mode as u32], operands]);
         }
 
+        if let Some(ty) = attributes.vector_hint {
+            // The execution mode cannot tell `uint` from `int`.
+            self.b.debug_string(&format!("kernel_vec_type_hint.{name}.{}", self.b.types.name(ty)));
+        }
         let Some(body) = function.body else { return };
         let types: String = body.param_type_names.iter().flat_map(|&name| [name, ","]).collect();
         let quals: String =

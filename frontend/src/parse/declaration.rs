@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
-use crate::ast::Stmt;
+use crate::ast::{Expr, Stmt};
 use crate::check::{Declarator, Derivation, Designator, Init, InitItem, Name, Param, Specifiers};
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punct, TokenKind};
@@ -167,11 +167,11 @@ impl<'a> Parser<'a, '_> {
         let mut items = Vec::new();
         self.nested(|parser| {
             while !parser.at(Punct::RBrace) {
-                let designators = parser.designators(Vec::new())?;
+                let (designators, last) = parser.designators(Vec::new())?;
                 if !designators.is_empty() {
                     parser.expect(Punct::Eq)?;
                 }
-                items.push(InitItem { designators, init: parser.initializer()? });
+                items.push(InitItem { designators, last, init: parser.initializer()? });
                 if !parser.eat(Punct::Comma) {
                     break;
                 }
@@ -181,20 +181,26 @@ impl<'a> Parser<'a, '_> {
         Ok(Init::List(self.check.arena.alloc_slice_copy(&items), self.since(start)))
     }
 
-    /// designators = { "." name | "[" conditional "]" }
+    /// designators = { "." name | "[" conditional "]" } [ "[" conditional "..." conditional "]" ]
     pub(super) fn designators(
         &mut self,
         mut list: Vec<Designator<'a>>,
-    ) -> Parsed<&'a [Designator<'a>]> {
-        loop {
+    ) -> Parsed<(&'a [Designator<'a>], Option<Expr<'a>>)> {
+        let mut last = None;
+        while last.is_none() {
             if self.eat(Punct::Dot) {
                 list.push(Designator::Member(self.name()?));
             } else if self.eat(Punct::LBracket) {
                 list.push(Designator::Index(self.nested(Self::conditional)?));
+                last = self
+                    .eat(Punct::Ellipsis)
+                    .then(|| self.nested(Self::conditional))
+                    .transpose()?;
                 self.expect(Punct::RBracket)?;
             } else {
-                return Ok(self.check.arena.alloc_slice_copy(&list));
+                break;
             }
         }
+        Ok((self.check.arena.alloc_slice_copy(&list), last))
     }
 }

@@ -84,18 +84,21 @@ impl<'a> Parser<'a, '_> {
         Ok(self.check.assign(op, target, value, at))
     }
 
-    /// conditional = binary [ "?" expression ":" conditional ]
+    /// conditional = binary [ "?" [ expression ] ":" conditional ]
     pub(super) fn conditional(&mut self) -> Parsed<Expr<'a>> {
         let condition = self.binary(1)?;
         if !self.at(Punct::Question) {
             return Ok(condition);
         }
         let at = self.advance().span;
-        let then = self.nested(Self::expression)?;
+        let then = (!self.at(Punct::Colon)).then(|| self.nested(Self::expression)).transpose()?;
         self.expect(Punct::Colon)?;
         // A chain of alternatives is flat to its author, so it does not count as nesting.
         let otherwise = with_stack(|| self.conditional())?;
-        Ok(self.check.conditional([condition, then, otherwise], at))
+        Ok(match then {
+            Some(then) => self.check.conditional([condition, then, otherwise], at),
+            None => self.check.first_nonzero(condition, otherwise, at),
+        })
     }
 
     /// binary = unary { operator unary }, with operators that bind at least as tightly as `least`
@@ -314,7 +317,7 @@ impl<'a> Parser<'a, '_> {
                 let ty = parser.type_name()?.ty;
                 parser.expect(Punct::Comma)?;
                 let first = Designator::Member(parser.name()?);
-                let designators = parser.designators(vec![first])?;
+                let (designators, _) = parser.designators(vec![first])?;
                 Ok(parser.check.offset_of(ty, designators, span))
             }),
             Some(builtin @ ("astype" | "convertvector")) => self.parenthesized(|parser| {

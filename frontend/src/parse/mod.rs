@@ -15,6 +15,7 @@ use crate::check::{Checker, Name};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Pragma, PragmaKind, Punct, Token, TokenKind};
+use crate::types::Align;
 use crate::with_stack;
 
 /// How deep brackets, statements and prefix operators may nest.
@@ -229,6 +230,9 @@ impl<'a> Parser<'a, '_> {
                     unroll = Some(Unroll(count))
                 }
                 PragmaKind::FpContract(contracts) => self.check.contracts = contracts,
+                PragmaKind::Pack(bytes) => {
+                    self.check.max_member_align = bytes.map(|bytes| Align::of(bytes.into()))
+                }
                 // Every extension that is supported is always on.
                 PragmaKind::Unroll(_) | PragmaKind::Extension { .. } => {}
             }

@@ -111,9 +111,15 @@ impl<'a> Parser<'a, '_> {
             && self.check.is_undeclared(self.token().symbol)
     }
 
+    /// Whether the name here is being declared, as in C89's `const n = 1`.
+    fn at_untyped_declarator(&mut self) -> bool {
+        [Punct::Eq, Punct::Semi, Punct::LParen].into_iter().any(|next| self.peek(1).is(next))
+            && self.check.typedef(self.token().symbol).is_none()
+    }
+
     /// specifiers = { storage-class | qualifier | type-specifier | function-specifier | attributes }
     pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
-        let start = self.token().span;
+        let (start, first) = (self.token().span, self.position);
         let mut result = Specifiers {
             ty: Type::Error.into(),
             spelling: None,
@@ -129,6 +135,15 @@ impl<'a> Parser<'a, '_> {
             let Token { kind, symbol, span, .. } = self.token();
             let keyword = match kind {
                 TokenKind::Keyword(keyword) => keyword,
+                TokenKind::Ident
+                    if words.is_empty()
+                        && self.position > first
+                        && self.at_untyped_declarator() =>
+                {
+                    self.check.diagnostics.warning(span, "no type is given, so it is 'int'");
+                    words.name(Type::INT);
+                    break;
+                }
                 TokenKind::Ident if words.is_empty() => {
                     let name = self.optional_name();
                     let ty = self.check.typedef(symbol).unwrap_or_else(|| {

@@ -71,18 +71,16 @@ impl<'a> Parser<'a, '_> {
         Ok(Stmt::Block(self.check.arena.alloc_slice_copy(&sequence)))
     }
 
-    /// label = ( name | "case" conditional | "default" ) ":"
+    /// label = ( name | "case" conditional [ "..." conditional ] | "default" ) ":"
     fn label(&mut self) -> Parsed<Option<Stmt<'a>>> {
         let start = self.token().span;
         let label = if self.token().kind == TokenKind::Ident && self.peek(1).is(Punct::Colon) {
             let name = self.name()?;
             self.check.named_label(name)
         } else if self.eat_keyword(Keyword::Case) {
-            let value = self.conditional()?;
-            match self.check.integer_constant(value) {
-                Some(value) => self.check.case_label(Some(value), self.since(start)),
-                None => Stmt::EMPTY,
-            }
+            let first = self.conditional()?;
+            let last = self.eat(Punct::Ellipsis).then(|| self.conditional()).transpose()?;
+            self.check.case_range(first, last, self.since(start))
         } else if self.eat_keyword(Keyword::Default) {
             self.check.case_label(None, start)
         } else {

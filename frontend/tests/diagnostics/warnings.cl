@@ -7,5 +7,6 @@ kernel void k(global float2 *pairs, global const int *fixed) {
     long address = fixed;
     int two[2] = {1, 2, 3};
     char text[2] = "abc";
+    const untyped = 1;
     *loose = pairs == quads;
 }

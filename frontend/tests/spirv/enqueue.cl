@@ -1,8 +1,8 @@
 // OPTIONS: -cl-std=CL2.0
 // A block may enqueue the function that made it: that is no recursion.
-// check: OpGetKernelWorkGroupSize %uint %block
-// check: OpGetKernelNDrangeSubGroupCount %uint $(=%\d+) %block
-// check: OpEnqueueKernel %uint $(=%\d+) $(=%\w+) $(=%\d+) %uint_0 $(=%\d+) $(=%\d+) %block $(=%\d+) %uint_16 %uint_8
+// check: OpGetKernelWorkGroupSize %uint $(again=%block\w*)
+// check: OpGetKernelNDrangeSubGroupCount %uint $(=%\d+) $again
+// check: OpEnqueueKernel %uint $(=%\d+) $(=%\w+) $(=%\d+) %uint_0 $(=%\d+) $(=%\d+) $again $(=%\d+) %uint_16 %uint_8
 // check: OpEnqueueKernel
 // sameln: %uint_8 %uint_8 %uint_64
 void descend(global int *p, int level) {

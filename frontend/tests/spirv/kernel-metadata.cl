@@ -3,6 +3,7 @@
 // check: OpExecutionMode %k LocalSize 8 4 1
 // nextln: OpExecutionMode %k LocalSizeHint 1 2 3
 // nextln: OpExecutionMode %k VecTypeHint 262149
+// check: "kernel_vec_type_hint.k.float4"
 // check: "kernel_arg_type.k.real*,uint,struct pair,enum colour*,image2d_t,int4,"
 // nextln: "kernel_arg_type_qual.k.restrict const,,,volatile,,pipe,"
 // check: OpDecorate %by_value FuncParamAttr ByVal

@@ -39,6 +39,7 @@ impl Program {
         for (index, module) in self.modules.iter().enumerate() {
             let types = ArgumentLists::new(module, "kernel_arg_type.");
             let qualifiers = ArgumentLists::new(module, "kernel_arg_type_qual.");
+            let hints = ArgumentLists::new(module, "kernel_vec_type_hint.");
             for entry in &module.entry_points {
                 if !names.insert(&entry.name) {
                     return Err(invalid!("kernel '{}' is defined more than once", entry.name));
@@ -46,6 +47,9 @@ impl Program {
                 let symbol = Symbol { origin: Origin::Program(index), id: entry.function };
                 let mut kernel = describe(module, symbol, entry.name.clone(), &mut reach)?;
                 add_source_types(&mut kernel, &types, &qualifiers);
+                if let Some(hint) = hints.of(&entry.name).next() {
+                    kernel.vector_type_hint = Some(hint.into());
+                }
                 kernels.push(kernel);
                 entries.push(symbol);
             }
