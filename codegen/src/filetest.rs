@@ -7,10 +7,12 @@
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use gantry_frontend::{Options, Unit};
 use gantry_ir::{Function, Module, Query, verify};
 
 use crate::facts::Facts;
 use crate::opt::{self, Context};
+use crate::{Library, LinkSettings, Program, Target};
 
 struct Subject {
     module: Module,
@@ -67,9 +69,20 @@ const STEPS: &[(&str, Step)] = &[
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
+fn read_kernel(source: &str) -> Outcome<Module> {
+    static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
+    let options = Options::parse("-cl-std=CL3.0")?;
+    let compiled = gantry_frontend::compile(source.as_bytes(), &options, &[], Unit::Program);
+    let words = compiled.module.ok_or(compiled.log)?;
+    let target = Target { fma: true, avx2: true };
+    let settings = LinkSettings { library: &LIBRARY, target, fast_math: false };
+    Ok(Program::link(&[words.into()], settings)?.translate(0)?)
+}
+
 fn run(path: &Path) -> Outcome<()> {
     let text = std::fs::read_to_string(path)?;
-    let module = text.parse()?;
+    let is_source = path.extension().is_some_and(|extension| extension == "cl");
+    let module = if is_source { read_kernel(&text)? } else { text.parse()? };
     let mut subject = Subject { module, facts: Facts::default() };
     verify(&subject.module)?;
     let words =

@@ -102,6 +102,14 @@ impl<'t> Line<'t> {
         })
     }
 
+    /// What stands in square brackets, which are left out if that is nothing.
+    pub fn bracketed(&mut self) -> Result<Self> {
+        let Some(opened) = self.rest.strip_prefix('[') else { return Ok(Self::new("")) };
+        let (inside, after) = opened.split_once(']').ok_or("expected `]`")?;
+        *self = Self::new(after);
+        Ok(Self::new(inside))
+    }
+
     /// A list in parentheses, which are left out if it is empty.
     pub fn parenthesized<T>(
         &mut self,

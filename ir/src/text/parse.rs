@@ -187,11 +187,9 @@ impl Body {
         let word = line.word()?;
         let (mnemonic, shown) = word.split_once('.').unwrap_or((word, "void"));
         let shown = Line::new(shown).ty()?;
-        let has_details = line.eat("[");
-        let (op, wrap) = operation(mnemonic, line)?;
-        if has_details {
-            line.expect("]")?;
-        }
+        let mut details = line.bracketed()?;
+        let (op, wrap) = operation(mnemonic, &mut details)?;
+        details.finish()?;
         let mut args = Args::new();
         while !line.is_over() && !line.sees("@") && (args.is_empty() || line.eat(",")) {
             args.push(self.operand(line, shown)?);
