@@ -24,7 +24,7 @@ use crate::lir::{Function, Op};
 use crate::object::Object;
 use crate::{Error, Result};
 
-pub const MACHINE: Machine = Machine { register_bytes: 32, has };
+pub const MACHINE: Machine = Machine { register_bytes: 32, registers: 16, has };
 
 fn has(op: Op, ty: Type) -> bool {
     use gantry_ir::AtomicOp as Atomic;

@@ -255,6 +255,7 @@ table!(OPCODES: Opcode {
 
     VANDPS = vex(Np, M0f, 0x54);
     VBLENDPS = vex(P66, M3a, 0x0c);
+    VBLENDVPD = vex(P66, M3a, 0x4b);
     VBLENDVPS = vex(P66, M3a, 0x4a);
     VBROADCASTSS = vex(P66, M38, 0x18);
     VCVTDQ2PD = vex(Pf3, M0f, 0xe6);

@@ -20,7 +20,11 @@ use crate::lir::{Function, Op};
 use crate::object::Object;
 use crate::{Error, Result, Target};
 
-pub const MACHINE: Machine = Machine { register_bytes: 16, has };
+pub const MACHINE: Machine = Machine {
+    register_bytes: 16,
+    registers: if cfg!(target_arch = "x86_64") { 16 } else { 32 },
+    has,
+};
 
 /// The return address and the frame pointer.
 const LINKAGE_BYTES: usize = 16;

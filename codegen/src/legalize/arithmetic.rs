@@ -167,6 +167,9 @@ impl Builder {
             (_, Some(a), Some(b)) => self.constant(ty, fold::binary(op, ty, a, b)),
             (Add | Sub | Or | Xor, _, Some(0)) | (Mul, _, Some(1)) => a,
             (And | Mul, _, Some(0)) => b,
+            (FMul, _, Some(two)) if fold::float_value(ty, two) == 2.0 => {
+                self.binary(FAdd, ty, a, a)
+            }
             (Mul, _, Some(power)) if power.is_power_of_two() => {
                 self.binary_imm(Shl, ty, a, power.ilog2().into())
             }

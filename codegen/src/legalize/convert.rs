@@ -5,7 +5,7 @@ use gantry_ir::{Cast, Cond, Scalar, Type, fold};
 
 use super::arithmetic::sign_bit;
 use super::builder::Builder;
-use super::lanes::{Lane, Parts, Split};
+use super::lanes::{Lane, Split};
 use crate::lir::{Op, Value};
 
 /// What the exponent of a float has over that of a half, in a float's bits.
@@ -28,12 +28,16 @@ impl Builder {
             return Split { shape, parts: shape.spans().map(widen).collect() };
         }
         let half = self.shape(to.scalar, from.lanes).register;
-        let (halves, stride): (Parts, u8) = match cast {
-            Cast::Trunc => (a.parts.clone(), 2),
-            _ => (a.parts.iter().map(|&part| self.convert(cast, from, half, part)).collect(), 1),
+        let narrow = |&part| match (cast, self.operands(Op::ShiftBy(LShr, 32), from, part)) {
+            (Cast::Trunc, Some([whole])) => (whole, 1, 2),
+            (Cast::Trunc, None) => (part, 0, 2),
+            _ => (self.convert(cast, from, half, part), 0, 1),
         };
-        let lane =
-            |at: u8| Lane::Of(halves[usize::from(at / from.lanes)], at % from.lanes * stride);
+        let halves: Vec<_> = a.parts.iter().map(narrow).collect();
+        let lane = |at: u8| {
+            let (register, first, stride) = halves[usize::from(at / from.lanes)];
+            Lane::Of(register, first + at % from.lanes * stride)
+        };
         self.assemble_split(shape, &(0..shape.lanes).map(lane).collect::<Vec<_>>())
     }
 

@@ -225,13 +225,34 @@ impl Builder {
                 word => WORDS as u8 + word,
             };
             let both: Picks = std::array::from_fn(pick);
-            vector = self.emit(Op::Shuffle(both), ty, &[vector, other]);
+            vector = self.shuffle(ty, both, [vector, other]);
             picks = std::array::from_fn(|at| if both[at] == ANY { ANY } else { at as u8 });
         }
         if (0..).zip(picks).all(|(at, pick)| pick == ANY || pick == at) {
             return vector;
         }
         self.emit(Op::Shuffle(picks), ty, &[vector, vector])
+    }
+
+    /// An interleaving draws on one half of both operands. It is done within halves, which is cheap
+    /// and is shared with the interleaving of the other half, and then the halves are joined.
+    fn shuffle(&mut self, ty: Type, picks: Picks, args: [Value; 2]) -> Value {
+        const HALF: usize = WORDS / 2;
+        let half_of = |pick: u8| pick / HALF as u8 % 2;
+        let mixes =
+            |half: &[u8]| half.iter().any(|&pick| pick / WORDS as u8 != half[0] / WORDS as u8);
+        let from = half_of(picks[0]);
+        if !picks.iter().all(|&pick| pick != ANY && half_of(pick) == from)
+            || !picks.chunks(HALF).all(mixes)
+        {
+            return self.emit(Op::Shuffle(picks), ty, &args);
+        }
+        let within = [0, HALF].map(|first| {
+            let pick = |at: usize| picks[first + at % HALF] & !(HALF as u8) | (at & HALF) as u8;
+            self.emit(Op::Shuffle(std::array::from_fn(pick)), ty, &args)
+        });
+        let join = |at: usize| (at / HALF * WORDS + at % HALF) as u8 + from * HALF as u8;
+        self.emit(Op::Shuffle(std::array::from_fn(join)), ty, &within)
     }
 
     /// Gives each lane as a register and a lane of it, putting scalars into registers first.

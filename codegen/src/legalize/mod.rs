@@ -15,6 +15,7 @@
 
 mod arithmetic;
 mod builder;
+mod cold;
 mod convert;
 mod dead;
 mod lanes;
@@ -23,6 +24,7 @@ mod masked;
 mod masks;
 mod memory;
 mod narrow;
+mod schedule;
 mod translate;
 
 use gantry_ir::Type;
@@ -34,6 +36,8 @@ use crate::{Result, lir};
 pub struct Machine {
     /// The size of its widest vector. It also has every narrower size, down to 16 bytes.
     pub register_bytes: u32,
+    /// How many vector registers it has.
+    pub registers: u32,
     /// Whether it has an operation at a type. Operations that have no recipe are not asked about.
     pub has: fn(lir::Op, Type) -> bool,
 }
@@ -41,5 +45,9 @@ pub struct Machine {
 pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir::Function> {
     let mut function = translate::translate(function, machine)?;
     dead::remove(&mut function);
+    cold::mark(&mut function);
+    if function.values.values().any(|inst| inst.ty.is_vector()) {
+        schedule::schedule(&mut function, machine.registers);
+    }
     Ok(function)
 }

@@ -231,6 +231,11 @@ impl Translator<'_> {
     }
 
     fn binary(&mut self, op: BinOp, shape: Shape, a: ir::Value, b: ir::Value) -> Split {
+        if op == BinOp::Or
+            && let Some(pairs) = self.pairs(shape, a, b).or_else(|| self.pairs(shape, b, a))
+        {
+            return pairs;
+        }
         let ty = self.source.ty(a);
         // A true lane of a mask is -1, so adding it as 1 is subtracting it as it is.
         let counted = |value| {
@@ -249,11 +254,34 @@ impl Translator<'_> {
         })
     }
 
+    /// `low | high` as a shuffle, if they are vectors of `i32` widened to be the halves of `i64`s.
+    fn pairs(&mut self, shape: Shape, low: ir::Value, high: ir::Value) -> Option<Split> {
+        let source = self.source;
+        let word = |value| {
+            let word = *source.args(value).first()?;
+            (source.op(value) == Op::Convert(Cast::ZExt) && source.ty(word).scalar == Scalar::I32)
+                .then_some(word)
+        };
+        let &[raised, count] = source.args(high) else { return None };
+        if shape.lanes == 1
+            || source.op(high) != Op::Binary(BinOp::Shl)
+            || source.bits(count) != Some(32)
+        {
+            return None;
+        }
+        let [low, high] = [word(low)?, word(raised)?].map(|half| self.get(half));
+        let words: Vec<_> = low.lanes().zip(high.lanes()).flat_map(<[Lane; 2]>::from).collect();
+        let register = Type::I32.with_lanes(2 * shape.register.lanes);
+        let split = self.builder.assemble_split(Shape { register, lanes: 2 * shape.lanes }, &words);
+        Some(Split { shape, ..split })
+    }
+
     fn compare(&mut self, cond: Cond, shape: Shape, a: ir::Value, b: ir::Value) -> Split {
         if let Some(test) = self.mask_test(cond, a, b) {
             return Split::of(Type::I32, test);
         }
-        let bits = self.source.ty(a).scalar.bits();
+        let ty = self.source.ty(a);
+        let bits = if is_mask(ty) { shape.register } else { ty }.scalar.bits();
         let [a, b] = [a, b].map(|side| self.get_like(shape, side));
         let compare = |builder: &mut Builder, ty, [a, b]: [_; 2]| {
             builder.narrow_compare(cond, bits, ty, a, b)

@@ -1,6 +1,6 @@
 //! Loads, stores, gathers and atomics.
 
-use gantry_ir::{AtomicOp, Scalar, Type};
+use gantry_ir::{AtomicOp, BinOp, Scalar, Type};
 use regalloc2::{Operand, RegClass, VReg};
 
 use super::super::code::{Inst, RAX};
@@ -33,6 +33,11 @@ impl Selector<'_> {
                 let memory = self.memory(args[0], offset);
                 self.unary(opcode, to, memory);
             }
+            Op::Store(memory) if let Some((opcode, operand)) = self.update(ty, memory, args) => {
+                let inst = Inst::new(opcode.sized(ty.bytes())).reg(self.register(ty, operand));
+                let memory = self.memory(args[0], memory.offset);
+                self.push(inst.rm(memory));
+            }
             Op::Store(memory) => self.store(ty, memory, args[0], args[1]),
             Op::MaskedLoad(offset) => {
                 let (mask, memory) = (self.register(ty, args[1]), self.memory(args[0], offset));
@@ -53,9 +58,37 @@ impl Selector<'_> {
         }
     }
 
+    /// If a store puts back what it loaded, changed by one instruction: that, and its operand.
+    fn update(&self, ty: Type, memory: Memory, args: &[Value]) -> Option<(Opcode, Value)> {
+        let change =
+            self.absorbable(args[1]).filter(|change| change.ty == ty && !ty.is_vector())?;
+        let opcode = match change.op {
+            Op::Binary(BinOp::Add) => ADD_TO,
+            Op::Binary(BinOp::And) => AND_TO,
+            Op::Binary(BinOp::Or) => OR_TO,
+            Op::Binary(BinOp::Xor) => XOR_TO,
+            _ => return None,
+        };
+        let is_old = |&arg: &Value| self.foldable_load(ty, arg) == Some((args[0], memory));
+        Some((opcode, change.args[1 - change.args.iter().position(is_old)?]))
+    }
+
     fn store(&mut self, ty: Type, memory: Memory, pointer: Value, value: Value) {
         let size = u32::from(memory.bytes);
-        let inst = if !ty.is_vector()
+        let part = self.absorbable(value).map(|inst| (inst.op, inst.ty.scalar.bytes(), &inst.args));
+        let inst = if let Some((Op::Extract(lane @ 1..), bytes, args)) = part
+            && bytes == size
+        {
+            Inst::new(VPEXTRD.sized(size))
+                .reg(self.register(ty.with_lanes(16 / size as u8), args[0]))
+                .byte(lane)
+        } else if let Some((Op::Shuffle([4, 5, 6, 7, ..]), _, args)) = part
+            && size == 16
+        {
+            Inst::new(VEXTRACTF128.holding(32))
+                .reg(self.register(ty.with_lanes(2 * ty.lanes), args[0]))
+                .byte(1)
+        } else if !ty.is_vector()
             && size >= 4
             && let Some(constant) = self.immediate(ty, value)
         {

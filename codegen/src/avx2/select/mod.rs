@@ -30,6 +30,7 @@ pub fn select(function: &Function) -> Code {
         epochs: SecondaryMap::with_capacity(function.values.len()),
         wanted: EntitySet::new(),
         pool: FxHashMap::default(),
+        owed: Vec::new(),
     };
     let mut numbers = SecondaryMap::<Block, usize>::new();
     for (number, &block) in function.layout.iter().enumerate() {
@@ -67,6 +68,16 @@ struct Selector<'f> {
     /// The values that the instructions chosen so far need in a register.
     wanted: EntitySet<Value>,
     pool: FxHashMap<[u32; WORDS], usize>,
+    owed: Vec<OwedConstant>,
+}
+
+/// A vector constant that chosen instructions read from a register. It is made as soon as the
+/// walk meets an instruction that does not read it, so neighbours share it.
+struct OwedConstant {
+    register: VReg,
+    bytes: u32,
+    words: [u32; WORDS],
+    is_read_here: bool,
 }
 
 impl Selector<'_> {
@@ -80,6 +91,7 @@ impl Selector<'_> {
         let start = self.code.insts.len();
         let args = self.terminator(&data.terminator);
         self.code.insts[start..].reverse();
+        self.make_unread_constants();
         for &value in data.insts.iter().rev() {
             let inst = &self.function[value];
             if self.wanted.contains(value) || inst.op.writes() {
@@ -87,8 +99,12 @@ impl Selector<'_> {
                 self.epoch = self.epochs[value];
                 self.inst(self.own_register(value), inst);
                 self.code.insts[first..].reverse();
+                let chosen = self.code.insts.len() - first;
+                self.make_unread_constants();
+                self.code.insts[first..].rotate_left(chosen);
             }
         }
+        self.make_unread_constants();
         let mut params: Vec<_> =
             data.params.iter().map(|&param| self.own_register(param)).collect();
         if block == self.function.layout[0] {
@@ -107,13 +123,23 @@ impl Selector<'_> {
         }
     }
 
+    fn make_unread_constants(&mut self) {
+        for mut constant in std::mem::take(&mut self.owed) {
+            if std::mem::take(&mut constant.is_read_here) {
+                self.owed.push(constant);
+            } else {
+                self.vector_constant(constant.register, constant.bytes, constant.words);
+            }
+        }
+    }
+
     /// Gives the arguments of a jump.
     fn terminator(&mut self, terminator: &Terminator) -> Vec<VReg> {
         let mut passed = Vec::new();
         let inst = match *terminator {
             Terminator::Jump(to, ref args) => {
                 for (&arg, &param) in args.iter().zip(&self.function.blocks[to].params) {
-                    passed.push(self.register(self.function[param].ty, arg).vreg());
+                    passed.push(self.own_copy(self.function[param].ty, arg).vreg());
                 }
                 Inst::of(Action::Jump)
             }

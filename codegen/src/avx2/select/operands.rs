@@ -10,8 +10,11 @@ use regalloc2::{Operand, PReg, RegClass, VReg};
 use super::super::code::{Inst, VECTOR_BYTES};
 use super::super::encode::{Address, Base, Rm};
 use super::super::opcodes::*;
-use super::Selector;
+use super::{OwedConstant, Selector};
 use crate::lir::{self, Memory, Op, Value, WORDS};
+
+/// The most constants that are gathered into one displacement.
+const MAX_OFFSETS: usize = 3;
 
 /// An operand that is a register or, if the allocator likes, a spill slot.
 pub fn anywhere(register: VReg) -> Rm<Operand> {
@@ -65,6 +68,22 @@ impl<'f> Selector<'f> {
 
     /// `value`, which is read as `ty`, in a register.
     pub(super) fn register(&mut self, ty: Type, value: Value) -> Operand {
+        let Some(words) = self.function.words(value).filter(|_| ty.is_vector()) else {
+            return self.own_copy(ty, value);
+        };
+        let bytes = ty.bytes();
+        let known = self.owed.iter().position(|owed| (owed.bytes, owed.words) == (bytes, words));
+        let index = known.unwrap_or_else(|| {
+            let register = self.temporary(RegClass::Float);
+            self.owed.push(OwedConstant { register, bytes, words, is_read_here: true });
+            self.owed.len() - 1
+        });
+        self.owed[index].is_read_here = true;
+        Operand::reg_use(self.owed[index].register)
+    }
+
+    /// The same for a register that will be overwritten: a constant is not shared.
+    pub(super) fn own_copy(&mut self, ty: Type, value: Value) -> Operand {
         let value = self.holder(value);
         if !self.function[value].op.is_floating() {
             self.wanted.insert(value);
@@ -235,23 +254,28 @@ impl<'f> Selector<'f> {
         Address { base, index, displacement }
     }
 
-    /// Moves the constant of `value + constant`, shifted left, into `displacement`.
-    fn without_offset(&self, ty: Type, value: Value, shift: u8, displacement: &mut i32) -> Value {
-        let inst = &self.function[value];
-        let sum = || {
-            self.immediate(ty, inst.args[1])?.checked_mul(1 << shift)?.checked_add(*displacement)
-        };
-        match inst.op {
+    /// Moves the constants of `value + constant + ...`, shifted left, into `displacement`.
+    fn without_offset(
+        &self,
+        ty: Type,
+        mut value: Value,
+        shift: u8,
+        displacement: &mut i32,
+    ) -> Value {
+        for _ in 0..MAX_OFFSETS {
+            let inst = &self.function[value];
             // If the sum is live anyway, its operand should be left to die.
-            Op::Binary(BinOp::Add)
-                if !self.wanted.contains(value)
-                    && let Some(sum) = sum() =>
+            if inst.op == Op::Binary(BinOp::Add)
+                && !(self.wanted.contains(value) && self.is_local(value))
+                && let Some(offset) = self.immediate(ty, inst.args[1])
+                && let Some(sum) = offset
+                    .checked_mul(1 << shift)
+                    .and_then(|offset| offset.checked_add(*displacement))
             {
-                *displacement = sum;
-                inst.args[0]
+                (value, *displacement) = (inst.args[0], sum);
             }
-            _ => value,
         }
+        value
     }
 
     /// `to = opcode(source)`

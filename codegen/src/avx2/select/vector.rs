@@ -17,6 +17,9 @@ const FUSED: [[[FloatOpcode; 3]; 2]; 2] = [
     [[VFNMADD132, VFNMADD213, VFNMADD231], [VFNMSUB132, VFNMSUB213, VFNMSUB231]],
 ];
 
+/// What makes `vpshufb` clear a byte.
+const ZERO_BYTE: u8 = 0x80;
+
 /// The instruction for `op` on vectors of integers, if there is one.
 pub fn packed_integer(op: BinOp, ty: Type) -> Option<Opcode> {
     let (words, longs) = match op {
@@ -60,6 +63,13 @@ impl Selector<'_> {
         let (ty, args, size) = (inst.ty, &inst.args, inst.ty.bytes());
         match inst.op {
             Op::Unary(op) => self.vector_unary(to, op, ty, args[0]),
+            Op::Binary(And) if let Some((from, first)) = self.one_byte(ty, args[0], args[1]) => {
+                let lane = ty.scalar.bytes() as u8;
+                let picks =
+                    self.byte_picks(|byte| if byte % lane == 0 { byte + first } else { ZERO_BYTE });
+                let from = self.register(ty, from);
+                self.push(binary(VPSHUFB.holding(size), to, from, picks));
+            }
             Op::Binary(op) => {
                 self.lanewise(binary_opcode(op, ty), op.is_commutative(), to, ty, args[0], args[1])
             }
@@ -73,13 +83,13 @@ impl Selector<'_> {
             Op::Compare(cond) => self.compare_lanes(to, cond, ty, args[0], args[1]),
             Op::Select => {
                 let mask = if ty.is_vector() {
-                    self.register(ty, args[0])
+                    self.signs(ty, args[0])
                 } else {
                     self.scalar_mask(ty, args[0])
                 };
                 let whole = ty.with_lanes(ty.lanes.max(16 / ty.scalar.bytes() as u8));
                 let (no, yes) = (self.register(ty, args[2]), self.source(whole, args[1]));
-                self.push(binary(VBLENDVPS.holding(size), to, no, yes).fourth(mask));
+                self.push(binary(by_width(ty, VBLENDVPS, VBLENDVPD), to, no, yes).fourth(mask));
             }
             Op::Pack(lane) => self.pack(to, ty, lane, args[0]),
             Op::Splat => self.splat(to, ty, args[0]),
@@ -91,11 +101,27 @@ impl Selector<'_> {
             }
             Op::Permute => self.lanewise(VPERMILPS, false, to, ty, args[0], args[1]),
             Op::MaskBits => {
-                let mask = self.register(ty, args[0]);
+                let mask = self.signs(ty, args[0]);
                 self.unary(by_width(ty, VMOVMSKPS, VMOVMSKPD), to, Rm::Register(mask));
             }
             op => unreachable!("{op:?} is not legal on a vector register"),
         }
+    }
+
+    /// If `a & b` is one byte of each lane of a value: that value, and which byte.
+    fn one_byte(&self, ty: Type, a: Value, b: Value) -> Option<(Value, u8)> {
+        let shift = self.absorbable(a).filter(|shift| shift.ty == ty)?;
+        let Op::ShiftBy(LShr, count) = shift.op else { return None };
+        (count % 8 == 0 && self.function.bits(ty, b)? == 0xff).then(|| (shift.args[0], count / 8))
+    }
+
+    /// A register whose lanes have the top bits of those of `mask`.
+    fn signs(&mut self, ty: Type, mask: Value) -> Operand {
+        let is_sign_test = |inst: &&lir::Inst| {
+            inst.op == Op::Compare(Cond::SLt) && self.function.bits(ty, inst.args[1]) == Some(0)
+        };
+        let test = self.function.def(ty, mask).filter(is_sign_test);
+        self.register(ty, test.map_or(mask, |test| test.args[0]))
     }
 
     fn lanewise(&mut self, opcode: Opcode, commutes: bool, to: VReg, ty: Type, a: Value, b: Value) {
@@ -183,7 +209,7 @@ impl Selector<'_> {
             false => (1, a, b, c),
         };
         let opcode = FUSED[usize::from(minus_a != minus_b)][usize::from(minus_c)][order].on(ty);
-        let inst = Inst::new(opcode).tied_reg(to, self.register(ty, overwritten));
+        let inst = Inst::new(opcode).tied_reg(to, self.own_copy(ty, overwritten));
         let inst = inst.vvvv(self.register(ty, second)).rm(self.source(ty, third));
         self.push(inst);
     }

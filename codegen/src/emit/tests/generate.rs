@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use gantry_ir::Scalar::{self, Bool, F32, F64, I8, I16, I32, I64, Ptr};
 use gantry_ir::{
-    AtomicOp, BinOp, Builder, Cast, Cond, EntityRef, FuncId, Function, Lanes, Op, Space,
+    Access, AtomicOp, BinOp, Builder, Cast, Cond, EntityRef, FuncId, Function, Lanes, Op, Space,
     Terminator, Type, UnOp, Value, ssa,
 };
 
@@ -15,6 +15,22 @@ const REGION_BYTES: usize = INPUT_BYTES / SCALARS.len();
 
 pub const SCALARS: [Scalar; 8] = [Bool, Ptr(Space::Global), I8, I16, I64, F64, I32, F32];
 const NUMBERS: [Scalar; 6] = [I8, I16, I32, I64, F32, F64];
+
+/// Operations with a constant that an emitter may fold into their user.
+const FOLDED: [(BinOp, i64); 9] = {
+    use BinOp::*;
+    [
+        (Add, 3),
+        (Add, -200),
+        (And, 0xff),
+        (And, 0xff),
+        (Shl, 2),
+        (Shl, 24),
+        (AShr, 24),
+        (LShr, 8),
+        (LShr, 32),
+    ]
+};
 
 pub fn edge_value(rng: &mut Rng, ty: Type) -> u64 {
     let exponent =
@@ -52,6 +68,7 @@ pub fn operations() -> Vec<Op> {
     all.extend(
         [Op::Call(FuncId::new(1))].into_iter().chain(crate::Target::host().fma.then_some(Op::Fma)),
     );
+    all.push(Op::Store(Access::PLAIN));
     all.extend(UnOp::ALL.iter().copied().map(Op::Unary));
     all.extend(BinOp::ALL.iter().copied().map(Op::Binary));
     all.extend(Cond::ALL.iter().copied().map(Op::Compare));
@@ -219,15 +236,25 @@ impl<'a> Generator<'a> {
                 let (cast, value) = (self.pick(&[Cast::ZExt, Cast::SExt]), self.operand(other));
                 Some(self.b.resize(cast, ty.scalar, value))
             }
-            6 if ty.is_int() => {
-                let (op, value) = (
-                    self.pick(&[BinOp::Add, BinOp::And, BinOp::Shl, BinOp::LShr]),
-                    self.operand(ty),
-                );
-                Some(self.b.binary_imm(op, value, self.rng.i64(1..4)))
+            6 | 9 if ty.is_int() => {
+                let first = self.operand(ty);
+                Some((0..self.rng.u8(1..3)).fold(first, |value, _| {
+                    let (op, constant) = self.pick(&FOLDED);
+                    self.b.binary_imm(op, value, constant)
+                }))
             }
             7 if ty.is_int() => Some(self.operand(ty.with_scalar(Bool)))
                 .map(|it| self.b.convert(Cast::ZExt, ty.scalar, it)),
+            8 if ty.scalar == I64 => {
+                let halves = [ty.with_scalar(I32); 2].map(|ty| self.operand(ty));
+                let [low, high] = halves.map(|half| self.b.convert(Cast::ZExt, I64, half));
+                let high = self.b.binary_imm(BinOp::Shl, high, 32);
+                Some(self.b.binary(BinOp::Or, low, high))
+            }
+            8 if ty.is_bool() => {
+                let value = self.operand(other.as_int());
+                Some(self.b.compare_imm(Cond::SLt, value, 0))
+            }
             _ => None,
         };
         special.unwrap_or_else(|| match ty.scalar {
@@ -290,6 +317,16 @@ impl<'a> Generator<'a> {
                 self.masked(op, ty)
             }
             Op::Atomic(op) if ty.is_int() && !ty.is_vector() => self.atomic(op, ty),
+            Op::Store(_) if ty.is_int() && !ty.is_vector() => {
+                let (pointer, op) = (
+                    self.output(ty.bytes()),
+                    self.pick(&[BinOp::Add, BinOp::Sub, BinOp::And, BinOp::Or, BinOp::Xor]),
+                );
+                let (operand, old) = (self.operand(ty), self.b.load(ty, pointer));
+                let new = self.b.binary(op, old, operand);
+                self.b.store(pointer, new);
+                operand
+            }
             Op::Fence if ty == Type::I32 => self.emit(op, Type::VOID, &[]),
             Op::Call(_) if ty == Type::I64 => self.emit(op, ty, &[ty; 6]),
             Op::CallIndirect if ty == Type::I64 => {

@@ -1,0 +1,169 @@
+//! Reorders the instructions between writes so that the vectors that are live fit the registers.
+//!
+//! Splitting emits each operation for all registers of a value in turn. That interleaves independent
+//! chains, which hides latency, but multiplies what is live. This pass works from the end of a block
+//! and keeps that order while there is room. When there is none, it follows one chain back to its
+//! start before it opens another.
+//!
+//! It also puts the last use of a block parameter before the value that replaces it on the next
+//! trip, so that the two can share a register.
+//!
+//! Values from outside the loop are not counted: spilled, they cost only a memory operand.
+
+use std::collections::BinaryHeap;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::lir::{Block, Function, Op, Terminator, Value};
+
+/// Registers left over for constants, and because the allocator does not pack perfectly.
+const SPARE_REGISTERS: u32 = 3;
+
+/// How many of the instructions that became ready last are weighed when there is no room.
+const WINDOW: usize = 24;
+
+pub fn schedule(function: &mut Function, registers: u32) {
+    let mut scheduler = Scheduler::new(function, (registers - SPARE_REGISTERS) as i32);
+    let orders: Vec<_> = function.layout.iter().map(|&block| scheduler.block(block)).collect();
+    for (&block, order) in function.layout.iter().zip(orders) {
+        function.blocks[block].insts = order;
+    }
+}
+
+struct Scheduler<'f> {
+    function: &'f Function,
+    room: i32,
+    /// Used by a terminator, or in another block than its own.
+    escapes: EntitySet<Value>,
+    /// What a parameter is on the next trip of its loop.
+    next_trip: SecondaryMap<Value, Option<Value>>,
+    block: Block,
+    /// The block in which a value was last found to be live.
+    live_in: SecondaryMap<Value, Option<Block>>,
+    pressure: i32,
+    /// For the instructions in hand that are not yet placed: how many such instructions use each.
+    waiting: SecondaryMap<Value, Option<u32>>,
+}
+
+impl<'f> Scheduler<'f> {
+    fn new(function: &'f Function, room: i32) -> Self {
+        let (mut escapes, mut next_trip) = (EntitySet::new(), SecondaryMap::new());
+        for &block in &function.layout {
+            let data = &function.blocks[block];
+            let args = data.insts.iter().flat_map(|&value| &function[value].args);
+            escapes.extend(args.copied().filter(|&arg| function[arg].block != block));
+            escapes.extend(data.terminator.uses().iter().copied());
+            // Back edges come after the way in, so theirs are the arguments that stay.
+            if let Terminator::Jump(to, args) = &data.terminator {
+                for (&param, &arg) in function.blocks[*to].params.iter().zip(args) {
+                    next_trip[param] = Some(arg);
+                }
+            }
+        }
+        let (block, live_in, waiting) =
+            (function.layout[0], SecondaryMap::new(), SecondaryMap::new());
+        Self { function, room, escapes, next_trip, block, live_in, pressure: 0, waiting }
+    }
+
+    fn block(&mut self, block: Block) -> Vec<Value> {
+        let function = self.function;
+        let insts = &function.blocks[block].insts;
+        (self.block, self.pressure) = (block, 0);
+        for &value in insts {
+            if self.escapes.contains(value) {
+                self.make_live(value);
+            }
+        }
+        let mut order = Vec::with_capacity(insts.len());
+        let moves = |value: &Value| !function[*value].op.writes();
+        for run in insts.chunk_by(|a, b| moves(a) && moves(b)).rev() {
+            self.run(run, &mut order);
+        }
+        order.reverse();
+        order
+    }
+
+    /// Appends `run` to `order`, last instruction first.
+    fn run(&mut self, run: &[Value], order: &mut Vec<Value>) {
+        let function = self.function;
+        for &value in run {
+            self.waiting[value] = Some(0);
+            for &arg in &function[value].args {
+                self.waiting[arg] = self.waiting[arg].map(|users| users + 1);
+            }
+        }
+        // Within a block, values are numbered in the order that they were made.
+        let mut recent: Vec<_> =
+            run.iter().copied().filter(|&value| self.is_ready(value)).collect();
+        let mut latest = BinaryHeap::from(recent.clone());
+        while let Some(&in_order) = latest.peek() {
+            if !self.is_ready(in_order) {
+                latest.pop();
+                continue;
+            }
+            let value = self.choose(in_order, &mut recent);
+            order.push(value);
+            self.waiting[value] = None;
+            self.pressure -= i32::from(self.is_live(value));
+            for &arg in &function[value].args {
+                self.make_live(arg);
+                self.waiting[arg] = self.waiting[arg].map(|users| users - 1);
+                if self.is_ready(arg) {
+                    recent.push(arg);
+                    latest.push(arg);
+                }
+            }
+        }
+    }
+
+    fn choose(&self, in_order: Value, recent: &mut Vec<Value>) -> Value {
+        let mut choice = in_order;
+        if self.pressure + self.growth(in_order) > self.room && self.growth(in_order) > 0 {
+            let mut window = Vec::with_capacity(WINDOW);
+            while window.len() < WINDOW
+                && let Some(value) = recent.pop()
+            {
+                window.extend(self.is_ready(value).then_some(value));
+            }
+            recent.extend(window.iter().rev());
+            let best = window.into_iter().min_by_key(|&value| self.growth(value));
+            choice =
+                best.filter(|&best| self.growth(best) <= self.growth(in_order)).unwrap_or(in_order);
+        }
+        let args = self.function[choice].args.iter();
+        let mut replacements = args
+            .filter(|&&arg| self.function[arg].op == Op::Param)
+            .filter_map(|&arg| self.next_trip[arg]);
+        replacements.find(|&next| self.is_ready(next)).unwrap_or(choice)
+    }
+
+    fn is_ready(&self, value: Value) -> bool {
+        self.waiting[value] == Some(0)
+    }
+
+    fn is_live(&self, value: Value) -> bool {
+        self.live_in[value] == Some(self.block)
+    }
+
+    fn needs_register(&self, value: Value) -> bool {
+        let (inst, blocks) = (&self.function[value], &self.function.blocks);
+        let (ty, is_local) = (inst.result(), blocks[inst.block].depth >= blocks[self.block].depth);
+        (ty.is_vector() || ty.is_float()) && is_local && !inst.op.is_floating()
+    }
+
+    fn make_live(&mut self, value: Value) {
+        if self.needs_register(value) && !self.is_live(value) {
+            self.live_in[value] = Some(self.block);
+            self.pressure += 1;
+        }
+    }
+
+    /// How many more values are live before `value` is made than after.
+    fn growth(&self, value: Value) -> i32 {
+        let args = &self.function[value].args;
+        let is_new = |&(index, &arg): &(usize, &Value)| {
+            self.needs_register(arg) && !self.is_live(arg) && !args[..index].contains(&arg)
+        };
+        args.iter().enumerate().filter(is_new).count() as i32 - i32::from(self.is_live(value))
+    }
+}
