@@ -49,6 +49,9 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     let style =
         is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, register_lanes));
     if kernel.traits.uses_sub_groups || is_tuned && style != Some(Style::Scalar) {
+        p.entry("select-elements", |f, context| {
+            opt::select_elements(f, context) && opt::promote(f)
+        });
         p.each("scalarize", |f, _| opt::scalarize(f));
     }
     if is_tuned {
@@ -90,6 +93,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     }
     p.entry("tidy", tidy);
     if is_tuned {
+        p.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
         p.entry("eliminate-loads", opt::eliminate_loads);
         p.entry("licm", opt::licm);
         p.each("strength-reduce", opt::strength_reduce);

@@ -34,10 +34,13 @@ pub use expand_memory::expand_memory;
 use gantry_ir::{Global, GlobalData, PrimaryMap};
 pub use if_convert::if_convert;
 pub use inline::inline;
-pub use loops::{canonicalize_loops, lengthen_loops, licm, rotate_loops, strength_reduce, unroll};
+pub use loops::{
+    canonicalize_loops, lengthen_loops, licm, rotate_loops, skip_idle_loops, strength_reduce,
+    unroll,
+};
 pub use make_reducible::make_reducible;
 pub use narrow::narrow;
-pub use promote::promote;
+pub use promote::{promote, select_elements};
 pub use scalarize::scalarize;
 pub use schedule::schedule;
 pub use simplify::simplify;

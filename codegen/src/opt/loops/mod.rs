@@ -3,6 +3,7 @@
 mod clone;
 mod forecast;
 mod form;
+mod idle;
 mod lengthen;
 mod licm;
 mod rotate;
@@ -11,6 +12,7 @@ mod unroll;
 
 pub use clone::Clones;
 pub use form::{Carried, Nest, canonicalize_loops, edge_to_mut, has_cycles};
+pub use idle::skip_idle_loops;
 pub use lengthen::lengthen_loops;
 pub use licm::licm;
 pub use rotate::rotate_loops;

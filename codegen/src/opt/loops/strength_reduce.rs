@@ -8,7 +8,10 @@
 //! a stream costs one register, and only a new step costs an addition.
 //! Needs: `licm` and `simplify` before. Leaves: work for `simplify` and `dce`.
 
-use gantry_ir::{BinOp, Block, Builder, Cast, Function, Inst, Loop, Op, SecondaryMap, Type, Value};
+use gantry_ir::{
+    BinOp, Block, Builder, Cast, Cond, Function, Inst, Loop, Op, SecondaryMap, Terminator, Type,
+    Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Carried, Nest, edge_to_mut, has_cycles};
@@ -16,7 +19,7 @@ use crate::opt::Context;
 use crate::opt::addresses::{distributes, join_extensions};
 use crate::opt::alias::split_offset;
 use crate::opt::flow::homes;
-use crate::opt::peephole::Peephole;
+use crate::opt::peephole::{Peephole, inverse};
 
 /// The most offsets that are added to one loop.
 const MAX_NEW_OFFSETS: usize = 4;
@@ -87,6 +90,52 @@ impl Reducer<'_, '_> {
             self.out.function.values[address].args = [start, bytes][..].into();
         }
         self.out.function.blocks[header].insts.splice(0..0, scaled);
+        // Over 2^32 trips, such an offset takes no value twice.
+        let is_modest = |step| step != 0 && i32::try_from(step).is_ok();
+        let mut added = offsets[limit - MAX_NEW_OFFSETS..].iter();
+        if let Some(&(offset, Affine { step, .. })) =
+            added.find(|(_, it)| self.out.function.signed(it.step).is_some_and(is_modest))
+        {
+            self.count_with(offset, step);
+        }
+    }
+
+    /// Makes the latch test a new offset instead of a 32-bit counter, which may then be dead.
+    fn count_with(&mut self, offset: Value, step: Value) -> Option<()> {
+        let (header, latch) = (self.nest.loops[self.id].header, self.nest.latch(self.id));
+        let Terminator::Branch(test, [yes, _]) = &self.out.function.blocks[latch].terminator else {
+            return None;
+        };
+        let (op @ Op::Compare(cond), stays) = (self.out.op(*test), yes.block == header) else {
+            return None;
+        };
+        let [a, b] = self.out.operands(*test, op)?;
+        let (cond, next, bound) = if stays { (cond, a, b) } else { inverse(cond, a, b)? };
+        let extension = match cond {
+            _ if self.out.ty(next) != Type::I32 || !self.is_invariant(bound) => return None,
+            Cond::SLt => Some(Cast::SExt),
+            Cond::ULt => Some(Cast::ZExt),
+            _ => return None,
+        };
+        let carried =
+            *self.carried.values().filter(|it| it.next == next).min_by_key(|it| it.param)?;
+        let counter = self.counter(carried, extension)?;
+        let stride = self.out.bits(counter.step).filter(|it| it.is_power_of_two())?;
+        // The body runs once even if the counter starts at or past its bound.
+        let bound = self.extend(bound, extension);
+        let distance = self.out.binary(BinOp::Sub, bound, counter.start);
+        let distance = self.out.binary_imm(BinOp::SMax, distance, 1);
+        let rounded_up = self.out.binary_imm(BinOp::Add, distance, stride - 1);
+        let trips = self.out.binary_imm(BinOp::UDiv, rounded_up, stride);
+        let end = self.out.binary(BinOp::Mul, trips, step);
+        let carried = self.nest.carried(self.out.function, self.id);
+        let next = carried.iter().find(|it| it.param == offset)?.next;
+        let mut out = Builder::new(self.out.function, latch);
+        let test = out.compare(if stays { Cond::Ne } else { Cond::Eq }, next, end);
+        if let Terminator::Branch(condition, _) = &mut out.function.blocks[latch].terminator {
+            *condition = test;
+        }
+        Some(())
     }
 
     /// The computed addresses that the loop accesses and that move evenly, smallest steps first.

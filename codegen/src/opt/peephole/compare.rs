@@ -136,6 +136,9 @@ impl Peephole<'_> {
         {
             return Some(self.select(condition, x, y));
         }
+        if let Some(joined) = self.join_selects(condition, a, b) {
+            return Some(joined);
+        }
         if let (Some(p), Some(q)) = (self.as_generic(a), self.as_generic(b))
             && self.ty(p) == self.ty(q)
         {
@@ -146,6 +149,23 @@ impl Peephole<'_> {
             return None;
         }
         self.select_as_logic(condition, a, b).or_else(|| self.select_as_extremum(condition, a, b))
+    }
+
+    /// Two selects with an arm in common as one, whose condition other values are likely to share.
+    fn join_selects(&mut self, outer: Value, a: Value, b: Value) -> Option<Value> {
+        let nested = |select, common| {
+            let [inner, x, y] = self.operands(select, Op::Select)?;
+            (self.ty(inner) == self.ty(outer) && [x, y].contains(&common)).then_some([inner, x, y])
+        };
+        if let Some([inner, x, y]) = nested(a, b) {
+            let (inner, rare) = if y == b { (inner, x) } else { (self.not(inner), y) };
+            let both = self.binary(BinOp::And, outer, inner);
+            return Some(self.select(both, rare, b));
+        }
+        let [inner, x, y] = nested(b, a)?;
+        let (inner, rare) = if x == a { (inner, y) } else { (self.not(inner), x) };
+        let either = self.binary(BinOp::Or, outer, inner);
+        Some(self.select(either, a, rare))
     }
 
     fn select_as_logic(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {

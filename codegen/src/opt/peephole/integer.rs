@@ -22,7 +22,7 @@ impl Peephole<'_> {
             Sub | Xor | SRem | URem if a == b => Some(self.constant(self.ty(a), 0)),
             And | Or | SMin | SMax | UMin | UMax if a == b => Some(a),
             Add => self.either_way(a, b, Self::sum).or_else(|| self.rotation(a, b)),
-            Sub => self.difference(a, b),
+            Sub => self.difference(a, b).or_else(|| self.distance(a, b)),
             And | Or | Xor => self
                 .either_way(a, b, |this, a, b| this.logic(op, a, b))
                 .or_else(|| if op == And { None } else { self.rotation(a, b) }),

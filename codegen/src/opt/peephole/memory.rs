@@ -40,6 +40,26 @@ impl Peephole<'_> {
         Some(self.ptr_offset(moved, bytes))
     }
 
+    /// `a - b`, where both are the bits of pointers that are a few steps from a common one.
+    pub(super) fn distance(&mut self, a: Value, b: Value) -> Option<Value> {
+        const MAX_STEPS: usize = 4;
+        let lineage = |bits| -> Args {
+            let pointer = self.as_cast(bits, Cast::Bitcast).filter(|&it| self.ty(it).is_ptr());
+            let base = |&it: &Value| self.operands(it, Op::PtrAdd).map(|[base, _]| base);
+            let pointer = pointer.map(|it| self.as_generic(it).unwrap_or(it));
+            std::iter::successors(pointer, base).take(MAX_STEPS + 1).collect()
+        };
+        let (added, taken) = (lineage(a), lineage(b));
+        let common = *added.iter().find(|pointer| taken.contains(pointer))?;
+        let mut distance = self.constant(self.ty(a), 0);
+        for (op, lineage) in [(BinOp::Add, added), (BinOp::Sub, taken)] {
+            for pointer in lineage.into_iter().take_while(|&pointer| pointer != common) {
+                distance = self.binary(op, distance, self.function.args(pointer)[1]);
+            }
+        }
+        Some(distance)
+    }
+
     pub(super) fn rewrite_access(&mut self, inst: &Inst) -> Option<Value> {
         let pointers = match inst.op {
             Op::Load(_) | Op::Store(_) | Op::MaskedLoad | Op::MaskedStore => 1,

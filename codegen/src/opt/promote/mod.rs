@@ -9,11 +9,16 @@
 //! Leaves: SSA form, the edges unchanged, and the other slots numbered anew.
 
 mod cells;
+mod select;
+mod tables;
+mod uses;
 
 use cells::Cells;
 use gantry_ir::{
     Builder, Cast, Cfg, EntitySet, Function, Op, SecondaryMap, Slot, Type, Value, ssa,
 };
+
+pub use select::select_elements;
 
 use super::dce::drop_unused_slots;
 
@@ -33,6 +38,7 @@ pub fn promote(function: &mut Function) -> bool {
         return false;
     }
     let cfg = Cfg::new(function);
+    tables::share_tables(function, &cfg);
     let survey = Survey::new(function, &cfg);
     let slots = function.slots.len();
     if function.slots.keys().any(|slot| !survey.pinned.contains(slot)) {
