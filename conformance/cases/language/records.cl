@@ -23,6 +23,8 @@ typedef struct Node { constant struct Node *next; constant char *name; bool is_l
 enum wide { HIGH = 0x80000000, HIGHER = 1l << 40 };
 
 constant Node last = { 0, "last", true }, first = { .next = &last, .name = "first" + 1 };
+extern constant Node ping;
+constant Node pong = { &ping, "pong" }, ping = { &pong, "ping" }, alone = { &alone };
 constant Tight tights[] = { 1, 2, [3] = { .value = -4 }, 5 };
 constant Complex unit = { .im = 1 };
 constant int grid[][3] = { {1}, 2, 3, 4, [0][2] = 5, [2] = {6, 7}, [2] = {8} };
@@ -37,6 +39,8 @@ kernel void k(global int *result, int one)
     CHECK((size_t)&((Body *)0)->position == 16 && _Alignof(Complex) == 32 && sizeof(enum wide) == 8)
     constant Node *node = one ? &first : &last;
     CHECK(node->name[0] == 'i' && node->next->name[3] == 't' && node->next->is_last && !node->next->next)
+    node = one ? &ping : &alone;
+    CHECK(node->next->name[1] == 'o' && node->next->next == node && (&alone)[one - 1].next == &alone)
     CHECK(sizeof tights == 45 && tights[one - 1].value == 2 && tights[one + 2].value == -4 && tights[one + 3].tag == 5)
     CHECK(unit.bytes[one + 6] == 0x3f && derived == 39 && ~HIGH > HIGHER)
     CHECK(grid[one - 1][2] == 5 && grid[one][2] == 4 && grid[one + 1][0] == 8 && grid[one + 1][1] == 0)

@@ -29,6 +29,15 @@ pub(super) struct Variable {
     pointer_type: Id,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) enum Progress {
+    #[default]
+    Unseen,
+    /// Its initialiser is being written; with the stand-in for it, if that led back to it.
+    Open(Option<Id>),
+    Done(Variable),
+}
+
 /// Consecutive bytes of an object.
 enum Piece<'a> {
     Zeros(u64),
@@ -55,8 +64,7 @@ impl<'a> Emitter<'a> {
     ) -> Value {
         let mut ty = ty;
         ty.quals.space = Some(Space::Constant);
-        let id = self.b.fresh_id();
-        let variable = self.define(id, ty, Some(init));
+        let variable = self.define(ty, Some(init));
         self.use_variable(variable, ty, span)
     }
 
@@ -70,31 +78,49 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn global(&mut self, id: GlobalId) -> Variable {
-        if let Some(variable) = self.globals[id] {
+        if let Progress::Done(variable) = self.globals[id] {
             return variable;
         }
         let global = &self.input.program.globals[id];
-        // Until its type is known, only an initialiser that leads back to it can ask for it.
-        let reserved = Variable { id: self.b.fresh_id(), pointer_type: 0 };
-        self.globals[id] = Some(reserved);
+        self.globals[id] = Progress::Open(None);
         let has_contents = global.is_defined && global.ty.space() != Space::Local;
         let init = has_contents.then(|| global.init.unwrap_or_default());
-        let variable = with_stack(|| self.define(reserved.id, global.ty, init));
-        self.globals[id] = Some(variable);
+        let variable = with_stack(|| self.define(global.ty, init));
+        let progress = std::mem::replace(&mut self.globals[id], Progress::Done(variable));
 
         let name = self.text(global.name);
         if global.name != Symbol::EMPTY {
             self.b.name(variable.id, name);
         }
-        if !global.is_defined {
+        let is_exported = global.is_external && self.input.unit == Unit::Object;
+        if let Progress::Open(Some(stand_in)) = progress {
+            let name = if is_exported { name.into() } else { format!("{name}.{stand_in}") };
+            self.b.link(stand_in, &name, LinkageType::Import);
+            self.b.link(variable.id, &name, LinkageType::Export);
+        } else if !global.is_defined {
             self.import(variable.id, name, global.is_external, global.span);
-        } else if global.is_external && self.input.unit == Unit::Object {
+        } else if is_exported {
             self.b.link(variable.id, name, LinkageType::Export);
         }
         variable
     }
 
-    fn define(&mut self, id: Id, ty: QualType, init: Option<Initializer<'a>>) -> Variable {
+    /// The variable by which an initialiser names `global`. SPIR-V has no forward references, so
+    /// a cycle of pointers is closed by importing what the module itself exports.
+    fn referent(&mut self, global: GlobalId) -> Id {
+        match self.globals[global] {
+            Progress::Open(Some(stand_in)) => stand_in,
+            Progress::Open(None) => {
+                let stand_in = self.define(self.input.program.globals[global].ty, None).id;
+                self.globals[global] = Progress::Open(Some(stand_in));
+                stand_in
+            }
+            _ => self.global(global).id,
+        }
+    }
+
+    fn define(&mut self, ty: QualType, init: Option<Initializer<'a>>) -> Variable {
+        let id = self.b.fresh_id();
         let (type_id, contents) = match init {
             Some(init) => {
                 let (type_id, contents) = self.contents(id, ty.ty, init);
@@ -193,7 +219,7 @@ impl<'a> Emitter<'a> {
         let Kind::Address(global, offset) = address.kind else {
             unreachable!("the checker allows only constants in a static initialiser");
         };
-        let target = self.global(global).id;
+        let target = self.referent(global);
         self.graph.add(owner, target, Reference::Variable, address.span);
         let bytes = self
             .b

@@ -42,7 +42,7 @@ struct Emitter<'a> {
     function_ids: SecondaryMap<FunctionId, Option<Id>>,
     /// Functions that have an id but no code yet.
     pending: Vec<FunctionId>,
-    globals: SecondaryMap<GlobalId, Option<data::Variable>>,
+    globals: SecondaryMap<GlobalId, data::Progress>,
     files: FxHashMap<&'a str, Id>,
     graph: graph::Graph,
     frame: function::Frame<'a>,
