@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include <math.h>
+#include <sys/mman.h>
 
 enum { SAMPLES = 203 };
 
@@ -210,4 +211,30 @@ TEST(images_and_constant_samplers_pass_through_functions)
            *got = contents(out);
     for (size_t i = 0; i < COUNT(expected); i++)
         EQUAL(got[i], expected[i]);
+}
+
+TEST(pixels_past_the_reach_of_32_bits_are_found)
+{
+    size_t pitch = (1 << 30) + 16;
+    if (INFO(cl_ulong, clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < 3 * pitch)
+        skip("the device allows no image of 3 GiB");
+    cl_uchar *pixels = mmap(NULL, 3 * pitch, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(pixels != MAP_FAILED);
+    for (int i = 0; i < 48; i++)
+        pixels[i % 3 * pitch + i / 3] = i;
+    cl_kernel kernel =
+        build_kernel("kernel void k(read_write image2d_t image) {"
+                     "    int2 at = (int2)(get_global_id(0) / 3, get_global_id(0) % 3);"
+                     "    write_imageui(image, at, read_imageui(image, at) + 100);"
+                     "}",
+                     "-cl-std=CL3.0");
+    cl_image_format format = {CL_R, CL_UNSIGNED_INT8};
+    cl_mem image =
+        MADE(clCreateImage2D(context, CL_MEM_USE_HOST_PTR, &format, 16, 3, pitch, pixels, &error));
+    SET_ARG(kernel, 0, image);
+    launch(kernel, 48, 0);
+    OK(clFinish(queue));
+    for (int i = 0; i < 48; i++)
+        EQUAL(pixels[i % 3 * pitch + i / 3], i + 100);
 }
