@@ -3,6 +3,8 @@
 
 mod generate;
 mod interpret;
+#[cfg(target_arch = "x86_64")]
+mod listings;
 
 use fastrand::Rng;
 use gantry_ir::{Function, Module, Op, Space, Type, verify};
