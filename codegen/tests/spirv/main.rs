@@ -7,3 +7,4 @@ mod harness;
 mod integers;
 mod linking;
 mod mutation;
+mod operations;
