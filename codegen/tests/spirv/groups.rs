@@ -98,6 +98,7 @@ fn sub_groups() {
         ("sub_group_ballot_bit_count(sub_group_ballot(x & 1))", |i| {
             Some(odd(sub_group(i)).count() as u64)
         }),
+        ("sub_group_ballot_bit_count(~0u)", |_| Some(SUB_GROUP as u64)),
         ("x & 1 ? sub_group_non_uniform_reduce_add(x) : 0", |i| {
             sum(odd(sub_group(i)).filter(|_| value(i) % 2 == 1))
         }),

@@ -21,7 +21,8 @@ fn relations_of_floats() {
         ("signbit(-copysign(x, y))", |_, y| y.is_sign_positive()),
         ("isnormal((half)x)", |x, _| f16::from_f64(x).is_normal()),
     ];
-    let numbers = [0.0, -0.0, 1.5, -2.0, 0.5_f64.powi(14), 0.5_f64.powi(15), f64::INFINITY, f64::NAN];
+    let numbers =
+        [0.0, -0.0, 1.5, -2.0, 0.5_f64.powi(14), 0.5_f64.powi(15), f64::INFINITY, f64::NAN];
     let pairs: &[_] = &numbers.iter().flat_map(|&x| numbers.map(|y| [x, y])).collect::<Vec<_>>();
     let input: Vec<u64> = pairs.iter().flatten().map(|number| number.to_bits()).collect();
     let checks = relations.map(|(text, holds)| -> Check<'_> {
@@ -61,6 +62,7 @@ fn atomics_see_every_item() {
         if (!atomic_flag_test_and_set((volatile local atomic_flag *)cells + 7)) atomic_inc(cells + 6);
         barrier(CLK_LOCAL_MEM_FENCE);";
     let totals: [i64; 7] = [40, -16, -5, -1, 0xffff, 7, 2];
-    let checks: [Check<'_>; 1] = [("cells[i % 7]".into(), Box::new(|i| Some(totals[i % 7] as u64)))];
+    let checks: [Check<'_>; 1] =
+        [("cells[i % 7]".into(), Box::new(|i| Some(totals[i % 7] as u64)))];
     check(&format!("local int room[8]; {prelude}"), &[0], [16, 16], &checks);
 }

@@ -1,7 +1,7 @@
 //! The state of one function's translation, and the meaning of each id in it.
 
 use gantry_ir::{
-    Block, Builder, Cast, Function, Op as Ir, Query, Scalar, Space, Type, Value, Variable,
+    Block, Builder, Cast, Cond, Function, Op as Ir, Query, Scalar, Space, Type, Value, Variable,
 };
 use rustc_hash::FxHashMap;
 use spirv::Op;
@@ -251,7 +251,7 @@ impl<'p> Body<'_, 'p> {
 
     /// The `ty` that memory held as `stored`.
     pub fn restore(&mut self, ty: Type, stored: Value) -> Value {
-        if ty.is_bool() { self.b.compare_imm(gantry_ir::Cond::Ne, stored, 0) } else { stored }
+        if ty.is_bool() { self.b.compare_imm(Cond::Ne, stored, 0) } else { stored }
     }
 
     /// The address of an aggregate, as a private pointer.

@@ -263,7 +263,8 @@ impl<'p> Body<'_, 'p> {
     /// Whether a generic pointer points into `space`. One that was just cast needs no test.
     fn points_into(&mut self, pointer: Value, space: Space) -> Value {
         let function = &*self.b.function;
-        if let (Ir::Convert(Cast::Bitcast), &[source]) = (function.op(pointer), function.args(pointer))
+        if let (Ir::Convert(Cast::Bitcast), &[source]) =
+            (function.op(pointer), function.args(pointer))
             && let Some(known) = function.ty(source).space()
         {
             return self.b.truth(known == space);

@@ -5,11 +5,11 @@
 use gantry_ir::{BinOp, Builder, Cast, Cond, Op as Ir, Scalar, Type, UnOp, Value};
 use spirv::{BuiltIn, GroupOperation, Op};
 
-use super::arithmetic::fold_lanes;
+use super::arithmetic::{bit_select, fold_lanes};
 use super::body::{Body, Expression, by_lane};
 use super::group::{Level, identity};
 use super::memory::aligned;
-use super::work_item::{ballot_vector, lane_mask, sub_group_lane, sub_group_mask};
+use super::work_item::{ballot_vector, lane_mask, sub_group_lane};
 use crate::Result;
 use crate::spirv::parse::Instruction;
 
@@ -33,18 +33,19 @@ fn has_bit(b: &mut Builder<'_>, mask: Value, index: Value) -> Value {
     b.compare_imm(Cond::Ne, bit, 0)
 }
 
-/// The items whose values go into this one's result.
-fn contributors(b: &mut Builder<'_>, operation: GroupOperation) -> Value {
-    match operation {
-        GroupOperation::InclusiveScan => lane_mask(b, BuiltIn::SubgroupLeMask),
-        GroupOperation::ExclusiveScan => lane_mask(b, BuiltIn::SubgroupLtMask),
-        _ => sub_group_mask(b),
-    }
-}
-
 impl<'p> Body<'_, 'p> {
     fn max_sub_group_size(&self) -> i64 {
         self.translation.kernel.sub_group_size().into()
+    }
+
+    /// Those of the `items` that count towards this one's result, even in a short sub-group.
+    fn contributors(&mut self, items: Value, operation: GroupOperation) -> Value {
+        let mask = match operation {
+            GroupOperation::InclusiveScan => lane_mask(&mut self.b, BuiltIn::SubgroupLeMask),
+            GroupOperation::ExclusiveScan => lane_mask(&mut self.b, BuiltIn::SubgroupLtMask),
+            _ => self.b.int(Type::I32, (1 << self.max_sub_group_size()) - 1),
+        };
+        self.b.binary(BinOp::And, items, mask)
     }
 
     /// The `x` of another item.
@@ -72,12 +73,9 @@ impl<'p> Body<'_, 'p> {
         cluster: Option<Value>,
         x: Value,
     ) -> Value {
+        let active = active_items(&mut self.b);
+        let included = self.contributors(active, operation);
         let (size, b) = (self.max_sub_group_size(), &mut self.b);
-        let mut included = active_items(b);
-        if matches!(operation, GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan) {
-            let earlier = contributors(b, operation);
-            included = b.binary(BinOp::And, included, earlier);
-        }
         let start = identity(b, op, b.ty(x));
         (0..size).fold(start, |total, item| {
             let item = b.int(Type::I32, item);
@@ -145,9 +143,9 @@ impl<'p> Body<'_, 'p> {
 
     /// The bits of a ballot that count for `operation`.
     fn ballot_bits(&mut self, args: Instruction<'p>, operation: GroupOperation) -> Result<Value> {
-        let ([words], b) = (self.values(args)?, &mut self.b);
-        let (bits, counted) = (b.extract(words, 0), contributors(b, operation));
-        Ok(b.binary(BinOp::And, bits, counted))
+        let [words] = self.values(args)?;
+        let bits = self.b.extract(words, 0);
+        Ok(self.contributors(bits, operation))
     }
 
     fn all_equal(&mut self, args: Instruction<'p>) -> Result<Value> {
@@ -181,7 +179,7 @@ impl<'p> Body<'_, 'p> {
         let Some(cluster) = args.optional(1) else { return Ok(item) };
         let cluster = self.unsigned(cluster, Scalar::I32)?;
         let within_cluster = self.b.binary_imm(BinOp::Sub, cluster, 1);
-        Ok(super::arithmetic::bit_select(&mut self.b, lane, item, within_cluster))
+        Ok(bit_select(&mut self.b, lane, item, within_cluster))
     }
 
     /// The instructions of `SPV_INTEL_subgroups` that have a result.

@@ -104,7 +104,7 @@ fn sub_group_count(b: &mut Builder<'_>, group_size: fn(u8) -> Query) -> Value {
 }
 
 /// An `i32` with a bit for each item of this sub-group.
-pub fn sub_group_mask(b: &mut Builder<'_>) -> Value {
+fn sub_group_mask(b: &mut Builder<'_>) -> Value {
     let (one, size) = (b.int(Type::I64, 1), sub_group_size(b));
     let past = b.binary(BinOp::Shl, one, size);
     let mask = b.binary(BinOp::Sub, past, one);
