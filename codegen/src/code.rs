@@ -51,8 +51,8 @@ pub(crate) struct Needs {
     pub stack_bytes: u64,
     pub lanes: u64,
     pub sees_groups: bool,
-    /// Tiles run in columns of this many, if not zero.
-    pub column_tiles: u64,
+    /// A box is run in columns of this many ids, so that its rows find shared data in the cache.
+    pub column_width: u64,
 }
 
 /// One variant of a kernel in executable memory, which is freed with it.
@@ -98,14 +98,15 @@ impl Code {
             if self.needs.sees_groups { cells } else { std::array::from_fn(id) }
         };
         for [xs, ys, zs] in partition.boxes(parts) {
-            let width =
-                if self.needs.column_tiles == 0 { u64::MAX } else { self.needs.column_tiles };
-            for x in xs.clone().step_by(width as usize) {
-                let start = place([x, ys.start, zs.start]);
-                let end = place([x.saturating_add(width).min(xs.end), ys.end, zs.end]);
+            let [mut start, end] =
+                [[xs.start, ys.start, zs.start], [xs.end, ys.end, zs.end]].map(place);
+            let width = if end[1] - start[1] > 1 { self.needs.column_width } else { u64::MAX };
+            while start[0] < end[0] {
+                let end = [start[0].saturating_add(width).min(end[0]), end[1], end[2]];
                 // SAFETY: the span lies within the launch and has the memory that the code needs.
                 // The caller vouches for the rest.
                 unsafe { entry(launch, &Span { start, end, local_arguments, variables }) };
+                start[0] = end[0];
             }
         }
         Ok(())
@@ -128,22 +129,22 @@ impl Code {
 
     /// For the disk cache. Only this build of the compiler, on the same target, may read them.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Needs { scratch_bytes, stack_bytes, lanes, sees_groups, column_tiles } = self.needs;
-        let header = [scratch_bytes, stack_bytes, lanes, sees_groups.into(), column_tiles];
+        let Needs { scratch_bytes, stack_bytes, lanes, sees_groups, column_width } = self.needs;
+        let header = [scratch_bytes, stack_bytes, lanes, sees_groups.into(), column_width];
         [header.map(u64::to_le_bytes).as_flattened(), self.instructions()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let header = bytes.as_chunks::<8>().0.first_chunk::<5>();
         let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
-        let [scratch_bytes, stack_bytes, lanes, sees_groups, column_tiles] =
+        let [scratch_bytes, stack_bytes, lanes, sees_groups, column_width] =
             header.map(u64::from_le_bytes);
         let needs = Needs {
             scratch_bytes,
             stack_bytes,
             lanes,
             sees_groups: sees_groups != 0,
-            column_tiles,
+            column_width,
         };
         Self::new(&bytes[size_of_val(header)..], needs)
     }

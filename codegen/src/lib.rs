@@ -26,6 +26,7 @@ mod partition;
 mod pipeline;
 mod specialize;
 mod spirv;
+mod strategy;
 mod target;
 mod vectorize;
 mod workgroup;

@@ -1,16 +1,14 @@
 //! The passes, in order.
 
-use gantry_ir::{Cast, Function, Module, Op, Space};
+use gantry_ir::{Function, Module};
 
 use crate::code::Needs;
-use crate::divergence::{self, Divergence};
 use crate::emit::emit;
 use crate::facts::Facts;
-use crate::vectorize::{Estimate, Extent, Setting};
-use crate::workgroup::{self, Axes, Config};
-use crate::{
-    ArgumentKind, Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt,
-};
+use crate::strategy::{choose_axes, choose_style, column_width, reaches_only_arguments};
+use crate::vectorize::Setting;
+use crate::workgroup::{self, Config};
+use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
 
 /// Instructions that inlining may add by choice.
 const BASELINE_INLINING: usize = 2_000;
@@ -72,6 +70,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     // A span of work-items.
     let (axes, extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
     let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
+    let column_width = column_width(p.module.entry(), kernel, style, axes, extents);
     let config = Config {
         traits: kernel.traits,
         axes,
@@ -115,7 +114,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         stack_bytes: machine.stack_bytes as u64,
         lanes: lanes.into(),
         sees_groups: kernel.traits.sees_groups,
-        column_tiles: 0,
+        column_width,
     };
     Code::new(&machine.bytes, needs)
 }
@@ -186,83 +185,4 @@ impl Pipeline<'_> {
             self.fault.get_or_insert(format!("after {stage}: {fault}"));
         }
     }
-}
-
-/// A kernel that fills the registers with its own vectors is best left one item at a time.
-fn choose_style(function: &Function, asked: Style, kernel: &Kernel, register_lanes: u8) -> Style {
-    let register_bytes = 4 * u32::from(register_lanes);
-    let has_wide_vectors =
-        || function.values.values().any(|inst| inst.ty.bytes() >= register_bytes);
-    if asked != Style::Estimated || kernel.traits.uses_sub_groups || !has_wide_vectors() {
-        return asked;
-    }
-    let mut function = function.clone();
-    divergence::prepare(&mut function);
-    let divergence = Divergence::new(&function, |_| None);
-    let share = Estimate { function: &function, divergence: &divergence }
-        .source_vector_work(register_bytes);
-    if share >= 60 { Style::Scalar } else { asked }
-}
-
-fn choose_axes(
-    function: &Function,
-    kernel: &Kernel,
-    assumed: &Specialization,
-    style: Option<Style>,
-    register_lanes: u8,
-) -> (Axes, [Extent; 2]) {
-    let extents = assumed.extents(&kernel.info, kernel.traits.sees_groups);
-    let lengths = extents.map(|extent| extent.typical);
-    let is_short = |axes| matches!(axes, Axes::Nested([dim, ..]) if lengths[usize::from(dim)] < 4);
-    let axes = match style {
-        _ if kernel.traits.uses_sub_groups => {
-            let has_rows = assumed.has_rows_of(kernel.info.sub_group_size().into(), &kernel.info);
-            if has_rows { Axes::NATURAL } else { Axes::Linear }
-        }
-        None | Some(Style::Scalar) => Axes::NATURAL,
-        Some(_) => match Axes::cheapest(function, lengths, register_lanes) {
-            axes if is_short(axes)
-                && kernel.traits.sees_groups
-                && lengths.iter().product::<u64>() >= 8 =>
-            {
-                Axes::Linear
-            }
-            axes => axes,
-        },
-    };
-    match axes {
-        Axes::Nested([along, rows, _]) => {
-            (axes, [along, rows].map(|dim| extents[usize::from(dim)]))
-        }
-        Axes::Linear => {
-            let granule = extents.iter().map(|extent| extent.granule).product();
-            (
-                axes,
-                [
-                    Extent { typical: lengths.iter().product(), granule },
-                    Extent { typical: 1, granule: 1 },
-                ],
-            )
-        }
-    }
-}
-
-/// Whether every global pointer comes from a buffer or image argument, whose size the launch knows.
-fn reaches_only_arguments(function: &Function, kernel: &Kernel) -> bool {
-    let is_object = |offset: u32| {
-        let mut arguments = kernel.info.arguments.iter();
-        arguments.any(|a| {
-            a.kind != ArgumentKind::Value && (a.offset..a.offset + a.size).contains(&offset)
-        })
-    };
-    let may_be_global =
-        |value| !matches!(function.ty(value).space(), None | Some(Space::Local | Space::Private));
-    workgroup::insts(function).filter(|&value| may_be_global(value)).all(|value| {
-        match function.op(value) {
-            Op::Argument(offset) => is_object(offset),
-            Op::Convert(Cast::Bitcast) => function.ty(function.args(value)[0]).is_ptr(),
-            Op::Load(_) | Op::Call(_) | Op::CallIndirect => false,
-            _ => true,
-        }
-    })
 }

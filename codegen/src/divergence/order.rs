@@ -4,7 +4,9 @@
 //! So edges other than back edges go forward, and the blocks of a loop, like those that a block
 //! dominates, are contiguous. That is what lets linearisation keep SSA form (Moll and Hack).
 
-use gantry_ir::{Block, Cfg, Dominators, Function, Loops, SecondaryMap, Terminator};
+use gantry_ir::{
+    Block, Cfg, Dominators, EntitySet, Function, Loops, SecondaryMap, Terminator, Value, ssa,
+};
 use smallvec::SmallVec;
 
 use crate::opt;
@@ -23,12 +25,32 @@ pub fn prepare(function: &mut Function) {
     opt::make_reducible(function);
     opt::canonicalize_loops(function);
     let cfg = Cfg::new(function);
+    drop_constant_params(function, &cfg);
     for &block in cfg.order() {
         let Terminator::Branch(_, edges) = &function.blocks[block].terminator else { continue };
         let goes_back = edges.each_ref().map(|e| cfg.position(e.block) <= cfg.position(block));
         for index in (0..2).filter(|&index| goes_back[index]) {
             function.split_edge(block, index);
         }
+    }
+}
+
+/// A new preheader may merge one constant from several paths, which would seem to vary.
+fn drop_constant_params(function: &mut Function, cfg: &Cfg) {
+    let mut dropped = EntitySet::new();
+    for &block in &cfg.order()[1..] {
+        for (index, param) in function.blocks[block].params.clone().into_iter().enumerate() {
+            let args: SmallVec<[Value; 4]> = ssa::arguments(function, cfg, block, index).collect();
+            let is_shared = args.len() > 1 || function.op(args[0]).is_floating();
+            if is_shared && args.iter().all(|&arg| arg == args[0]) {
+                function.replace(param, args[0]);
+                dropped.insert(param);
+            }
+        }
+    }
+    if !dropped.is_empty() {
+        ssa::retain_params(function, cfg, |_, param| !dropped.contains(param));
+        function.forward_copies();
     }
 }
 

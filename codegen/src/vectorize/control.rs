@@ -133,7 +133,10 @@ impl Lineariser<'_> {
                     let lanes = self.w.active_where(condition);
                     let second_arrival = index == 1 && edge.block == edges[0].block;
                     let joins = second_arrival || divergence.is_awaited(block, edge.block);
-                    self.send(edge, lanes, joins);
+                    // Lanes that go elsewhere may take the values too, which saves a mask: if they
+                    // come later, they bring their own.
+                    let writers = if second_arrival { lanes } else { self.w.mask_or_all() };
+                    self.send(edge, lanes, joins.then_some(writers));
                 }
                 self.go_to(divergence.next(block, source.successors(block)));
             }
@@ -145,7 +148,7 @@ impl Lineariser<'_> {
 
     fn take_together(&mut self, block: Block, edge: &Edge) {
         let (lanes, divergence) = (self.w.mask_or_all(), self.w.divergence);
-        self.send(edge, lanes, divergence.is_awaited(block, edge.block));
+        self.send(edge, lanes, divergence.is_awaited(block, edge.block).then_some(lanes));
         self.go_to(divergence.next(block, [edge.block]));
     }
 
@@ -153,11 +156,11 @@ impl Lineariser<'_> {
         self.w.b.jump(self.starts[position as usize]);
     }
 
-    /// Sends `lanes` along `edge`. If they join others, the values of those are kept.
-    fn send(&mut self, edge: &Edge, lanes: Value, joins: bool) {
+    /// Sends `lanes` along `edge`. If they join others, only `writers` change the parameters.
+    fn send(&mut self, edge: &Edge, lanes: Value, writers: Option<Value>) {
         let w = &mut self.w;
         if let Some(variable) = self.mask_variables[edge.block] {
-            let waiting = joins.then(|| w.b.read(variable));
+            let waiting = writers.map(|_| w.b.read(variable));
             let all = waiting.map_or(lanes, |waiting| w.b.binary(BinOp::Or, waiting, lanes));
             w.b.write(variable, all);
         }
@@ -171,9 +174,9 @@ impl Lineariser<'_> {
                 }
                 if let Some(variable) = vector {
                     let mut value = w.vector(arg);
-                    if joins {
+                    if let Some(writers) = writers {
                         let waiting = w.b.read(variable);
-                        value = w.b.select(lanes, value, waiting);
+                        value = w.b.select(writers, value, waiting);
                     }
                     w.b.write(variable, value);
                 }

@@ -176,11 +176,14 @@ impl Estimate<'_> {
     fn access_cost(&self, pointer: Value, data: Value, lanes: u64) -> u64 {
         let (shape, bytes) = (self.divergence.shape(pointer), self.function.ty(data).bytes());
         let is_simple = shape.stride == 0 || shape.stride.unsigned_abs() == bytes.into();
+        let is_dense = shape.stride.unsigned_abs() <= RECORD_BYTES.into();
         match shape.trust {
             _ if bytes == RECORD_BYTES => 12 * lanes,
             Trust::Exact | Trust::Low32 if is_simple => 5,
             Trust::Likely if is_simple => 35,
-            Trust::Exact | Trust::Low32 => 8 * lanes,
+            // Fields of small records are merged, or at least share cache lines.
+            Trust::Exact | Trust::Low32 | Trust::Likely if is_dense => 6 * lanes,
+            Trust::Exact | Trust::Low32 if shape.stride.unsigned_abs() < 256 => 8 * lanes,
             _ => 12 * lanes,
         }
     }

@@ -101,6 +101,20 @@ impl Guards {
         self.tests.is_empty()
     }
 
+    /// Whether items further along the row are likely to pass after one has failed.
+    pub fn may_pass_again(&self) -> bool {
+        self.tests.iter().any(|test| match test.relation {
+            _ if test.shape.is_flat() => false,
+            Relation::Below { .. } => test.shape.stride < 0,
+            Relation::Above { .. } => test.shape.stride > 0,
+            Relation::Differs => true,
+        })
+    }
+
+    pub fn depends_on_row(&self) -> bool {
+        self.tests.iter().any(|test| test.shape.per_row)
+    }
+
     /// How many of `count` items, from the one with these arguments on, pass every test.
     pub fn passing(&self, b: &mut Builder, rows: &[Vec<Value>], count: Value) -> Value {
         let mut least = count;

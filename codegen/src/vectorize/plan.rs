@@ -70,7 +70,10 @@ impl Plan {
             && fast.assumed.is_empty()
             && divides(request.along, fast.lanes)
             && divides(request.rows, fast.rows);
-        if !is_enough && fast.body.estimate().size() > 4 * SIZE_BUDGET {
+        // A second copy of a large body would save only the masks on its accesses.
+        let is_like_general = fast.lanes == narrow && !fast.assumed.may_pass_again();
+        let budget = if is_like_general { SIZE_BUDGET / 2 } else { 4 * SIZE_BUDGET };
+        if !is_enough && fast.body.estimate().size() > budget {
             return only(Some((general(), narrow)));
         }
         Self { bounds, fast: Some(fast), general: (!is_enough).then(|| (general(), narrow)) }
@@ -121,12 +124,11 @@ impl Fast {
                         && pressure <= REGISTERS + 2
                 });
                 fits.next().unwrap_or((registers, 1))
-            } else {
+            } else if registers == 1 && !assumed.depends_on_row() {
                 // Short rows make up for the registers that they cannot fill.
-                (
-                    registers,
-                    floor_power((wanted / registers).min(request.rows.typical.min(4) as u32)),
-                )
+                (1, floor_power(wanted.min(request.rows.typical.min(2) as u32)))
+            } else {
+                (registers, 1)
             };
             if rows > 1 && !body.diverges() {
                 return Some(Self {

@@ -55,12 +55,29 @@ impl Widener<'_> {
         }
         let indexed = self.as_indexed(addresses);
         operands.insert(0, indexed.indices);
-        let results = self.for_each_lane(&operands, |w, scalars| {
+        let one = |w: &mut Self, scalars: &[Value]| {
             let mut args = Values::from_slice(scalars);
             args[0] = w.element(indexed, scalars[0]);
             w.results(atomic, Inst { args, ..source.values[atomic].clone() })
+        };
+        // Without a lock, the loop would cost more than the operations.
+        let is_cheap = self.is_scratch(indexed.base) && !self.used.contains(atomic);
+        if !is_cheap {
+            let results = self.for_each_lane(&operands, one);
+            return self.define(atomic, results);
+        }
+        let mask = self.mask_or_all();
+        let all = self.all(mask);
+        self.either(all, |w, all| {
+            if !all {
+                return w.for_each_lane(&operands, one);
+            }
+            for lane in 0..w.lanes {
+                let scalars: Values = operands.iter().map(|&v| w.b.extract(v, lane)).collect();
+                one(w, &scalars);
+            }
+            Values::new()
         });
-        self.define(atomic, results);
     }
 
     /// Emits one lane's `inst` and gives the components of its result, if `original`'s is used.

@@ -23,7 +23,9 @@ pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (F
             let at = b.ptr_offset(span, (field + 8 * dim) as i64);
             b.load(Type::I64, at)
         });
-        Range { start, end }
+        let count =
+            if loops.config.traits.sees_groups { Query::NumGroups } else { Query::GlobalSize };
+        Range { start, end, longest: most(loops, count(dim as u8)) }
     });
     let args = vec![b.int(Type::I64, 0); PARAMS];
     let mut driver = Driver { loops, regions, cells: FxHashMap::default(), args, lanes: 1 };
@@ -35,6 +37,10 @@ pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (F
     b.terminate(Terminator::Return(None));
     ssa::construct(&mut function);
     (function, driver.lanes)
+}
+
+fn most(loops: &ItemLoops, query: Query) -> u64 {
+    loops.config.facts.queries.get(&query).map_or(u64::MAX, |values| *values.end())
 }
 
 struct Driver<'a> {
@@ -51,7 +57,11 @@ impl Driver<'_> {
     fn groups(&mut self, b: &mut Builder, ranges: &[Range]) {
         let Some((&range, inner)) = ranges.split_last() else {
             let start = b.int(Type::I64, 0);
-            let sizes = [0, 1, 2].map(|dim| Range { start, end: self.args[GROUP_SIZE + dim] });
+            let sizes = [0, 1, 2].map(|dim: u8| Range {
+                start,
+                end: self.args[GROUP_SIZE + usize::from(dim)],
+                longest: most(self.loops, Query::LocalSize(dim)),
+            });
             return self.regions(b, sizes);
         };
         let dim = inner.len();
@@ -77,8 +87,10 @@ impl Driver<'_> {
             Axes::Nested(dims) => dims.map(|dim| ranges[usize::from(dim)]),
             Axes::Linear => {
                 let area = b.binary(BinOp::Mul, ranges[0].end, ranges[1].end);
-                let ends = [b.binary(BinOp::Mul, area, ranges[2].end), b.int(Type::I64, 1)];
-                [0, 1, 1].map(|which| Range { start: ranges[0].start, end: ends[which] })
+                let end = b.binary(BinOp::Mul, area, ranges[2].end);
+                let longest = ranges.iter().map(|range| range.longest).product();
+                let once = Range { end: b.int(Type::I64, 1), longest: 1, ..ranges[0] };
+                [Range { end, longest, ..ranges[0] }, once, once]
             }
         };
         let regions = std::mem::take(&mut self.regions);

@@ -72,7 +72,7 @@ impl Axes {
                 });
                 let cost = Estimate { function: &kernel, divergence: &divergence }.vector(lanes);
                 // The first dimension is the one that programs lay out for: others must do better.
-                if dim == 0 { cost * 4 } else { cost * 5 }
+                if dim == 0 { cost * 2 } else { cost * 3 }
             };
             candidates.iter().copied().min_by_key(|&dim| cost(dim))
         } else {

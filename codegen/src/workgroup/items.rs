@@ -4,7 +4,8 @@
 //!         end = where the guards say the row is over
 //!         while x < end:
 //!             run the fast version over the full chunks that pass its guards
-//!             run the general version on one register's worth, under a mask
+//!             run the general version on one register's worth, under a mask, or on all the rest
+//!             if the guards will not pass again
 
 use gantry_ir::{
     BinOp, Builder, Cast, Cfg, Cond, Edge, Function, Scalar, SecondaryMap, Terminator, Type,
@@ -21,6 +22,8 @@ use crate::vectorize::{ALONG, Body, Fast, ITEM, Plan, ROW, Request, Setting};
 pub(super) struct Range {
     pub start: Value,
     pub end: Value,
+    /// There are no more than this many.
+    pub longest: u64,
 }
 
 pub(super) struct ItemLoops<'a> {
@@ -99,9 +102,7 @@ impl Rows<'_> {
                 splice(b, item, &args);
             }),
             (Some(fast), None) => self.run_fast(b, fast, along),
-            (None, Some(general)) => count_up(b, along, general.1, |b, x| {
-                self.run_general(b, general, Range { start: x, ..along });
-            }),
+            (None, Some(general)) => self.run_general(b, general, along),
             (Some(fast), Some(general)) => self.run_both(b, fast, general, along),
         }
     }
@@ -117,7 +118,7 @@ impl Rows<'_> {
         let left = length(b, Range { start: x, ..along });
         let passing = fast.assumed.passing(b, &rows, left);
         let mut in_chunks = b.binary_imm(BinOp::And, passing, -i64::from(fast.lanes));
-        let mut row_range = Range { start: self.args[ROW], end: self.ranges[1].end };
+        let mut row_range = Range { start: self.args[ROW], ..self.ranges[1] };
         if fast.rows > 1 {
             let (rows_left, none) = (length(b, row_range), b.int(Type::I64, 0));
             let too_few = b.compare_imm(Cond::ULt, rows_left, fast.rows.into());
@@ -127,24 +128,30 @@ impl Rows<'_> {
         }
         let stop = b.binary(BinOp::Add, x, in_chunks);
         let any = b.compare_imm(Cond::Ne, in_chunks, 0);
-        only_if(b, any, |b| self.run_fast(b, fast, Range { start: x, end: stop }));
+        only_if(b, any, |b| self.run_fast(b, fast, Range { start: x, end: stop, ..along }));
         let unfinished = b.compare(Cond::Ne, stop, along.end);
         b.branch(unfinished, rest, done);
 
         b.block = rest;
-        let remainder = Range { start: stop, ..along };
-        if fast.rows == 1 {
-            self.run_general(b, general, remainder);
-        } else {
-            count_up(b, row_range, 1, |b, row| {
-                let mut one = Rows { args: self.args.clone(), ..*self };
-                one.args[ROW] = row;
-                one.run_general(b, general, remainder);
-            });
+        let (mut remainder, lanes) = (Range { start: stop, ..along }, general.1);
+        let resumes = fast.assumed.may_pass_again();
+        if resumes {
+            let left = length(b, remainder);
+            let taken = b.binary_imm(BinOp::UMin, left, lanes.into());
+            remainder.end = b.binary(BinOp::Add, stop, taken);
+            remainder.longest = lanes.into();
         }
-        let (left, next) = (length(b, remainder), b.binary_imm(BinOp::Add, stop, general.1.into()));
-        let last = b.compare_imm(Cond::ULe, left, general.1.into());
-        b.branch(last, done, Edge::new(again, &[next]));
+        count_up(b, Range { longest: fast.rows.into(), ..row_range }, 1, |b, row| {
+            let mut one = Rows { args: self.args.clone(), ..*self };
+            one.args[ROW] = row;
+            one.run_general(b, general, remainder);
+        });
+        if resumes {
+            let unfinished = b.compare(Cond::Ne, remainder.end, along.end);
+            b.branch(unfinished, Edge::new(again, &[remainder.end]), done);
+        } else {
+            b.jump(done);
+        }
         b.block = done;
     }
 
@@ -158,16 +165,18 @@ impl Rows<'_> {
         });
     }
 
-    /// Runs the first items of `along`, as many as the body has lanes.
-    fn run_general(&self, b: &mut Builder, (body, lanes): &(Body, u8), along: Range) {
-        let left = length(b, along);
-        let left = b.binary_imm(BinOp::UMin, left, (*lanes).into());
-        let left = b.convert(Cast::Trunc, Scalar::I32, left);
-        let numbers: Vec<Value> = (0..*lanes).map(|lane| b.int(Type::I32, lane.into())).collect();
-        let (numbers, left) = (b.build(&numbers), b.splat(*lanes, left));
-        let mask = b.compare(Cond::SLt, numbers, left);
-        let args = self.args_at(b, along.start, 0);
-        body.emit(b, self.loops.setting, *lanes, &[args], Some(mask));
+    fn run_general(&self, b: &mut Builder, &(ref body, lanes): &(Body, u8), along: Range) {
+        count_up(b, along, lanes, |b, x| {
+            let left = length(b, Range { start: x, ..along });
+            let left = b.binary_imm(BinOp::UMin, left, lanes.into());
+            let left = b.convert(Cast::Trunc, Scalar::I32, left);
+            let numbers: Vec<Value> =
+                (0..lanes).map(|lane| b.int(Type::I32, lane.into())).collect();
+            let (numbers, left) = (b.build(&numbers), b.splat(lanes, left));
+            let mask = b.compare(Cond::SLt, numbers, left);
+            let args = self.args_at(b, x, 0);
+            body.emit(b, self.loops.setting, lanes, &[args], Some(mask));
+        });
     }
 
     /// The arguments of the item at `x` in the `row`th of these rows.
@@ -198,6 +207,9 @@ pub(super) fn count_up(
     step: u8,
     body: impl FnOnce(&mut Builder, Value),
 ) {
+    if range.longest <= step.into() {
+        return body(b, range.start);
+    }
     let [header, after] = [(); 2].map(|()| b.function.add_block());
     let counter = b.function.add_param(header, Type::I64);
     b.jump(Edge::new(header, &[range.start]));

@@ -1,0 +1,123 @@
+//! The choices that are made once for a whole kernel, before it is cut into regions.
+
+use gantry_ir::{Cast, Function, Op, Query, Space};
+
+use crate::divergence::{self, Divergence, Shape};
+use crate::vectorize::{Estimate, Extent};
+use crate::workgroup::{self, Axes};
+use crate::{ArgumentKind, Kernel, Specialization, Style};
+
+/// A kernel that fills the registers with its own vectors is best left one item at a time.
+pub fn choose_style(
+    function: &Function,
+    asked: Style,
+    kernel: &Kernel,
+    register_lanes: u8,
+) -> Style {
+    let register_bytes = 4 * u32::from(register_lanes);
+    let has_wide_vectors =
+        || function.values.values().any(|inst| inst.ty.bytes() >= register_bytes);
+    if asked != Style::Estimated || kernel.traits.uses_sub_groups || !has_wide_vectors() {
+        return asked;
+    }
+    let mut function = function.clone();
+    divergence::prepare(&mut function);
+    let divergence = Divergence::new(&function, |_| None);
+    let share = Estimate { function: &function, divergence: &divergence }
+        .source_vector_work(register_bytes);
+    if share >= 60 { Style::Scalar } else { asked }
+}
+
+pub fn choose_axes(
+    function: &Function,
+    kernel: &Kernel,
+    assumed: &Specialization,
+    style: Option<Style>,
+    register_lanes: u8,
+) -> (Axes, [Extent; 2]) {
+    let extents = assumed.extents(&kernel.info, kernel.traits.sees_groups);
+    let lengths = extents.map(|extent| extent.typical);
+    let is_short = |axes| matches!(axes, Axes::Nested([dim, ..]) if lengths[usize::from(dim)] < 4);
+    let axes = match style {
+        _ if kernel.traits.uses_sub_groups => {
+            let has_rows = assumed.has_rows_of(kernel.info.sub_group_size().into(), &kernel.info);
+            if has_rows { Axes::NATURAL } else { Axes::Linear }
+        }
+        None | Some(Style::Scalar) => Axes::NATURAL,
+        Some(_) => match Axes::cheapest(function, lengths, register_lanes) {
+            axes if is_short(axes)
+                && kernel.traits.sees_groups
+                && lengths.iter().product::<u64>() >= 8 =>
+            {
+                Axes::Linear
+            }
+            axes => axes,
+        },
+    };
+    match axes {
+        Axes::Nested([along, rows, _]) => {
+            (axes, [along, rows].map(|dim| extents[usize::from(dim)]))
+        }
+        Axes::Linear => {
+            let granule = extents.iter().map(|extent| extent.granule).product();
+            (
+                axes,
+                [
+                    Extent { typical: lengths.iter().product(), granule },
+                    Extent { typical: 1, granule: 1 },
+                ],
+            )
+        }
+    }
+}
+
+/// Whether every global pointer comes from a buffer or image argument, whose size the launch knows.
+pub fn reaches_only_arguments(function: &Function, kernel: &Kernel) -> bool {
+    let is_object = |offset: u32| {
+        let mut arguments = kernel.info.arguments.iter();
+        arguments.any(|a| {
+            a.kind != ArgumentKind::Value && (a.offset..a.offset + a.size).contains(&offset)
+        })
+    };
+    let may_be_global =
+        |value| !matches!(function.ty(value).space(), None | Some(Space::Local | Space::Private));
+    workgroup::insts(function).filter(|&value| may_be_global(value)).all(|value| {
+        match function.op(value) {
+            Op::Argument(offset) => is_object(offset),
+            Op::Convert(Cast::Bitcast) => function.ty(function.args(value)[0]).is_ptr(),
+            Op::Load(_) | Op::Call(_) | Op::CallIndirect => false,
+            _ => true,
+        }
+    })
+}
+
+/// How many ids wide the columns are that a box is run in. If the rows of a two-dimensional range
+/// loop over the same data, as in a matrix product, narrow columns keep that data in the cache.
+pub fn column_width(
+    function: &Function,
+    kernel: &Kernel,
+    style: Option<Style>,
+    axes: Axes,
+    extents: [Extent; 2],
+) -> u64 {
+    if let Ok(v) = std::env::var("COLW") {
+        return v.parse().unwrap();
+    }
+    let has_rows = axes == Axes::NATURAL && extents[1].typical > 1;
+    if style.is_none() || kernel.traits.sees_groups || !kernel.has_loops() || !has_rows {
+        return u64::MAX;
+    }
+    let mut function = function.clone();
+    divergence::prepare(&mut function);
+    let divergence = Divergence::new(&function, |value| match function.op(value) {
+        Op::Query(Query::GlobalId(0)) => Some(Shape::strided(1)),
+        Op::Query(Query::GlobalId(_)) => Some(Shape::UNIFORM.in_rows(true)),
+        _ => None,
+    });
+    let shares = Estimate { function: &function, divergence: &divergence }.shared_loads() >= 40;
+    match style {
+        _ if !shares || divergence.order.loops.ids().len() == 0 => u64::MAX,
+        Some(Style::Scalar) => 4,
+        _ => 32,
+    }
+}
