@@ -41,6 +41,9 @@ def image_variants(root: Path) -> Iterator[tuple[Path, list[str]]]:
 
 
 def run(program: Path, arguments: list[str], name: str, sandbox: Sandbox) -> Verdict:
+    # Some tests open their data relative to the working directory.
+    for data in program.parent.iterdir():
+        (sandbox.folder / data.name).symlink_to(data)
     report = sandbox.folder / "results.json"
     code = sandbox.run(
         program, "--wimpy", *arguments, name, CL_CONFORMANCE_RESULTS_FILENAME=str(report)

@@ -66,6 +66,7 @@ pub fn preprocess<'a>(
         symbols: Interner::default(),
         output: Vec::with_capacity(source.len().min(MAX_SOURCE_BYTES) / 3),
         pragmas: Vec::new(),
+        packings: vec![None],
         includes: Includes::new(headers),
         files: Vec::new(),
         macros: Vec::new(),
@@ -94,6 +95,8 @@ struct Preprocessor<'a, 'b> {
     symbols: Interner,
     output: Vec<Token>,
     pragmas: Vec<Pragma>,
+    /// What `#pragma pack` has pushed, and last the value in force.
+    packings: Vec<Option<u32>>,
     includes: Includes<'a, 'b>,
     /// The files being read, innermost last.
     files: Vec<OpenFile<'a>>,

@@ -32,6 +32,10 @@ impl Preprocessor<'_, '_> {
             }
             ["clang", "loop", "unroll", ..] => PragmaKind::Unroll(None),
             ["clang", "loop", "unroll_count", ..] => self.unroll(&line[3..])?,
+            ["pack", ..] => match self.pack(&line[1..])? {
+                Some(kind) => kind,
+                None => return self.ignore(span, "expected (n), (), (push, n) or (pop)".into()),
+            },
             ["unroll", ..] => self.unroll(&line[1..])?,
             ["OPENCL" | "STDC", "FP_CONTRACT", state @ ("ON" | "OFF" | "DEFAULT")]
             | ["clang", "fp", "contract", "(", state @ ("on" | "off" | "fast"), ")"] => {
@@ -62,6 +66,33 @@ impl Preprocessor<'_, '_> {
         let value = condition::evaluate(&count, &self.symbols, Span::NONE).ok();
         let value = value.filter(|_| is_arithmetic).and_then(|count| count.max(1).try_into().ok());
         Ok(PragmaKind::Unroll(value))
+    }
+
+    fn pack(&mut self, operands: &[Token]) -> Result<Option<PragmaKind>> {
+        let operands = self.expand_line(operands)?;
+        let words: Vec<&str> = operands.iter().map(|token| token.text(&self.symbols)).collect();
+        let (action, bytes) = match words[..] {
+            ["(", action @ ("push" | "pop"), ")"] => (action, None),
+            ["(", action @ ("push" | "pop"), ",", bytes, ")"] => (action, Some(bytes)),
+            ["(", bytes, ")"] => ("set", Some(bytes)),
+            ["(", ")"] => ("set", Some("0")),
+            _ => return Ok(None),
+        };
+        let bytes = match bytes.map(str::parse) {
+            None => None,
+            Some(Ok(bytes @ (0 | 1 | 2 | 4 | 8 | 16))) => Some(bytes),
+            Some(_) => return Ok(None),
+        };
+        match action {
+            "push" => self.packings.extend_from_within(self.packings.len() - 1..),
+            "pop" => self.packings.truncate(self.packings.len().max(2) - 1),
+            _ => {}
+        }
+        let current = self.packings.len() - 1;
+        if let Some(bytes) = bytes {
+            self.packings[current] = (bytes > 0).then_some(bytes);
+        }
+        Ok(Some(PragmaKind::Pack(self.packings[current])))
     }
 
     fn ignore(&mut self, span: Span, reason: String) -> Result {

@@ -158,6 +158,19 @@ fn pragmas_know_the_token_that_follows() {
 }
 
 #[test]
+fn packings_are_a_stack() {
+    let source = ["(4)", "(push, 1)", "(push)", "()", "(pop)", "(3)", "(pop)", "(pop)"]
+        .map(|operands| format!("#pragma pack{operands}\n"))
+        .concat();
+    let options = Options::default();
+    let mut diagnostics = Diagnostics::new(options.warnings);
+    let unit = preprocess(source.as_bytes(), &options, &[], &mut diagnostics);
+    let kinds: Vec<_> = unit.pragmas.iter().map(|pragma| pragma.kind).collect();
+    let expected = [Some(4), Some(1), Some(1), None, Some(1), Some(4), Some(4)];
+    assert_eq!(kinds, expected.map(PragmaKind::Pack));
+}
+
+#[test]
 fn the_log_shows_the_include_and_macro_chains() {
     let header = "#define INNER \\\n\t1 @\n#define OUTER INNER\nx = OUTER;";
     let expected = "\
