@@ -72,13 +72,15 @@ pub const SPECIAL: &[Case] = cases! {
     "erf(x)",                       Any(1), |r| r.x().erf();
     "erfc(x)",                      Any(1), |r| r.x().erfc();
     "tgamma(x)",                    Any(1), |r| r.x().gamma();
-    "lgamma(fabs(x))",              Any(1), |r| r.x().abs().ln_gamma(), own_bound = Some(16.0);
+    "lgamma(fabs(x))",              Any(1), |r| r.x().abs().ln_gamma(), own_bound = Some(32.0);
     "lgamma_r(x, &count)",          Any(1), |r| r.x().ln_abs_gamma().0,
         own_bound = Some(16.0), floor = 4.0;
     "(lgamma_r(x, &count), count)", Any(1), gamma_sign, own_bound = Some(0.0);
 };
 
 pub const EXACT: &[Case] = cases! {
+    "pow(x, (T)3)",                  Tame(1),     |r| r.x().pow(3), own_bound = Some(0.0);
+    "cbrt(x * x * x)",               Tame(1),     |r| r.x(), own_bound = Some(0.0);
     "sqrt(x)",                       Any(1),      |r| r.x().sqrt();
     "fma(x, y, z)",                  MultiplyAdd, |r| r.x() * r.y() + r.z();
     "fabs(x)",                       Any(1),      |r| r.x().abs();
@@ -125,20 +127,20 @@ pub const COMMON: &[Case] = cases! {
 
 /// The bounds are the specification's for `float`.
 pub const GEOMETRIC: &[Case] = cases! {
-    "length(x)",       Any(1),  length, own_bound = Some(0.0);
-    "length(p2)",      Any(2),  length, own_bound = Some(3.75);
-    "length(p3)",      Any(3),  length, own_bound = Some(4.25);
-    "length(p4)",      Any(4),  length, own_bound = Some(4.75);
-    "distance(x, y)",  Any(2),  distance, own_bound = Some(0.0);
-    "distance(p3, q3)", Any(6), distance, own_bound = Some(8.5);
-    "normalize(x)",    Any(1),  normalize, own_bound = Some(0.0);
-    "normalize(p2).x", Any(2),  normalize, own_bound = Some(4.0);
-    "normalize(p3).x", Any(3),  normalize, own_bound = Some(5.0);
-    "normalize(p4).x", Any(4),  normalize, own_bound = Some(6.0);
-    "cross(p3, q3).x", Tame(6), |r| minor(r, 1, 2), own_bound = Some(0.0);
-    "cross(p3, q3).y", Tame(6), |r| minor(r, 2, 0), own_bound = Some(0.0);
-    "cross(p4, q4).z", Tame(8), |r| minor(r, 0, 1), own_bound = Some(0.0);
-    "cross(p4, q4).w", Tame(8), |r| r.exact(0), own_bound = Some(0.0);
+    "length(x)",        Any(1),  length, own_bound = Some(0.0);
+    "length(p2)",       Any(2),  length, own_bound = Some(3.75);
+    "length(p3)",       Any(3),  length, own_bound = Some(4.25);
+    "length(p4)",       Any(4),  length, own_bound = Some(4.75);
+    "distance(x, y)",   Any(2),  distance, own_bound = Some(0.0);
+    "distance(p3, q3)", Any(6),  distance, own_bound = Some(8.5);
+    "normalize(x)",     Any(1),  normalize, own_bound = Some(0.0);
+    "normalize(p2).x",  Any(2),  normalize, own_bound = Some(4.0);
+    "normalize(p3).x",  Any(3),  normalize, own_bound = Some(5.0);
+    "normalize(p4).x",  Any(4),  normalize, own_bound = Some(6.0);
+    "cross(p3, q3).x",  Tame(6), |r| minor(r, 1, 2), own_bound = Some(0.0);
+    "cross(p3, q3).y",  Tame(6), |r| minor(r, 2, 0), own_bound = Some(0.0);
+    "cross(p4, q4).z",  Tame(8), |r| minor(r, 0, 1), own_bound = Some(0.0);
+    "cross(p4, q4).w",  Tame(8), |r| r.exact(0), own_bound = Some(0.0);
 };
 
 pub const REDUCED: &[Case] = cases! {

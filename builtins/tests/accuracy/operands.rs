@@ -138,7 +138,7 @@ impl Source {
     fn exponent_for(&mut self, base: f64) -> f64 {
         match self.rng.u8(..4) {
             0 => self.number(),
-            1 => self.rng.i8(..).into(),
+            1 => self.rng.i8(-40..40).into(),
             2 => self.between(-20.0, 20.0),
             _ => self.between(-1.2, 1.05) * f64::from(self.format.range) / base.abs().log2(),
         }

@@ -53,6 +53,17 @@ static real any_value(real x, real y, Power power)
     return exponent < UNDERFLOW_EXPONENT ? 0 : value;
 }
 
+// Below this exponent, the roundings of repeated multiplication stay within 16 ulp.
+#define MULTIPLIED_BELOW 16
+
+// x^n for the commonest exponents. A constant n leaves only the multiplications that it needs, and
+// a power that is representable, such as 10^3, comes out exact.
+static real multiply_out(real x, int n)
+{
+    real x2 = x * x, x4 = x2 * x2, x8 = x4 * x4;
+    return (n & 1 ? x : 1) * (n & 2 ? x2 : 1) * (n & 4 ? x4 : 1) * (n & 8 ? x8 : 1);
+}
+
 real EXPORT(powr)(real x, real y)
 {
     Power power = raise(x, y);
@@ -64,9 +75,8 @@ real EXPORT(powr)(real x, real y)
 
 real EXPORT(pow)(real x, real y)
 {
-    // The commonest exponent of all, and nearly always a constant.
-    if (y == 2)
-        return x * x;
+    if (y == at_most(at_least(rint(y), 0), MULTIPLIED_BELOW - 1))
+        return multiply_out(x, (int)y);
 
     Power power = raise(x, y);
     real value = plain_value(power);
@@ -75,15 +85,15 @@ real EXPORT(pow)(real x, real y)
         real of_whole = is_odd(y) ? copysign(value, x) : value;
         real of_fraction = x < 0 && x > -INFINITY ? NAN : value;
         value = rint(y) == y ? of_whole : of_fraction;
-        value = y == 0 || x == 1 || (x == -1 && fabs(y) == INFINITY) ? 1 : value;
+        value = x == 1 || (x == -1 && fabs(y) == INFINITY) ? 1 : value;
     }
     return value;
 }
 
 real EXPORT(pown)(real x, int n)
 {
-    if (n == 2)
-        return x * x;
+    if ((uint)n < MULTIPLIED_BELOW)
+        return multiply_out(x, n);
 
     real y = n;
     Power power = raise(x, y);
@@ -97,7 +107,7 @@ real EXPORT(pown)(real x, int n)
         value = any_value(x, y, power);
         value = n & 1 ? copysign(value, x) : value;
     }
-    return n == 0 ? 1 : value;
+    return value;
 }
 
 real EXPORT(rootn)(real x, int n)
