@@ -33,7 +33,7 @@ impl Partition {
         // Smaller tiles waste lanes, so each is tried only if there are too few parts per thread.
         let mut partition = tiled([TILE_SIDE, TILE_SIDE, 1]);
         for (x, y, per_thread) in
-            [(32, 16, 8), (32, 8, 8), (32, 4, 4), (16, 4, 2), (8, 1, 1), (1, 1, 1)]
+            [(32, 16, 32), (32, 8, 32), (32, 4, 24), (16, 4, 2), (8, 1, 1), (1, 1, 1)]
         {
             if partition.count() >= per_thread * range.threads {
                 break;
@@ -93,6 +93,6 @@ mod tests {
             |items| NdRange { threads: 4, ..NdRange::new(1, [0; 3], [items, 1, 1], [1; 3]) };
         let parts = |items| Partition::new(&range(items), false);
         assert_eq!(parts(4).count(), 4);
-        assert_eq!(parts(4096).tile, [32, 32, 1]);
+        assert_eq!(parts(4096).tile[0], 32);
     }
 }

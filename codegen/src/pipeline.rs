@@ -70,7 +70,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     // A span of work-items.
     let (axes, extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
     let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
-    let column_width = column_width(p.module.entry(), kernel, style, axes, extents);
+    let column_width = column_width(p.module.entry(), kernel, style, extents);
     let config = Config {
         traits: kernel.traits,
         axes,

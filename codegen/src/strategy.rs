@@ -91,33 +91,44 @@ pub fn reaches_only_arguments(function: &Function, kernel: &Kernel) -> bool {
     })
 }
 
-/// How many ids wide the columns are that a box is run in. If the rows of a two-dimensional range
-/// loop over the same data, as in a matrix product, narrow columns keep that data in the cache.
+/// How many ids wide the columns are that a box of groups or items is run in.
 pub fn column_width(
     function: &Function,
     kernel: &Kernel,
     style: Option<Style>,
-    axes: Axes,
     extents: [Extent; 2],
 ) -> u64 {
-    if let Ok(v) = std::env::var("COLW") {
-        return v.parse().unwrap();
-    }
-    let has_rows = axes == Axes::NATURAL && extents[1].typical > 1;
-    if style.is_none() || kernel.traits.sees_groups || !kernel.has_loops() || !has_rows {
+    let is_flat = !function
+        .values
+        .values()
+        .any(|inst| matches!(inst.op, Op::Query(Query::GroupId(1) | Query::GlobalId(1))));
+    let may_gain = kernel.traits.sees_groups || kernel.has_loops() && extents[1].typical > 1;
+    if style.is_none() || is_flat || !may_gain {
         return u64::MAX;
     }
     let mut function = function.clone();
     divergence::prepare(&mut function);
-    let divergence = Divergence::new(&function, |value| match function.op(value) {
-        Op::Query(Query::GlobalId(0)) => Some(Shape::strided(1)),
-        Op::Query(Query::GlobalId(_)) => Some(Shape::UNIFORM.in_rows(true)),
-        _ => None,
-    });
-    let shares = Estimate { function: &function, divergence: &divergence }.shared_loads() >= 40;
+    let moving = |along: u8| {
+        Divergence::new(&function, |value| match function.op(value) {
+            Op::Query(Query::GlobalId(dim) | Query::GroupId(dim)) if dim == along => {
+                Some(Shape::strided(1))
+            }
+            Op::Query(Query::GlobalId(_)) => Some(Shape::UNIFORM.in_rows(true)),
+            _ => None,
+        })
+    };
+    let across = moving(0);
+    let estimate = Estimate { function: &function, divergence: &across };
+    if kernel.traits.sees_groups {
+        // A missed store costs more than a missed load, so a transposition follows its stores.
+        let down = || Estimate { divergence: &moving(1), ..estimate }.has_near_stores();
+        return if !estimate.has_near_stores() && down() { 1 } else { u64::MAX };
+    }
+    // Rows that loop over the same data, as in a matrix product, then find it in the cache.
+    let shares = across.order.loops.ids().len() > 0 && estimate.shared_loads() >= 40;
     match style {
-        _ if !shares || divergence.order.loops.ids().len() == 0 => u64::MAX,
-        Some(Style::Scalar) => 4,
+        _ if !shares => u64::MAX,
+        Some(Style::Scalar) => 8,
         _ => 32,
     }
 }

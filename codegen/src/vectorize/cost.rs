@@ -3,7 +3,7 @@
 //! Costs are in tenths of a cycle of throughput on a recent x86 core. They only have to rank the
 //! choices; where they are close, the runtime times the candidates.
 
-use gantry_ir::{BinOp, Block, Function, Op, SecondaryMap, Terminator, Value};
+use gantry_ir::{BinOp, Block, Function, Op, SecondaryMap, Space, Terminator, Value};
 use rustc_hash::FxHashSet;
 
 use super::records::RECORD_BYTES;
@@ -12,6 +12,8 @@ use crate::divergence::{Divergence, Trust};
 /// How often a loop is guessed to go round.
 const TRIPS: u64 = 8;
 const DEEPEST_LOOP: u32 = 6;
+/// Accesses further apart than this defeat the prefetcher and crowd into few cache sets.
+const NEAR_BYTES: u64 = 256;
 
 pub struct Estimate<'a> {
     pub function: &'a Function,
@@ -69,6 +71,17 @@ impl Estimate<'_> {
             })
         };
         100 * lanes(true) / lanes(false).max(1)
+    }
+
+    /// Whether some store to global memory moves along the lanes, but by a few cache lines at most.
+    pub fn has_near_stores(&self) -> bool {
+        let insts = self.blocks().flat_map(|block| self.insts(block));
+        let stores = insts.filter(|&value| matches!(self.function.op(value), Op::Store(_)));
+        stores.map(|store| self.function.args(store)[0]).any(|pointer| {
+            let stride = self.divergence.shape(pointer).stride.unsigned_abs();
+            self.function.ty(pointer).space() == Some(Space::Global)
+                && (1..=NEAR_BYTES).contains(&stride)
+        })
     }
 
     pub fn size(&self) -> usize {
@@ -183,7 +196,7 @@ impl Estimate<'_> {
             Trust::Likely if is_simple => 35,
             // Fields of small records are merged, or at least share cache lines.
             Trust::Exact | Trust::Low32 | Trust::Likely if is_dense => 6 * lanes,
-            Trust::Exact | Trust::Low32 if shape.stride.unsigned_abs() < 256 => 8 * lanes,
+            Trust::Exact | Trust::Low32 if shape.stride.unsigned_abs() < NEAR_BYTES => 8 * lanes,
             _ => 12 * lanes,
         }
     }

@@ -13,16 +13,21 @@ use parking_lot::Mutex;
 
 use crate::host;
 
+/// Cheapest to compile first.
 const CHALLENGERS: [Style; 5] =
-    [Style::Registers(2), Style::Registers(1), Style::Registers(4), Style::Tiled, Style::Scalar];
+    [Style::Scalar, Style::Registers(1), Style::Registers(2), Style::Tiled, Style::Registers(4)];
 
 /// How many times as long as a compile the kernel must run to pay for the next.
 const PAYBACK: i64 = 3;
+/// No contest starts before the kernel has run for this many nanoseconds.
+const WARM_UP: i64 = 20_000_000;
 /// A verdict needs this many pairs of slices, and this many nanoseconds in them.
 const ENOUGH_PAIRS: u32 = 16;
 const ENOUGH_TIME: f64 = 1_500_000.0;
 /// A quarter of that is enough against a challenger whose time is this many times the champion's.
 const HOPELESS: f64 = 1.4;
+/// If lanes are this much slower than a champion without them, more lanes will not help.
+const FUTILE: f64 = 1.8;
 /// A challenger must take less than this share of the champion's time.
 const WINNING: f64 = 0.97;
 
@@ -58,7 +63,7 @@ impl Contest {
             champion: 0.into(),
             challenger: NOBODY.into(),
             entered: compile_time.map_or(CHALLENGERS.len(), |_| 0).into(),
-            debt: (PAYBACK * compile_time.unwrap_or(0) as i64).into(),
+            debt: (PAYBACK * compile_time.unwrap_or(0) as i64).max(WARM_UP).into(),
             score: Mutex::default(),
         };
         contest.codes[0].get_or_init(|| first);
@@ -108,18 +113,20 @@ impl Contest {
         if !self.challenger().is_some_and(|current| std::ptr::eq(current, challenger)) {
             return;
         }
-        if let Some(wins) = score.add(defence as f64, attack as f64) {
+        if let Some(ratio) = score.add(defence as f64, attack as f64) {
             let index = self.challenger.swap(NOBODY, Relaxed);
-            if wins {
+            if ratio < WINNING {
                 self.champion.store(index, Release);
+            } else if ratio > FUTILE && self.champion().lanes() == 1 && challenger.lanes() > 1 {
+                self.entered.store(CHALLENGERS.len(), Relaxed);
             }
         }
     }
 }
 
 impl Score {
-    /// Says whether the challenger wins, once that is clear.
-    fn add(&mut self, defence: f64, attack: f64) -> Option<bool> {
+    /// Gives the challenger's time over the champion's, once that is clear.
+    fn add(&mut self, defence: f64, attack: f64) -> Option<f64> {
         // A slice that was preempted must not decide the contest alone.
         let weight = defence.min(attack).max(1.0);
         self.logarithms += weight * (attack / defence.max(1.0)).clamp(0.5, 2.0).ln();
@@ -129,7 +136,7 @@ impl Score {
         let haste = if ratio > HOPELESS { 4 } else { 1 };
         let is_clear =
             self.pairs * haste >= ENOUGH_PAIRS && self.time * f64::from(haste) >= ENOUGH_TIME;
-        is_clear.then_some(ratio < WINNING)
+        is_clear.then_some(ratio)
     }
 }
 
@@ -140,8 +147,8 @@ mod tests {
     /// The verdict on a challenger with these times, and how many pairs it took.
     fn verdict(attack: impl Fn(u32) -> f64) -> (bool, u32) {
         let mut score = Score::default();
-        let wins = (0..).find_map(|pair| score.add(100_000.0, attack(pair)));
-        (wins.unwrap(), score.pairs)
+        let ratio = (0..).find_map(|pair| score.add(100_000.0, attack(pair)));
+        (ratio.unwrap() < WINNING, score.pairs)
     }
 
     #[test]
