@@ -68,21 +68,47 @@ entry_points! {
         clRetainDeviceEXT clReleaseDeviceEXT;
 }
 
-/// The functions of the extensions that the platform and the device claim.
-pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {
-    Some(match name {
-        b"clIcdGetPlatformIDsKHR" => loader::clIcdGetPlatformIDsKHR as _,
-        b"clIcdGetFunctionAddressForPlatformKHR" => {
-            loader::clIcdGetFunctionAddressForPlatformKHR as _
+/// The functions of the extensions that the platform and the device claim. Some are core
+/// functions under another name.
+macro_rules! extension_functions {
+    ($($module:ident: $($name:ident)*;)* @aliases $($alias:ident = $original:path;)*) => {
+        pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {
+            $($(if name == stringify!($name).as_bytes() {
+                return Some($module::$name as *mut c_void);
+            })*)*
+            $(if name == stringify!($alias).as_bytes() {
+                return Some($original as *mut c_void);
+            })*
+            None
         }
-        b"clIcdSetPlatformDispatchDataKHR" => loader::clIcdSetPlatformDispatchDataKHR as _,
-        // Not an extension, but loaders ask for it in this way.
-        b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
-        b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
-        b"clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
-        b"clGetKernelSuggestedLocalWorkSizeKHR" => launch::clGetKernelSuggestedLocalWorkSize as _,
-        _ => return None,
-    })
+    };
+}
+
+extension_functions! {
+    // Not an extension, but loaders ask for it in this way.
+    platform: clGetPlatformInfo;
+    loader: clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR
+        clIcdSetPlatformDispatchDataKHR;
+    kernel: clSetKernelArgDevicePointerEXT;
+    command_buffer: clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
+        clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR
+        clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
+        clCommandFillBufferKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR
+        clCommandCopyBufferToImageKHR clCommandFillImageKHR clCommandSVMMemcpyKHR
+        clCommandSVMMemFillKHR;
+    mutable_dispatch: clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR
+        clGetMutableCommandInfoKHR;
+    semaphore: clCreateSemaphoreWithPropertiesKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR
+        clGetSemaphoreInfoKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR;
+    usm: clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
+        clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL
+        clEnqueueMemcpyINTEL clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL;
+
+    @aliases
+    clCreateCommandQueueWithPropertiesKHR = queue::clCreateCommandQueueWithProperties;
+    clCreateProgramWithILKHR = program::clCreateProgramWithIL;
+    clGetKernelSuggestedLocalWorkSizeKHR = launch::clGetKernelSuggestedLocalWorkSize;
+    clSetKernelArgMemPointerINTEL = kernel::clSetKernelArgSVMPointer;
 }
 
 /// `MaybeUninit`, because two slots hold a tag that is no function's address. No loader calls

@@ -6,7 +6,7 @@ use gantry_cl_headers::*;
 
 use crate::memory::svm::SvmHeap;
 use crate::object::{Destructors, Header};
-use crate::schedule::DeviceQueues;
+use crate::schedule::Queues;
 use crate::{Device, Result, ensure, settings};
 
 /// Receives the reason for each error that concerns a context.
@@ -16,7 +16,7 @@ pub struct Context {
     pub header: Header,
     pub destructors: Destructors,
     pub svm: SvmHeap,
-    pub device_queues: DeviceQueues,
+    pub queues: Queues,
     devices: Vec<Arc<Device>>,
     properties: Vec<cl_context_properties>,
     listener: Option<ErrorListener>,
@@ -39,7 +39,7 @@ impl Context {
             header: Header::default(),
             destructors: Destructors::default(),
             svm: SvmHeap::default(),
-            device_queues: DeviceQueues::default(),
+            queues: Queues::default(),
             devices,
             properties,
             listener,

@@ -5,6 +5,7 @@
 //! C handles or out-pointers.
 
 mod cache;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod error;
@@ -17,9 +18,11 @@ pub mod printf;
 pub mod program;
 mod sampler;
 pub mod schedule;
+pub mod semaphore;
 pub mod settings;
 mod tiering;
 
+pub use command_buffer::{CommandBuffer, MutableCommand};
 pub use context::Context;
 pub use device::{Device, Platform};
 pub use error::{Error, Result};
@@ -28,3 +31,4 @@ pub use memory::Memory;
 pub use program::Program;
 pub use sampler::Sampler;
 pub use schedule::{Event, Queue};
+pub use semaphore::Semaphore;

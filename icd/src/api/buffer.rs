@@ -8,7 +8,9 @@ use gantry_runtime::memory::{Fill, HostMemory, MemoryFlags, Rect, Transfer, View
 use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
-use crate::boundary::{Object, Properties, Submission, create, entry, entry_with_value, required};
+use crate::boundary::{
+    Object, Properties, Submission, buffer_in, create, entry, entry_with_value, required,
+};
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clCreateBuffer(
@@ -40,7 +42,12 @@ pub unsafe extern "C" fn clCreateBufferWithProperties(
     unsafe {
         create("clCreateBufferWithProperties", context, errcode_ret, || {
             let (context, flags) = (Context::from_handle(context)?, MemoryFlags::new(flags)?);
-            let properties = Properties::read(properties, &[], CL_INVALID_PROPERTY)?.into_list();
+            let properties = Properties::read(
+                properties,
+                &[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT],
+                CL_INVALID_PROPERTY,
+            )?
+            .into_list();
             Memory::new_buffer(&context, flags, properties, size, HostMemory::new(host_ptr))
         })
     }
@@ -92,7 +99,7 @@ pub unsafe extern "C" fn clEnqueueReadBuffer(
         entry("clEnqueueReadBuffer", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = submission.buffer(buffer)?;
+            let buffer = buffer_in(submission.context(), buffer)?;
             let from = buffer.view(Rect::range(offset, size))?;
             let to = host_view(ptr, Rect::range(0, size))?;
             buffer.flags().check_host_read()?;
@@ -118,13 +125,32 @@ pub unsafe extern "C" fn clEnqueueWriteBuffer(
         entry("clEnqueueWriteBuffer", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = submission.buffer(buffer)?;
+            let buffer = buffer_in(submission.context(), buffer)?;
             let from = host_view(ptr, Rect::range(0, size))?;
             let to = buffer.view(Rect::range(offset, size))?;
             buffer.flags().check_host_write()?;
             submission.enqueue(CL_COMMAND_WRITE_BUFFER, Transfer::new(from, to))
         })
     }
+}
+
+/// The work of a copy between two buffers, each given with an offset.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn copy(
+    context: &Context,
+    from: (cl_mem, usize),
+    to: (cl_mem, usize),
+    size: usize,
+) -> Result<Transfer> {
+    // SAFETY: passed on from the caller.
+    let (source, target) = unsafe { (buffer_in(context, from.0)?, buffer_in(context, to.0)?) };
+    target.flags().check_mutable()?;
+    Transfer::disjoint(
+        source.view(Rect::range(from.1, size))?,
+        target.view(Rect::range(to.1, size))?,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -143,11 +169,13 @@ pub unsafe extern "C" fn clEnqueueCopyBuffer(
     unsafe {
         entry("clEnqueueCopyBuffer", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let (source, destination) =
-                (submission.buffer(source)?, submission.buffer(destination)?);
-            let from = source.view(Rect::range(source_offset, size))?;
-            let to = destination.view(Rect::range(destination_offset, size))?;
-            submission.enqueue(CL_COMMAND_COPY_BUFFER, Transfer::disjoint(from, to)?)
+            let copy = copy(
+                submission.context(),
+                (source, source_offset),
+                (destination, destination_offset),
+                size,
+            )?;
+            submission.enqueue(CL_COMMAND_COPY_BUFFER, copy)
         })
     }
 }
@@ -168,6 +196,26 @@ pub unsafe fn read_pattern<'a>(
     Ok(unsafe { slice::from_raw_parts(pattern.cast(), pattern_size) })
 }
 
+/// The work of a fill.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn fill(
+    context: &Context,
+    buffer: cl_mem,
+    pattern: *const c_void,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+) -> Result<Fill> {
+    // SAFETY: passed on from the caller.
+    let (buffer, pattern) = unsafe {
+        (buffer_in(context, buffer)?, read_pattern(pattern, pattern_size, offset, size)?)
+    };
+    buffer.flags().check_mutable()?;
+    Ok(Fill::new(buffer.view(Rect::range(offset, size))?, pattern))
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clEnqueueFillBuffer(
     queue: cl_command_queue,
@@ -184,9 +232,8 @@ pub unsafe extern "C" fn clEnqueueFillBuffer(
     unsafe {
         entry("clEnqueueFillBuffer", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let to = submission.buffer(buffer)?.view(Rect::range(offset, size))?;
-            let pattern = read_pattern(pattern, pattern_size, offset, size)?;
-            submission.enqueue(CL_COMMAND_FILL_BUFFER, Fill::new(to, pattern))
+            let fill = fill(submission.context(), buffer, pattern, pattern_size, offset, size)?;
+            submission.enqueue(CL_COMMAND_FILL_BUFFER, fill)
         })
     }
 }
@@ -209,7 +256,7 @@ pub unsafe extern "C" fn clEnqueueMapBuffer(
         entry_with_value("clEnqueueMapBuffer", queue, errcode_ret, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = submission.buffer(buffer)?;
+            let buffer = buffer_in(submission.context(), buffer)?;
             ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
             Rect::range(offset, size).check_within(buffer.size())?;
             buffer.flags().check_map(flags)?;

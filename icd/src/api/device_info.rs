@@ -7,7 +7,7 @@ use gantry_cl_headers::*;
 use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::device::{Partition, limits, spirv};
 use gantry_runtime::host::{self, machine};
-use gantry_runtime::{Device, Platform, Queue, Result, bail};
+use gantry_runtime::{Device, MutableCommand, Platform, Queue, Result, bail};
 
 use super::platform::{DRIVER_VERSION, put_names, put_versioned, version_text};
 use crate::boundary::{InfoSink, Object, handle_or_null};
@@ -84,17 +84,17 @@ fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
             out.put::<cl_version>(features::compatible_opencl_c().packed())
         }
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
-            put_versioned(out, features::opencl_c().map(|version| ("OpenCL C", version)))
+            put_versioned(out, features::opencl_c().map(|version| ("OpenCL C", version.packed())))
         }
         CL_DEVICE_OPENCL_C_FEATURES => put_versioned(
             out,
-            features::OPENCL_C_FEATURES.iter().map(|&name| (name, Version(3, 0))),
+            features::OPENCL_C_FEATURES.iter().map(|&name| (name, Version(3, 0).packed())),
         ),
         CL_DEVICE_IL_VERSION => out.put_str(
             versions.map(|version| format!("SPIR-V_{version}")).collect::<Vec<_>>().join(" "),
         ),
         CL_DEVICE_ILS_WITH_VERSION => {
-            put_versioned(out, versions.map(|&version| ("SPIR-V", version)))
+            put_versioned(out, versions.map(|&version| ("SPIR-V", version.packed())))
         }
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
             put_c_strings(out, spirv::INSTRUCTION_SETS.iter().copied())
@@ -303,6 +303,12 @@ fn extensions(name: cl_device_info, out: InfoSink) -> Result<()> {
         | CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT
         | CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT
         | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
+    const UNIFIED_MEMORY: cl_bitfield = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+        | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+        | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+        | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+    const COMMAND_BUFFERS: cl_bitfield = CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+        | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR;
     const CLOCKS: cl_bitfield = CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
         | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
         | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR;
@@ -314,6 +320,24 @@ fn extensions(name: cl_device_info, out: InfoSink) -> Result<()> {
         }
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => {
             out.put::<cl_bitfield>(given("cl_khr_kernel_clock", CLOCKS))
+        }
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => out.put::<cl_bitfield>(UNIFIED_MEMORY),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => out.put::<cl_bitfield>(COMMAND_BUFFERS),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            out.put::<cl_command_queue_properties>(Queue::HOST_FLAGS)
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => {
+            out.put::<cl_command_queue_properties>(0)
+        }
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => {
+            out.put::<cl_mutable_dispatch_fields_khr>(MutableCommand::FIELDS)
+        }
+        CL_DEVICE_SEMAPHORE_TYPES_KHR => {
+            out.put::<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR)
         }
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => out.put_slice::<usize>(&limits::SUB_GROUP_SIZES),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a device query"),

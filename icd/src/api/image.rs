@@ -43,7 +43,7 @@ unsafe fn new_image(
             })
             .map_err(|error| Error { code: CL_INVALID_IMAGE_DESCRIPTOR, ..error })?;
         let image = parent.sub_image(flags, properties, format, desc)?;
-        own_flags.check_host_pointer(host.is_some())?;
+        ensure!(host.is_none(), CL_INVALID_HOST_PTR, "an image of another object takes no pointer");
         Ok(image)
     }
 }

@@ -102,7 +102,10 @@ pub unsafe extern "C" fn clSetKernelArg(
 }
 
 /// What `value` points at depends on the kind of the parameter.
-unsafe fn read_argument<'a>(
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn read_argument<'a>(
     kind: ArgumentKind,
     size: usize,
     value: *const c_void,
@@ -170,7 +173,24 @@ pub unsafe extern "C" fn clSetKernelArgSVMPointer(
     }
 }
 
-/// Kernels reach all of the host's memory anyway, so there is nothing to remember.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clSetKernelArgDevicePointerEXT(
+    kernel: cl_kernel,
+    index: cl_uint,
+    address: cl_mem_device_address_ext,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clSetKernelArgDevicePointerEXT", kernel, || {
+            Kernel::from_handle(kernel)?.set_argument(index as usize, |parameter| {
+                let is_global = parameter.kind == ArgumentKind::Global;
+                ensure!(is_global, CL_INVALID_ARG_INDEX, "it is not a pointer to global memory");
+                Ok(Argument::Address(address as usize))
+            })
+        })
+    }
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clSetKernelExecInfo(
     kernel: cl_kernel,
@@ -182,14 +202,28 @@ pub unsafe extern "C" fn clSetKernelExecInfo(
     unsafe {
         entry("clSetKernelExecInfo", kernel, || {
             Kernel::from_handle(kernel)?;
-            let size_fits = match name {
-                CL_KERNEL_EXEC_INFO_SVM_PTRS => size.is_multiple_of(size_of::<*const c_void>()),
-                CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<cl_bool>(),
-                _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a kind of execution information"),
-            };
-            ensure!(size_fits, CL_INVALID_VALUE, "{name:#x} cannot have {size} bytes");
-            ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "the value is null");
-            Ok(())
+            check_execution_info(name, size, value)
         })
     }
+}
+
+/// Kernels reach all of the host's memory anyway, so there is nothing to remember.
+pub fn check_execution_info(
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: *const c_void,
+) -> Result<()> {
+    let size_fits = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS
+        | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
+        | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => size.is_multiple_of(size_of::<*const c_void>()),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl_bool>(),
+        _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a kind of execution information"),
+    };
+    ensure!(size_fits, CL_INVALID_VALUE, "{name:#x} cannot have {size} bytes");
+    ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "the value is null");
+    Ok(())
 }

@@ -9,10 +9,13 @@ use gantry_runtime::memory::Allocation;
 use gantry_runtime::schedule::{HostCall, Nothing};
 use gantry_runtime::{Kernel, Queue, Result, ensure};
 
-use crate::boundary::{Object, Submission, entry, read_list, required};
+use crate::boundary::{Object, Submission, buffer_in, entry, read_list, required};
 
 /// A null global size stands for an empty launch.
-unsafe fn read_range(
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn read_range(
     dimensions: cl_uint,
     offset: *const usize,
     global: *const usize,
@@ -152,7 +155,7 @@ pub unsafe extern "C" fn clEnqueueNativeKernel(
                     CL_INVALID_VALUE,
                     "the place {place:p} is not within the arguments"
                 );
-                let buffer = submission.buffer(buffer)?;
+                let buffer = buffer_in(submission.context(), buffer)?;
                 block.as_ptr().add(offset).cast::<*mut u8>().write_unaligned(buffer.as_ptr());
                 held.push((*buffer).clone());
             }

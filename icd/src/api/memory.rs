@@ -9,7 +9,7 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Memory, Result, bail, ensure};
 
 use crate::boundary::{
-    InfoSink, Object, Submission, UserData, entry, handle_or_null, read_list, required,
+    InfoSink, Object, Submission, UserData, entry, handle_or_null, memory_in, read_list, required,
 };
 
 #[unsafe(no_mangle)]
@@ -56,6 +56,12 @@ fn memory_info(memory: &Arc<Memory>, name: cl_mem_info, out: InfoSink) -> Result
         CL_MEM_USES_SVM_POINTER => {
             out.put_bool(host.is_some_and(|host| memory.context().svm.bytes_from(host).is_some()))
         }
+        CL_MEM_DEVICE_ADDRESS_EXT => {
+            out.put_slice::<cl_mem_device_address_ext>(&vec![
+                memory.device_address()?;
+                memory.context().devices().len()
+            ])
+        }
         CL_MEM_PROPERTIES => out.put_slice::<cl_mem_properties>(memory.properties()),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a memory object query"),
     }
@@ -92,7 +98,7 @@ pub unsafe extern "C" fn clEnqueueUnmapMemObject(
     unsafe {
         entry("clEnqueueUnmapMemObject", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            submission.memory(memory)?.unmap(mapped_ptr.cast())?;
+            memory_in(submission.context(), memory)?.unmap(mapped_ptr.cast())?;
             submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, Nothing)
         })
     }
@@ -115,7 +121,7 @@ pub unsafe extern "C" fn clEnqueueMigrateMemObjects(
             let submission = Submission::new(queue, num_events, wait_list, event)?;
             ensure!(num_objects > 0, CL_INVALID_VALUE, "no memory objects are listed");
             for &object in read_list(num_objects, objects, "the list of memory objects")? {
-                submission.memory(object)?;
+                memory_in(submission.context(), object)?;
             }
             check_migration_flags(flags)?;
             submission.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, Nothing)

@@ -2,6 +2,7 @@
 
 pub mod buffer;
 pub mod build;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 mod device_info;
@@ -12,6 +13,7 @@ pub mod kernel_info;
 pub mod launch;
 pub mod loader;
 pub mod memory;
+pub mod mutable_dispatch;
 pub mod pipe;
 pub mod pixels;
 pub mod platform;
@@ -19,5 +21,7 @@ pub mod program;
 pub mod queue;
 pub mod rect;
 pub mod sampler;
+pub mod semaphore;
 pub mod sharing;
 pub mod svm;
+pub mod usm;

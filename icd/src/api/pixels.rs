@@ -4,25 +4,27 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::image::{Pitches, Region};
-use gantry_runtime::memory::{HostMemory, Transfer};
+use gantry_runtime::memory::{Fill, HostMemory, Transfer};
 use gantry_runtime::schedule::Nothing;
-use gantry_runtime::{Memory, Result, ensure};
+use gantry_runtime::{Context, Memory, Result, ensure};
 
-use crate::boundary::{Borrowed, Out, Submission, entry, entry_with_value, read_array, required};
+use crate::boundary::{
+    Borrowed, Out, Submission, buffer_in, entry, entry_with_value, memory_in, read_array, required,
+};
 
-/// An image of the queue's context, and a region that is yet to be checked against it.
+/// An image of `context`, and a region that is yet to be checked against it.
 ///
 /// # Safety
 /// The arguments follow the API's contract, and the result does not outlive the call.
 unsafe fn read_operand(
-    submission: &Submission,
+    context: &Context,
     image: cl_mem,
     origin: *const usize,
     size: *const usize,
 ) -> Result<(Borrowed<Memory>, Region)> {
     // SAFETY: passed on from the caller.
     unsafe {
-        let image = submission.memory(image)?;
+        let image = memory_in(context, image)?;
         image.image()?;
         let (origin, size) = (read_array(origin, "the origin")?, read_array(size, "the region")?);
         Ok((image, Region { origin, size }))
@@ -48,7 +50,7 @@ pub unsafe extern "C" fn clEnqueueReadImage(
         entry("clEnqueueReadImage", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let (image, region) = read_operand(&submission, image, origin, region)?;
+            let (image, region) = read_operand(submission.context(), image, origin, region)?;
             let host = required(HostMemory::new(ptr), "the host pointer")?;
             let pitches = Pitches { row: row_pitch, slice: slice_pitch };
             let (from, to) = image.pixels_and_host(region, host, pitches)?;
@@ -77,7 +79,7 @@ pub unsafe extern "C" fn clEnqueueWriteImage(
         entry("clEnqueueWriteImage", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let (image, region) = read_operand(&submission, image, origin, region)?;
+            let (image, region) = read_operand(submission.context(), image, origin, region)?;
             let host = required(HostMemory::new(ptr), "the host pointer")?;
             let pitches = Pitches { row: row_pitch, slice: slice_pitch };
             let (to, from) = image.pixels_and_host(region, host, pitches)?;
@@ -103,9 +105,12 @@ pub unsafe extern "C" fn clEnqueueCopyImage(
     unsafe {
         entry("clEnqueueCopyImage", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let (from, from_region) = read_operand(&submission, src_image, src_origin, region)?;
-            let (to, to_region) = read_operand(&submission, dst_image, dst_origin, region)?;
-            let copy = from.copy_pixels(from_region, &to, to_region.origin)?;
+            let copy = copy(
+                submission.context(),
+                (src_image, src_origin),
+                (dst_image, dst_origin),
+                region,
+            )?;
             submission.enqueue(CL_COMMAND_COPY_IMAGE, copy)
         })
     }
@@ -127,10 +132,9 @@ pub unsafe extern "C" fn clEnqueueCopyImageToBuffer(
     unsafe {
         entry("clEnqueueCopyImageToBuffer", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let buffer = submission.buffer(buffer)?;
-            let (image, region) = read_operand(&submission, image, origin, region)?;
-            let (from, to) = image.pixels_and_buffer(region, &buffer, offset)?;
-            submission.enqueue(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Transfer::new(from, to))
+            let copy =
+                copy_to_buffer(submission.context(), (image, origin), (buffer, offset), region)?;
+            submission.enqueue(CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
         })
     }
 }
@@ -151,10 +155,9 @@ pub unsafe extern "C" fn clEnqueueCopyBufferToImage(
     unsafe {
         entry("clEnqueueCopyBufferToImage", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let buffer = submission.buffer(buffer)?;
-            let (image, region) = read_operand(&submission, image, origin, region)?;
-            let (to, from) = image.pixels_and_buffer(region, &buffer, offset)?;
-            submission.enqueue(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Transfer::new(from, to))
+            let copy =
+                copy_from_buffer(submission.context(), (buffer, offset), (image, origin), region)?;
+            submission.enqueue(CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy)
         })
     }
 }
@@ -170,18 +173,12 @@ pub unsafe extern "C" fn clEnqueueFillImage(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    // SAFETY: the API's contract, by which a depth is one float and any other colour four numbers.
+    // SAFETY: the API's contract.
     unsafe {
         entry("clEnqueueFillImage", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let (image, region) = read_operand(&submission, image, origin, region)?;
-            ensure!(!fill_color.is_null(), CL_INVALID_VALUE, "the colour is null");
-            let colour = if image.image()?.format.is_depth() {
-                [fill_color.cast::<u32>().read_unaligned(); 4]
-            } else {
-                fill_color.cast::<[u32; 4]>().read_unaligned()
-            };
-            submission.enqueue(CL_COMMAND_FILL_IMAGE, image.fill_pixels(region, colour)?)
+            let fill = fill(submission.context(), image, fill_color, origin, region)?;
+            submission.enqueue(CL_COMMAND_FILL_IMAGE, fill)
         })
     }
 }
@@ -206,7 +203,7 @@ pub unsafe extern "C" fn clEnqueueMapImage(
         entry_with_value("clEnqueueMapImage", queue, errcode_ret, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let (image, region) = read_operand(&submission, image, origin, region)?;
+            let (image, region) = read_operand(submission.context(), image, origin, region)?;
             image.flags().check_map(flags)?;
             let (offset, pitches) =
                 (image.pixel_offset(region)?, image.image()?.geometry.pitches());
@@ -221,5 +218,87 @@ pub unsafe extern "C" fn clEnqueueMapImage(
             slice_pitch.set(pitches.slice);
             Ok(image.map(offset).cast())
         })
+    }
+}
+
+/// An image and an origin in it.
+type Corner = (cl_mem, *const usize);
+
+/// The work of a copy between two images.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn copy(
+    context: &Context,
+    from: Corner,
+    to: Corner,
+    size: *const usize,
+) -> Result<Transfer> {
+    // SAFETY: passed on from the caller.
+    let ((from, from_region), (to, to_region)) = unsafe {
+        (read_operand(context, from.0, from.1, size)?, read_operand(context, to.0, to.1, size)?)
+    };
+    to.flags().check_mutable()?;
+    from.copy_pixels(from_region, &to, to_region.origin)
+}
+
+/// The work of a copy to an offset in a buffer.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn copy_to_buffer(
+    context: &Context,
+    from: Corner,
+    to: (cl_mem, usize),
+    size: *const usize,
+) -> Result<Transfer> {
+    // SAFETY: passed on from the caller.
+    let (buffer, (image, region)) =
+        unsafe { (buffer_in(context, to.0)?, read_operand(context, from.0, from.1, size)?) };
+    buffer.flags().check_mutable()?;
+    let (pixels, bytes) = image.pixels_and_buffer(region, &buffer, to.1)?;
+    Ok(Transfer::new(pixels, bytes))
+}
+
+/// The work of a copy from an offset in a buffer.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn copy_from_buffer(
+    context: &Context,
+    from: (cl_mem, usize),
+    to: Corner,
+    size: *const usize,
+) -> Result<Transfer> {
+    // SAFETY: passed on from the caller.
+    let (buffer, (image, region)) =
+        unsafe { (buffer_in(context, from.0)?, read_operand(context, to.0, to.1, size)?) };
+    image.flags().check_mutable()?;
+    let (pixels, bytes) = image.pixels_and_buffer(region, &buffer, from.1)?;
+    Ok(Transfer::new(bytes, pixels))
+}
+
+/// The work of a fill.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn fill(
+    context: &Context,
+    image: cl_mem,
+    colour: *const c_void,
+    origin: *const usize,
+    size: *const usize,
+) -> Result<Fill> {
+    // SAFETY: the API's contract, by which a depth is one float and any other colour four numbers.
+    unsafe {
+        let (image, region) = read_operand(context, image, origin, size)?;
+        ensure!(!colour.is_null(), CL_INVALID_VALUE, "the colour is null");
+        image.flags().check_mutable()?;
+        let colour = if image.image()?.format.is_depth() {
+            [colour.cast::<u32>().read_unaligned(); 4]
+        } else {
+            colour.cast::<[u32; 4]>().read_unaligned()
+        };
+        image.fill_pixels(region, colour)
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::device::features::{self, Version};
+use gantry_runtime::device::features;
 use gantry_runtime::{Platform, Result, bail, ensure, host};
 
 use crate::boundary::{Handle, InfoSink, NO_HANDLE, Object, Out, entry};
@@ -84,6 +84,9 @@ fn platform_info(name: cl_platform_info, out: InfoSink) -> Result<()> {
         CL_PLATFORM_EXTENSIONS => put_names(out, extensions),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => put_versioned(out, extensions),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => out.put::<cl_ulong>(host::clock_resolution()),
+        CL_PLATFORM_SEMAPHORE_TYPES_KHR => {
+            out.put::<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR)
+        }
         CL_PLATFORM_ICD_SUFFIX_KHR => out.put_str("GANTRY"),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a platform query"),
     }
@@ -93,18 +96,21 @@ pub fn version_text() -> String {
     format!("OpenCL {} Gantry {DRIVER_VERSION}", features::opencl())
 }
 
-pub fn put_names<'a>(out: InfoSink, items: impl Iterator<Item = (&'a str, Version)>) -> Result<()> {
+pub fn put_names<'a>(
+    out: InfoSink,
+    items: impl Iterator<Item = (&'a str, cl_version)>,
+) -> Result<()> {
     out.put_str(items.map(|(name, _)| name).collect::<Vec<_>>().join(" "))
 }
 
 pub fn put_versioned<'a>(
     out: InfoSink,
-    items: impl Iterator<Item = (&'a str, Version)>,
+    items: impl Iterator<Item = (&'a str, cl_version)>,
 ) -> Result<()> {
-    let record = |(text, version): (&str, Version)| {
+    let record = |(text, version): (&str, cl_version)| {
         let mut name = [0; CL_NAME_VERSION_MAX_NAME_SIZE];
         name[..text.len()].copy_from_slice(text.as_bytes());
-        cl_name_version { version: version.packed(), name }
+        cl_name_version { version, name }
     };
     out.put_slice::<cl_name_version>(&items.map(record).collect::<Vec<_>>())
 }

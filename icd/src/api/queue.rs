@@ -91,7 +91,7 @@ fn queue_info(queue: &Arc<Queue>, name: cl_command_queue_info, out: InfoSink) ->
         CL_QUEUE_PROPERTIES_ARRAY => out.put_slice::<cl_queue_properties>(queue.properties()),
         CL_QUEUE_SIZE => out.put::<cl_uint>(queue.size()?),
         CL_QUEUE_DEVICE_DEFAULT => {
-            let default = queue.context().device_queues.default_on(queue.device());
+            let default = queue.context().queues.default_on(queue.device());
             out.put::<cl_command_queue>(handle_or_null(default.as_ref()))
         }
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a command queue query"),
@@ -127,7 +127,7 @@ pub unsafe extern "C" fn clSetDefaultDeviceCommandQueue(
             let (context, device) = (Context::from_handle(context)?, Device::from_handle(device)?);
             context.check_device(&device)?;
             features::require(features::DEVICE_ENQUEUE)?;
-            context.device_queues.set_default(&device, &*Queue::from_handle(queue)?)
+            context.queues.set_default(&device, &*Queue::from_handle(queue)?)
         })
     }
 }

@@ -4,12 +4,14 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::memory::{Rect, Transfer};
-use gantry_runtime::{Result, ensure};
+use gantry_runtime::{Context, Result, ensure};
 
 use super::buffer::host_view;
-use crate::boundary::{Submission, entry, read_array};
+use crate::boundary::{Submission, buffer_in, entry, read_array};
 
-unsafe fn read_rect(
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn read_rect(
     origin: *const usize,
     region: *const usize,
     row_pitch: usize,
@@ -50,7 +52,7 @@ pub unsafe extern "C" fn clEnqueueReadBufferRect(
         entry("clEnqueueReadBufferRect", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = submission.buffer(buffer)?;
+            let buffer = buffer_in(submission.context(), buffer)?;
             let from = read_rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
             let to = read_rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
             let transfer = Transfer::new(buffer.view(from)?, host_view(ptr, to)?);
@@ -82,7 +84,7 @@ pub unsafe extern "C" fn clEnqueueWriteBufferRect(
         entry("clEnqueueWriteBufferRect", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = submission.buffer(buffer)?;
+            let buffer = buffer_in(submission.context(), buffer)?;
             let from = read_rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
             let to = read_rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
             let transfer = Transfer::new(host_view(ptr, from)?, buffer.view(to)?);
@@ -90,6 +92,28 @@ pub unsafe extern "C" fn clEnqueueWriteBufferRect(
             submission.enqueue(CL_COMMAND_WRITE_BUFFER_RECT, transfer)
         })
     }
+}
+
+/// The work of a copy between boxes in two buffers.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn copy(
+    context: &Context,
+    from: (cl_mem, Rect),
+    to: (cl_mem, Rect),
+) -> Result<Transfer> {
+    // SAFETY: passed on from the caller.
+    let (source, target) = unsafe { (buffer_in(context, from.0)?, buffer_in(context, to.0)?) };
+    target.flags().check_mutable()?;
+    ensure!(
+        from.0 != to.0
+            || from.1.row_pitch == to.1.row_pitch
+            || from.1.slice_pitch == to.1.slice_pitch,
+        CL_INVALID_VALUE,
+        "a copy within one buffer cannot change both pitches"
+    );
+    Transfer::disjoint(source.view(from.1)?, target.view(to.1)?)
 }
 
 #[unsafe(no_mangle)]
@@ -119,16 +143,8 @@ pub unsafe extern "C" fn clEnqueueCopyBufferRect(
                 destination_row_pitch,
                 destination_slice_pitch,
             )?;
-            let views =
-                (submission.buffer(source)?.view(from)?, submission.buffer(destination)?.view(to)?);
-            ensure!(
-                source != destination
-                    || from.row_pitch == to.row_pitch
-                    || from.slice_pitch == to.slice_pitch,
-                CL_INVALID_VALUE,
-                "a copy within one buffer cannot change both pitches"
-            );
-            submission.enqueue(CL_COMMAND_COPY_BUFFER_RECT, Transfer::disjoint(views.0, views.1)?)
+            let copy = copy(submission.context(), (source, from), (destination, to))?;
+            submission.enqueue(CL_COMMAND_COPY_BUFFER_RECT, copy)
         })
     }
 }

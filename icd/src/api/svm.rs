@@ -87,10 +87,7 @@ pub unsafe extern "C" fn clEnqueueSVMMemcpy(
         entry("clEnqueueSVMMemcpy", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let all = Rect::range(0, size);
-            let transfer =
-                Transfer::disjoint(host_view(source, all)?, host_view(destination, all)?)?;
-            submission.enqueue(CL_COMMAND_SVM_MEMCPY, transfer)
+            submission.enqueue(CL_COMMAND_SVM_MEMCPY, copy(source, destination, size)?)
         })
     }
 }
@@ -110,9 +107,7 @@ pub unsafe extern "C" fn clEnqueueSVMMemFill(
     unsafe {
         entry("clEnqueueSVMMemFill", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let to = host_view(pointer, Rect::range(0, size))?;
-            let pattern = read_pattern(pattern, pattern_size, pointer.addr(), size)?;
-            submission.enqueue(CL_COMMAND_SVM_MEMFILL, Fill::new(to, pattern))
+            submission.enqueue(CL_COMMAND_SVM_MEMFILL, fill(pointer, pattern, pattern_size, size)?)
         })
     }
 }
@@ -133,7 +128,7 @@ pub unsafe extern "C" fn clEnqueueSVMMap(
         entry("clEnqueueSVMMap", queue, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            check_range(submission.queue.context(), pointer, size)?;
+            check_range(submission.context(), pointer, size)?;
             ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
             check_map_flags(flags)?;
             submission.enqueue(CL_COMMAND_SVM_MAP, Nothing)
@@ -153,7 +148,7 @@ pub unsafe extern "C" fn clEnqueueSVMUnmap(
     unsafe {
         entry("clEnqueueSVMUnmap", queue, || {
             let submission = Submission::new(queue, num_events, wait_list, event)?;
-            check_range(submission.queue.context(), pointer, 0)?;
+            check_range(submission.context(), pointer, 0)?;
             submission.enqueue(CL_COMMAND_SVM_UNMAP, Nothing)
         })
     }
@@ -178,11 +173,7 @@ pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
             let pointers = read_list(num_pointers, pointers, "the list of pointers")?;
             let sizes = (!sizes.is_null()).then(|| slice::from_raw_parts(sizes, pointers.len()));
             for (index, &pointer) in pointers.iter().enumerate() {
-                check_range(
-                    submission.queue.context(),
-                    pointer,
-                    sizes.map_or(0, |sizes| sizes[index]),
-                )?;
+                check_range(submission.context(), pointer, sizes.map_or(0, |sizes| sizes[index]))?;
             }
             check_migration_flags(flags)?;
             submission.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, Nothing)
@@ -191,7 +182,7 @@ pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
 }
 
 /// Any host memory is shared, so a range can only be held to the end of an allocation of ours.
-fn check_range(context: &Context, pointer: *const c_void, size: usize) -> Result<()> {
+pub fn check_range(context: &Context, pointer: *const c_void, size: usize) -> Result<()> {
     ensure!(!pointer.is_null(), CL_INVALID_VALUE, "the SVM pointer is null");
     let room = context.svm.bytes_from(pointer.cast()).unwrap_or(size);
     ensure!(
@@ -200,4 +191,31 @@ fn check_range(context: &Context, pointer: *const c_void, size: usize) -> Result
         "the allocation has {room} bytes at {pointer:p}, not {size}"
     );
     Ok(())
+}
+
+/// The work of a copy.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn copy(from: *const c_void, to: *mut c_void, size: usize) -> Result<Transfer> {
+    let all = Rect::range(0, size);
+    // SAFETY: passed on from the caller.
+    unsafe { Transfer::disjoint(host_view(from, all)?, host_view(to, all)?) }
+}
+
+/// The work of a fill.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn fill(
+    to: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+) -> Result<Fill> {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        let pattern = read_pattern(pattern, pattern_size, to.addr(), size)?;
+        Ok(Fill::new(host_view(to, Rect::range(0, size))?, pattern))
+    }
 }

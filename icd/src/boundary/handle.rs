@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use gantry_cl_headers::*;
 use gantry_runtime::object::Header;
-use gantry_runtime::{Context, Result, bail, ensure};
+use gantry_runtime::{Context, Memory, Result, bail, ensure};
 use smallvec::SmallVec;
 
 use crate::dispatch;
@@ -70,6 +70,11 @@ objects! {
     Program:  b"Gprg", CL_INVALID_PROGRAM,       "program",       |it| Some(it.context());
     Kernel:   b"Gkrn", CL_INVALID_KERNEL,        "kernel",        |it| Some(it.context());
     Sampler:  b"Gsmp", CL_INVALID_SAMPLER,       "sampler",       |it| Some(it.context());
+    Semaphore: b"Gsem", CL_INVALID_SEMAPHORE_KHR, "semaphore",    |it| Some(it.context());
+    CommandBuffer: b"Gcbf", CL_INVALID_COMMAND_BUFFER_KHR, "command buffer",
+        |it| Some(it.context());
+    MutableCommand: b"Gcmd", CL_INVALID_MUTABLE_COMMAND_KHR, "mutable command",
+        |it| Some(it.kernel().context());
 }
 
 /// A runtime type that has handles.
@@ -161,4 +166,26 @@ pub trait Object: Sized {
 
 pub fn handle_or_null<T: Object>(object: Option<&Arc<T>>) -> Handle {
     object.map_or(NO_HANDLE, T::handle)
+}
+
+/// A memory object that must belong to `context`.
+///
+/// # Safety
+/// As for [`Object::from_handle`].
+pub unsafe fn memory_in(context: &Context, handle: cl_mem) -> Result<Borrowed<Memory>> {
+    // SAFETY: passed on from the caller.
+    let memory = unsafe { Memory::from_handle(handle) }?;
+    context.check_same(memory.context(), "the memory object")?;
+    Ok(memory)
+}
+
+/// A buffer that must belong to `context`.
+///
+/// # Safety
+/// As for [`Object::from_handle`].
+pub unsafe fn buffer_in(context: &Context, handle: cl_mem) -> Result<Borrowed<Memory>> {
+    // SAFETY: passed on from the caller.
+    let buffer = unsafe { memory_in(context, handle) }?;
+    buffer.check_buffer()?;
+    Ok(buffer)
 }

@@ -4,10 +4,14 @@ mod arguments;
 mod entry;
 mod handle;
 mod info;
+mod recording;
 mod submission;
 
 pub use arguments::{Out, Properties, UserData, read_array, read_list, required, terminated};
 pub use entry::{create, entry, entry_with_value, quieten_panics};
-pub use handle::{Borrowed, Handle, NO_HANDLE, Object, handle_or_null, set_dispatch_data};
+pub use handle::{
+    Borrowed, Handle, NO_HANDLE, Object, buffer_in, handle_or_null, memory_in, set_dispatch_data,
+};
 pub use info::InfoSink;
+pub use recording::Recording;
 pub use submission::Submission;

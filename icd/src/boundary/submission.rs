@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::schedule::{Order, Work};
-use gantry_runtime::{Error, Event, Memory, Queue, Result};
+use gantry_runtime::{Context, Error, Event, Queue, Result, ensure};
 use smallvec::SmallVec;
 
 use super::{Borrowed, Object, Out, read_list};
@@ -45,26 +45,19 @@ impl Submission {
         Self { blocking: blocking != CL_FALSE, ..self }
     }
 
-    /// A memory object of the queue's context.
-    ///
-    /// # Safety
-    /// As for [`Object::from_handle`].
-    pub unsafe fn memory(&self, handle: cl_mem) -> Result<Borrowed<Memory>> {
-        // SAFETY: passed on from the caller.
-        let memory = unsafe { Memory::from_handle(handle) }?;
-        self.queue.context().check_same(memory.context(), "the memory object")?;
-        Ok(memory)
+    pub fn context(&self) -> &Context {
+        self.queue.context()
     }
 
-    /// A buffer of the queue's context.
-    ///
-    /// # Safety
-    /// As for [`Object::from_handle`].
-    pub unsafe fn buffer(&self, handle: cl_mem) -> Result<Borrowed<Memory>> {
-        // SAFETY: passed on from the caller.
-        let buffer = unsafe { self.memory(handle) }?;
-        buffer.check_buffer()?;
-        Ok(buffer)
+    /// For the commands that are refused, and not just skipped, after a failure in their wait list.
+    pub fn check_none_failed(&self) -> Result<()> {
+        let failed = self.wait_list.iter().any(|event| event.status() < 0);
+        ensure!(
+            !failed,
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "an event in the wait list has failed"
+        );
+        Ok(())
     }
 
     #[inline]

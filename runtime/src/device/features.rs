@@ -53,17 +53,23 @@ pub const PIPES: &str = "__opencl_c_pipes";
 pub const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
 pub const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
-const FIRST: Version = Version(1, 0);
+const FIRST: cl_version = make_version(1, 0, 0);
 
 /// Extensions of the platform, which the device lists too.
-pub const PLATFORM_EXTENSIONS: &[(&str, Version)] = &[
-    ("cl_khr_icd", Version(2, 0)),
+pub const PLATFORM_EXTENSIONS: &[(&str, cl_version)] = &[
+    ("cl_khr_icd", make_version(2, 0, 0)),
     ("cl_khr_create_command_queue", FIRST),
     ("cl_khr_extended_versioning", FIRST),
+    ("cl_khr_semaphore", FIRST),
 ];
 
 /// Extensions of the device that OpenCL C does not see.
-const DEVICE_EXTENSIONS: &[(&str, Version)] = &[
+const DEVICE_EXTENSIONS: &[(&str, cl_version)] = &[
+    ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
+    ("cl_ext_immutable_memory_objects", FIRST),
+    ("cl_intel_unified_shared_memory", make_version(1, 1, 0)),
+    ("cl_khr_command_buffer", make_version(0, 9, 8)),
+    ("cl_khr_command_buffer_mutable_dispatch", make_version(0, 9, 5)),
     ("cl_khr_device_uuid", FIRST),
     ("cl_khr_expect_assume", FIRST),
     ("cl_khr_il_program", FIRST),
@@ -84,9 +90,9 @@ pub fn opencl() -> Version {
     if complete { latest } else { Version(3, 0) }
 }
 
-pub fn extensions() -> impl Iterator<Item = (&'static str, Version)> {
+pub fn extensions() -> impl Iterator<Item = (&'static str, cl_version)> {
     let of_the_language = language::EXTENSIONS.iter().map(|&name| match name {
-        "cl_khr_integer_dot_product" => (name, Version(2, 0)),
+        "cl_khr_integer_dot_product" => (name, make_version(2, 0, 0)),
         _ => (name, FIRST),
     });
     PLATFORM_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS).copied().chain(of_the_language)
@@ -110,5 +116,5 @@ pub fn opencl_c() -> impl Iterator<Item = Version> {
 
 /// The latest version of OpenCL C that includes all of the earlier ones, which 3.0 does not.
 pub fn compatible_opencl_c() -> Version {
-    opencl_c().filter(|&version| version < Version(3, 0)).fold(FIRST, Version::max)
+    opencl_c().filter(|&version| version < Version(3, 0)).fold(Version(1, 0), Version::max)
 }

@@ -191,7 +191,7 @@ fn encode_memory(kind: ArgumentKind, memory: &Memory, bytes: &mut [u8]) -> Resul
             let allowed = match access {
                 AccessQualifier::ReadOnly => memory.flags().kernel_reads(),
                 AccessQualifier::WriteOnly => memory.flags().kernel_writes(),
-                AccessQualifier::ReadWrite => true,
+                AccessQualifier::ReadWrite => !memory.flags().has(CL_MEM_IMMUTABLE_EXT),
             };
             ensure!(allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid this access");
             bytes.copy_from_slice(memory.image_descriptor()?.bytes());

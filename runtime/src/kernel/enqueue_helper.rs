@@ -32,7 +32,7 @@ unsafe fn serve(parent: &Launch, request: *const u64) -> Result<u64> {
     let commands = || [1, 2, 3, 4].map(word);
     // SAFETY: see above.
     match unsafe { *request.cast::<QueueRequest>() } {
-        QueueRequest::DefaultQueue => return Ok(family.default_queue()),
+        QueueRequest::DefaultQueue => return Ok(family.default_queue),
         // SAFETY: see above.
         QueueRequest::EnqueueKernel => unsafe {
             let range = read_range(word(5))?;

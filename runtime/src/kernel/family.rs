@@ -15,8 +15,9 @@ use crate::{Context, Device, Event, Memory, Queue, Result, error};
 pub(super) struct Family {
     pub context: Arc<Context>,
     pub device: Arc<Device>,
-    /// Each with whether it is the default.
-    queues: Vec<(Arc<Queue>, bool)>,
+    queues: Vec<Arc<Queue>>,
+    /// Zero if there is none.
+    pub default_queue: u64,
     events: Mutex<Events>,
     /// The first launch's arguments, which any descendant may point into.
     _objects: Vec<Arc<Memory>>,
@@ -37,23 +38,20 @@ pub(super) fn queue_number(queue: &Arc<Queue>) -> u64 {
 impl Family {
     pub fn new(host_queue: &Queue, objects: &[Arc<Memory>]) -> Arc<Self> {
         let (context, device) = (host_queue.context().clone(), host_queue.device().clone());
-        let queues = context.device_queues.on(&device);
+        let queues = context.queues.on(&device);
+        let default_queue = context.queues.default_on(&device).as_ref().map_or(0, queue_number);
         Arc::new(Self {
             context,
             device,
             queues,
+            default_queue,
             events: Mutex::default(),
             _objects: objects.to_vec(),
         })
     }
 
-    /// Zero if there is none.
-    pub fn default_queue(&self) -> u64 {
-        self.queues.iter().find(|(_, is_default)| *is_default).map_or(0, |(q, _)| queue_number(q))
-    }
-
     pub fn queue(&self, number: u64) -> Result<&Arc<Queue>> {
-        let found = self.queues.iter().map(|(queue, _)| queue).find(|q| queue_number(q) == number);
+        let found = self.queues.iter().find(|q| queue_number(q) == number);
         found.ok_or_else(|| {
             error!(CL_INVALID_COMMAND_QUEUE, "{number:#x} is not a queue on the device")
         })

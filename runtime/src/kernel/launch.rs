@@ -198,9 +198,10 @@ fn select(binding: &Binding, range: &NdRange, arguments: &Captured) -> Result<Ar
 impl Work for Launch {
     fn plan(&self) -> Plan {
         let parts = self.parts;
-        let nanos = self.variant.estimate(self.range.global_size.iter().product());
+        let variant = self.successor.get().unwrap_or(&self.variant);
+        let nanos = variant.estimate(self.range.global_size.iter().product());
         let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
-        if !self.variant.is_predictable() {
+        if !variant.is_predictable() {
             // This launch may take far longer than the last, so it is always open to all threads.
             return Plan { parts, grain: grain.min(parts / 64), place: Place::WorkerOrWaiter };
         }
@@ -229,7 +230,7 @@ impl Work for Launch {
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<()> {
+    fn finish(&self) -> Result<()> {
         if self.binding.info().uses_printf {
             printf::flush();
         }

@@ -20,6 +20,11 @@ impl RangeRequest {
     pub const TASK: Self =
         Self { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
 
+    /// Whether all work-groups have the same size.
+    pub fn is_uniform(&self) -> bool {
+        self.local.is_none_or(|local| (0..3).all(|d| self.global[d].is_multiple_of(local[d])))
+    }
+
     /// Checks the request against a kernel's `required` local size and its need for `uniform`
     /// groups, and has `suggest` choose a local size if nothing else does. `None` if it is empty.
     pub(super) fn resolve(

@@ -15,7 +15,7 @@ pub struct MemoryFlags(cl_mem_flags);
 
 impl MemoryFlags {
     pub fn new(bits: cl_mem_flags) -> Result<Self> {
-        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | STORAGE);
+        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | STORAGE | CL_MEM_IMMUTABLE_EXT);
         ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a memory flag");
         for (group, who) in [(KERNEL_ACCESS, "kernels"), (HOST_ACCESS, "the host")] {
             let one = (bits & group).count_ones() <= 1;
@@ -26,6 +26,10 @@ impl MemoryFlags {
             CL_INVALID_VALUE,
             "CL_MEM_USE_HOST_PTR excludes CL_MEM_ALLOC_HOST_PTR and CL_MEM_COPY_HOST_PTR"
         );
+        const WRITING: cl_mem_flags =
+            CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY;
+        let contradicts = bits & CL_MEM_IMMUTABLE_EXT != 0 && bits & WRITING != 0;
+        ensure!(!contradicts, CL_INVALID_VALUE, "the flags let an immutable object be written");
         Ok(Self(bits))
     }
 
@@ -37,8 +41,10 @@ impl MemoryFlags {
             CL_INVALID_VALUE,
             "an object that shares another's storage takes no CL_MEM_*_HOST_PTR flag"
         );
-        let inherited = [KERNEL_ACCESS, HOST_ACCESS, STORAGE].into_iter().filter(|g| bits & g == 0);
-        let child = Self(inherited.fold(bits, |bits, group| bits | self.0 & group));
+        let inherited = [KERNEL_ACCESS, HOST_ACCESS, STORAGE, CL_MEM_IMMUTABLE_EXT]
+            .into_iter()
+            .filter(|g| bits & g == 0);
+        let child = Self::new(inherited.fold(bits, |bits, group| bits | self.0 & group))?;
         let rights = [Self::kernel_reads, Self::kernel_writes, Self::host_reads, Self::host_writes];
         ensure!(
             rights.iter().all(|right| right(self) || !right(child)),
@@ -53,6 +59,8 @@ impl MemoryFlags {
     pub fn check_host_pointer(self, given: bool) -> Result<()> {
         const FLAGS: &str = "CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR";
         let wanted = self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+        let is_blank = !wanted && self.has(CL_MEM_IMMUTABLE_EXT);
+        ensure!(!is_blank, CL_INVALID_VALUE, "an immutable object needs {FLAGS}");
         ensure!(given || !wanted, CL_INVALID_HOST_PTR, "{FLAGS} needs a host pointer");
         ensure!(wanted || !given, CL_INVALID_HOST_PTR, "a host pointer needs {FLAGS}");
         Ok(())
@@ -72,7 +80,7 @@ impl MemoryFlags {
     }
 
     pub fn kernel_writes(self) -> bool {
-        !self.has(CL_MEM_READ_ONLY)
+        !self.has(CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT)
     }
 
     fn host_reads(self) -> bool {
@@ -80,7 +88,7 @@ impl MemoryFlags {
     }
 
     fn host_writes(self) -> bool {
-        !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
+        !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_IMMUTABLE_EXT)
     }
 
     pub fn check_host_read(self) -> Result<()> {
@@ -90,6 +98,12 @@ impl MemoryFlags {
 
     pub fn check_host_write(self) -> Result<()> {
         ensure!(self.host_writes(), CL_INVALID_OPERATION, "the object's flags forbid host writes");
+        Ok(())
+    }
+
+    /// For the destination of a copy or a fill, which the flags of access do not concern.
+    pub fn check_mutable(self) -> Result<()> {
+        ensure!(!self.has(CL_MEM_IMMUTABLE_EXT), CL_INVALID_OPERATION, "the object is immutable");
         Ok(())
     }
 

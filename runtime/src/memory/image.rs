@@ -55,6 +55,8 @@ impl Memory {
         format: cl_image_format,
         desc: &cl_image_desc,
     ) -> Result<Arc<Self>> {
+        let admits_it = !self.flags.has(CL_MEM_IMMUTABLE_EXT & !flags);
+        ensure!(admits_it, CL_INVALID_VALUE, "an image of an immutable object must be immutable");
         let flags = self.flags.inherit(flags)?;
         let mut desc = *desc;
         if let (MemoryKind::Image(parent), 0) = (&self.kind, desc.image_row_pitch) {

@@ -224,6 +224,15 @@ impl Memory {
         }
     }
 
+    /// The address that kernels know a buffer by, if it was made to have one that stays the same.
+    pub fn device_address(&self) -> Result<u64> {
+        let has_it = |pair: &[_]| pair[0] == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && pair[1] != 0;
+        let whole = self.parent().map_or(self, |parent| parent);
+        let asked = whole.properties.chunks_exact(2).any(has_it);
+        ensure!(asked, CL_INVALID_OPERATION, "the buffer was not made with a device address");
+        Ok(self.as_ptr().expose_provenance() as u64)
+    }
+
     /// The bytes of `rect`, which must lie within the object.
     pub fn view(self: &Arc<Self>, rect: Rect) -> Result<View> {
         View::of_memory(self, rect)

@@ -1,17 +1,28 @@
-//! Shared virtual memory. Kernels can use any host address, so this only allocates and remembers.
+//! Shared virtual memory, and the unified shared memory of `cl_intel_unified_shared_memory`.
+//! Kernels can use any host address, so this only allocates and remembers.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
 use super::{Allocation, MemoryFlags};
 use crate::device::limits;
-use crate::{Result, ensure, error};
+use crate::{Device, Result, ensure, error};
 
-/// A context's SVM allocations, by address.
+/// A context's allocations, by address.
 #[derive(Default)]
-pub struct SvmHeap(Mutex<BTreeMap<usize, Allocation>>);
+pub struct SvmHeap(Mutex<BTreeMap<usize, (Allocation, Option<Unified>)>>);
+
+/// What an allocation of unified shared memory was asked to be. It only matters to queries.
+#[derive(Clone)]
+pub struct Unified {
+    pub kind: cl_unified_shared_memory_type_intel,
+    pub device: Option<Arc<Device>>,
+    pub flags: cl_mem_alloc_flags_intel,
+}
 
 impl SvmHeap {
     const MAX_ALIGNMENT: usize = 4096;
@@ -31,6 +42,31 @@ impl SvmHeap {
             CL_INVALID_VALUE,
             "{flags:#x} is not a valid set of SVM flags"
         );
+        self.insert(size, alignment, None)
+    }
+
+    pub fn allocate_unified(
+        &self,
+        unified: Unified,
+        size: usize,
+        alignment: usize,
+    ) -> Result<*mut u8> {
+        const PLACEMENTS: [cl_mem_alloc_flags_intel; 3] = [
+            0,
+            CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL,
+            CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL,
+        ];
+        let Unified { kind, flags, .. } = unified;
+        let allowed = if kind == CL_MEM_TYPE_SHARED_INTEL { &PLACEMENTS[..] } else { &[0] };
+        ensure!(
+            allowed.contains(&(flags & !CL_MEM_ALLOC_WRITE_COMBINED_INTEL)),
+            CL_INVALID_PROPERTY,
+            "this kind of allocation cannot have the flags {flags:#x}"
+        );
+        self.insert(size, alignment, Some(unified))
+    }
+
+    fn insert(&self, size: usize, alignment: usize, unified: Option<Unified>) -> Result<*mut u8> {
         let limit = limits::allocation_size();
         ensure!(
             (1..=limit).contains(&size),
@@ -45,7 +81,7 @@ impl SvmHeap {
         );
         let allocation = Allocation::aligned(size, alignment)?;
         let pointer = allocation.as_ptr();
-        self.0.lock().insert(pointer.addr(), allocation);
+        self.0.lock().insert(pointer.addr(), (allocation, unified));
         Ok(pointer)
     }
 
@@ -60,10 +96,16 @@ impl SvmHeap {
         })
     }
 
+    /// The addresses of the allocation that `pointer` points into.
+    pub fn find(&self, pointer: *const u8) -> Option<(Range<usize>, Option<Unified>)> {
+        let allocations = self.0.lock();
+        let (&start, (allocation, unified)) = allocations.range(..=pointer.addr()).next_back()?;
+        let addresses = start..start + allocation.size();
+        addresses.contains(&pointer.addr()).then(|| (addresses, unified.clone()))
+    }
+
     /// The bytes from `pointer` to the end of its allocation, if it points into one.
     pub fn bytes_from(&self, pointer: *const u8) -> Option<usize> {
-        let allocations = self.0.lock();
-        let (start, allocation) = allocations.range(..=pointer.addr()).next_back()?;
-        (start + allocation.size()).checked_sub(pointer.addr()).filter(|&bytes| bytes > 0)
+        self.find(pointer).map(|(addresses, _)| addresses.end - pointer.addr())
     }
 }

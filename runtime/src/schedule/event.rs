@@ -89,7 +89,7 @@ pub enum Moment {
 /// A time for each [`Moment`].
 type Times = [u64; 5];
 
-/// A command that a kernel has enqueued, and that is held back until that kernel has ended.
+/// A command that another's work has made, and that is held back until that work has ended.
 pub struct Child(pub(super) Arc<Event>);
 
 impl Child {
@@ -276,7 +276,10 @@ impl Event {
 
     /// The command's own work is over. It is complete once its `children` are.
     pub(super) fn end(self: &Arc<Self>, outcome: Result<()>, children: Vec<Child>) {
-        self.record(Moment::Ended);
+        // A command buffer's children are a part of its own work.
+        if self.command_type() != CL_COMMAND_COMMAND_BUFFER_KHR {
+            self.record(Moment::Ended);
+        }
         if let Err(error) = outcome {
             self.outcome.store(self.report(error), Ordering::Relaxed);
         }

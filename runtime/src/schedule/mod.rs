@@ -10,15 +10,27 @@
 //! - A command lets go of its memory before its event is seen to be complete.
 
 pub mod callbacks;
-mod device_queues;
 mod event;
 mod pool;
 mod queue;
+mod queues;
 mod task;
 mod work;
 
-pub use device_queues::DeviceQueues;
+use std::sync::{Arc, Weak};
+
 pub use event::{Child, Event, Moment};
 pub(crate) use pool::Pool;
 pub use queue::{Order, Queue, QueueSpec};
+pub use queues::Queues;
 pub use work::{HostCall, Nothing, Place, Plan, Work};
+
+/// Adds `item` to a list, and now and then sweeps out the entries that are no longer `needed`.
+fn push_swept<T>(list: &mut Vec<Weak<T>>, item: &Arc<T>, needed: impl FnMut(&Weak<T>) -> bool) {
+    if list.len() == list.capacity() {
+        list.retain(needed);
+        // Room for as many again makes the sweeps cost a constant for each item.
+        list.reserve(list.len());
+    }
+    list.push(Arc::downgrade(item));
+}

@@ -80,12 +80,7 @@ impl Backlog {
             self.fence = Arc::downgrade(event);
             return;
         }
-        if self.loose.len() == self.loose.capacity() {
-            self.loose.retain(|earlier| unsettled(earlier).is_some());
-            // Room for as many again makes the sweeps cost a constant for each command.
-            self.loose.reserve(self.loose.len());
-        }
-        self.loose.push(Arc::downgrade(event));
+        super::push_swept(&mut self.loose, event, |earlier| unsettled(earlier).is_some());
     }
 }
 
@@ -105,7 +100,7 @@ impl Queue {
             spec,
             backlog: Mutex::default(),
         });
-        Ok(if queue.is_on_device() { context.device_queues.add(queue) } else { queue })
+        Ok(context.queues.add(queue))
     }
 
     pub fn check_host_flags(flags: cl_command_queue_properties) -> Result<()> {
@@ -183,7 +178,7 @@ impl Queue {
     pub fn enqueue(
         self: &Arc<Self>,
         order: &Order<'_>,
-        mut work: impl Work + 'static,
+        work: impl Work + 'static,
     ) -> Result<Option<Arc<Event>>> {
         let in_order = self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let is_marker = matches!(order.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
@@ -213,7 +208,7 @@ impl Queue {
         self.schedule(event, order).map(Some)
     }
 
-    /// Enqueues a command from a kernel. A queue on the device imposes no order of its own.
+    /// Makes a command that is the child of another. It is outside the order of the queue.
     pub(crate) fn hold(
         self: &Arc<Self>,
         kind: cl_command_type,

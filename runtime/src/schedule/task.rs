@@ -22,7 +22,7 @@ pub(super) struct Task {
 
 impl Task {
     pub fn new(event: Arc<Event>, work: Box<dyn Work>, plan: Plan, threads: usize) -> Arc<Self> {
-        let width = (plan.parts / plan.grain.max(1)).clamp(1, threads as u64) as usize;
+        let width = plan.threads().min(threads as u64) as usize;
         Arc::new(Self { event, work, plan, width, next: 0.into(), failure: OnceLock::new() })
     }
 

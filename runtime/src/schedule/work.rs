@@ -18,7 +18,7 @@ pub trait Work: Send + Sync {
     fn run(&self, parts: Range<u64>) -> Result<()>;
 
     /// Called once, after all parts have been run.
-    fn finish(&mut self) -> Result<()> {
+    fn finish(&self) -> Result<()> {
         Ok(())
     }
 
@@ -35,6 +35,13 @@ pub struct Plan {
     /// The fewest parts that are worth handing to a thread.
     pub grain: u64,
     pub place: Place,
+}
+
+impl Plan {
+    /// How many threads could share the work.
+    pub fn threads(&self) -> u64 {
+        (self.parts / self.grain.max(1)).max(1)
+    }
 }
 
 /// Which threads may do some work.
