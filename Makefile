@@ -142,7 +142,8 @@ uninstall:
 		"$(DESTDIR)$(VENDORSDIR)/gantry.icd"
 
 DEB := $(TARGET)/deb
-LIBC_VERSION = $(shell objdump -p $(LIBRARY) | sed -n 's/.* GLIBC_\([0-9.]*\)$$/\1/p' | sort -V | tail -1)
+LIBC_VERSION = $(shell objdump -p $(LIBRARY) | \
+	sed -n 's/.* GLIBC_\([0-9.]*\)$$/\1/p' | sort -V | tail -1)
 
 deb: build
 	rm -rf $(DEB)

@@ -179,7 +179,7 @@ impl Options {
             "-cl-opt-disable" => self.opt_disable = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
-            // Division and square root are always correctly rounded, and types never imply no alias.
+            // Division and `sqrt` are always correctly rounded; types never rule out aliasing.
             "-cl-fp32-correctly-rounded-divide-sqrt" | "-cl-strict-aliasing" => {}
             _ if self.math.apply(option) => {}
             _ => return Err(unknown(option)),

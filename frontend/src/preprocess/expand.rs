@@ -44,7 +44,7 @@ impl Preprocessor<'_, '_> {
             }
             match self.meaning(token.symbol)? {
                 Meaning::Unknown | Meaning::None => return Ok(token),
-                &Meaning::Dynamic(dynamic) => return Ok(self.dynamic_value(dynamic, token)),
+                &Meaning::Dynamic(dynamic) => return self.dynamic_value(dynamic, token),
                 Meaning::Macro(definition) => {
                     let definition = definition.clone();
                     if definition.parameters.is_some() && !self.at_open_paren() {
@@ -192,8 +192,8 @@ impl Preprocessor<'_, '_> {
     fn substitute(&mut self, name: Token, definition: &Macro, arguments: &Arguments) -> Result {
         let shift = self.sources.add_expansion(name.symbol, definition.body_span, name.span);
         let Some(shift) = shift else { return self.too_much_expansion(name.span) };
-        let variadic =
-            definition.parameters.filter(|list| list.variadic).map(|list| list.count - 1);
+        let variadic = definition.parameters.filter(|list| list.variadic);
+        let variadic = variadic.map(|list| Role::Verbatim(list.count as u32 - 1));
         let floor = self.pending.len();
         // Where the tokens of the current chain of `##` operands begin.
         let mut chain = floor;
@@ -214,10 +214,7 @@ impl Preprocessor<'_, '_> {
             }
             match (self.pending[chain..].last().copied(), tokens) {
                 // GNU's `, ## __VA_ARGS__` drops the comma if nothing follows it.
-                (Some(left), _)
-                    if left.is(Punct::Comma)
-                        && matches!(role, Role::Verbatim(index) if Some(index as usize) == variadic) =>
-                {
+                (Some(left), _) if left.is(Punct::Comma) && Some(role) == variadic => {
                     self.pending.pop_if(|_| tokens.is_empty());
                     self.pending.extend(tokens);
                 }
@@ -263,7 +260,7 @@ impl Preprocessor<'_, '_> {
         Ok(Token { kind: TokenKind::String, symbol: self.symbols.intern(&text), ..hash })
     }
 
-    fn dynamic_value(&mut self, dynamic: Dynamic, name: Token) -> Token {
+    fn dynamic_value(&mut self, dynamic: Dynamic, name: Token) -> Result<Token> {
         let position = self.sources.position(name.span);
         let (file, line) = position.map_or(("", 0), |at| (at.file, at.line));
         let (kind, text) = match dynamic {
@@ -273,9 +270,10 @@ impl Preprocessor<'_, '_> {
                 self.counter += 1;
                 (TokenKind::Number, (self.counter - 1).to_string())
             }
-            Dynamic::HasInclude => return name,
+            Dynamic::HasInclude => return Ok(name),
         };
-        Token { kind, symbol: self.symbols.intern(&text), ..name }
+        self.charge(text.len(), name.span)?;
+        Ok(Token { kind, symbol: self.symbols.intern(&text), ..name })
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! [`expand`]ing, to one flat list. The work done is linear in the text read and the tokens that
 //! macros produce, and both are bounded by the limits below.
 //!
-//! The path of an ordinary token is forced inline: passing it up through calls costs a quarter more.
+//! The path of an ordinary token is forced inline: passing it through calls costs 25% more.
 
 mod condition;
 mod define;

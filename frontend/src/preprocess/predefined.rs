@@ -53,6 +53,10 @@ fn function_like(name: &str, options: &Options) -> Option<(&'static str, &'stati
             "size, type",
             "__kernel __attribute__((work_group_size_hint(size, 1, 1), vec_type_hint(type)))",
         )),
+        // Programs that ask clang these questions have a plain path for the answer no.
+        "__has_attribute" | "__has_builtin" | "__has_extension" | "__has_feature" => {
+            Some(("name", "0"))
+        }
         "ATOMIC_VAR_INIT" if options.version >= Version::Cl20 => Some(("value", "(value)")),
         _ => None,
     }
@@ -181,6 +185,10 @@ fn limit(name: &str) -> Option<&'static str> {
 fn constant(name: &str) -> Option<&'static str> {
     Some(match name {
         "NULL" => "((void *)0)",
+        // Were these absent, comparing the byte order with either would hold.
+        "__BYTE_ORDER__" | "__ORDER_LITTLE_ENDIAN__" => "1234",
+        "__ORDER_BIG_ENDIAN__" => "4321",
+        "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => "8",
         "__STDC_VERSION__" => "199901L",
         // C allows any valid date when none is at hand, and builds stay reproducible.
         "__DATE__" => "\"Jan  1 1970\"",

@@ -65,7 +65,8 @@ fn calls_may_span_lines_and_directives() {
 
 #[test]
 fn pasting_and_stringifying_see_arguments_as_written() {
-    let macros = "#define N 4\n#define cat(a, b, c) a ## b ## c\n#define str(x) #x\n#define xstr(x) str(x)\n";
+    let macros = "#define N 4\n#define cat(a, b, c) a ## b ## c\n\
+        #define str(x) #x\n#define xstr(x) str(x)\n";
     let check = |text: &str, expected| check(&format!("{macros}{text}"), expected);
     check(
         "cat(float, N, ) cat(, , ) cat(, N, ) cat(a b, , c d) cat(<, <, =)",
@@ -89,6 +90,7 @@ fn conditions() {
         "0 ? 1 / 0 : 'a' == 97",
         "!unknown && true && !defined unknown && defined(cl_khr_fp64) && defined __LINE__",
         "__OPENCL_C_VERSION__ == CL_VERSION_1_2 && INT_MIN < 0 && CLK_FLOAT == 0x10de",
+        "__BYTE_ORDER__ != __ORDER_BIG_ENDIAN__ && !__has_feature(anything)",
         "__has_include(<h.h>) && !__has_include(\"absent.h\")",
     ];
     for truth in truths {
@@ -230,7 +232,8 @@ fn limits_end_runaway_input() {
 
 #[test]
 fn random_input_never_panics() {
-    let pieces: Vec<&str> = "\n#define ,\n#if ,\n#else,\n#endif,\n#line ,\n#pragma unroll ,\n#include ,\n,f(,f,x, ,(,),#,##,...,\
+    let pieces: Vec<&str> = "\n#define ,\n#if ,\n#else,\n#endif,\n#line ,\n#pragma unroll ,\
+        \n#include ,\n,f(,f,x, ,(,),#,##,...,\
         defined,__has_include,_Pragma,__LINE__,\",',\\,/*,*/,1,?,:,é,\r,<,>"
         .split(',')
         .chain([",", "\n#define f(x, ...) "])

@@ -40,7 +40,8 @@ pub(super) static SECTIONS: &[Section] = &[
         write_mem_fence: FIXED, fn(FLAGS) -> VOID, Fence(MemorySemantics::RELEASE);
     }),
     section(Needs::Since(Version::Cl20), rows! {
-        get_enqueued_local_size: FIXED, fn(UINT) -> SIZE, Dimension(BuiltIn::EnqueuedWorkgroupSize, 1);
+        get_enqueued_local_size: FIXED, fn(UINT) -> SIZE,
+            Dimension(BuiltIn::EnqueuedWorkgroupSize, 1);
         get_global_linear_id:    FIXED, fn() -> SIZE, Input(BuiltIn::GlobalLinearId);
         get_local_linear_id:     FIXED, fn() -> SIZE, Input(BuiltIn::LocalInvocationIndex);
 
@@ -198,7 +199,8 @@ pub(super) static SECTIONS: &[Section] = &[
         release_event:         FIXED, fn(EVENT) -> VOID, Plain(Op::ReleaseEvent);
         is_valid_event:        FIXED, fn(EVENT) -> BOOL, Plain(Op::IsValidEvent);
         set_user_event_status: FIXED, fn(EVENT, INT) -> VOID, Plain(Op::SetUserEventStatus);
-        enqueue_marker: FIXED, fn(QUEUE, UINT, WAIT_LIST, NEW_EVENT) -> INT, Plain(Op::EnqueueMarker);
+        enqueue_marker: FIXED, fn(QUEUE, UINT, WAIT_LIST, NEW_EVENT) -> INT,
+            Plain(Op::EnqueueMarker);
         capture_event_profiling_info: FIXED, fn(EVENT, INT, PROFILE) -> VOID,
             Plain(Op::CaptureEventProfilingInfo);
 

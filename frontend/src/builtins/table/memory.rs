@@ -73,7 +73,8 @@ const PACKET_OUT: Pattern = Pointer(&Packet, &[Generic], Qualifier::None);
 pub(super) static SECTIONS: &[Section] = &[
     section(Needs::Nothing, rows! {
         vloadN:       SCALARS, fn(SIZE, input(&T)) -> LaneN, VectorLoad(Cl::vloadn);
-        vload_halfN:  scalars(&[Float]), fn(SIZE, input(&HALF)) -> LaneN, VectorLoad(Cl::vload_halfn);
+        vload_halfN:  scalars(&[Float]), fn(SIZE, input(&HALF)) -> LaneN,
+            VectorLoad(Cl::vload_halfn);
         vloada_halfN: scalars(&[Float]), fn(SIZE, input(&HALF)) -> LaneN,
             VectorLoad(Cl::vloada_halfn);
         vstoreN:      SCALARS, fn(LaneN, SIZE, output(&T)) -> VOID, Std(Cl::vstoren);
@@ -84,7 +85,8 @@ pub(super) static SECTIONS: &[Section] = &[
 
         async_work_group_copy: NUMBERS, fn(TO_LOCAL, FROM_GLOBAL, SIZE, EVENT) -> EVENT
             | fn(TO_GLOBAL, FROM_LOCAL, SIZE, EVENT) -> EVENT, AsyncCopy;
-        async_work_group_strided_copy: NUMBERS, fn(TO_LOCAL, FROM_GLOBAL, SIZE, SIZE, EVENT) -> EVENT
+        async_work_group_strided_copy: NUMBERS,
+            fn(TO_LOCAL, FROM_GLOBAL, SIZE, SIZE, EVENT) -> EVENT
             | fn(TO_GLOBAL, FROM_LOCAL, SIZE, SIZE, EVENT) -> EVENT, AsyncCopy;
         wait_group_events: FIXED, fn(INT, output(&EVENT)) -> VOID,
             Scoped(Workgroup, Op::GroupWaitEvents);
@@ -141,9 +143,12 @@ pub(super) static SECTIONS: &[Section] = &[
         atomic_min | atom_min:   WORDS, fn(SHARED, T) -> T, MIN;
         atomic_max | atom_max:   WORDS, fn(SHARED, T) -> T, MAX;
         atomic_xchg | atom_xchg: ATOMIC, fn(SHARED, T) -> T, update(Op::AtomicExchange);
-        atomic_inc | atom_inc:   WORDS, fn(SHARED) -> T, Atomically(AtomicOp::Unary(Op::AtomicIIncrement));
-        atomic_dec | atom_dec:   WORDS, fn(SHARED) -> T, Atomically(AtomicOp::Unary(Op::AtomicIDecrement));
-        atomic_cmpxchg | atom_cmpxchg: WORDS, fn(SHARED, T, T) -> T, Atomically(AtomicOp::SwapIfEqual);
+        atomic_inc | atom_inc:   WORDS, fn(SHARED) -> T,
+            Atomically(AtomicOp::Unary(Op::AtomicIIncrement));
+        atomic_dec | atom_dec:   WORDS, fn(SHARED) -> T,
+            Atomically(AtomicOp::Unary(Op::AtomicIDecrement));
+        atomic_cmpxchg | atom_cmpxchg: WORDS, fn(SHARED, T, T) -> T,
+            Atomically(AtomicOp::SwapIfEqual);
     }),
     // The atomics of C11, with the types that cl_ext_float_atomics adds.
     section(Needs::Since(Version::Cl20), rows! {
@@ -193,7 +198,8 @@ pub(super) static SECTIONS: &[Section] = &[
     }),
     // Images.
     section(Needs::Nothing, rows! {
-        read_imagef: FIXED, fn(SAMPLED, SAMPLER, AT) -> FLOAT4 | fn(SAMPLED, SAMPLER, NEAR) -> FLOAT4
+        read_imagef: FIXED, fn(SAMPLED, SAMPLER, AT) -> FLOAT4
+            | fn(SAMPLED, SAMPLER, NEAR) -> FLOAT4
             | fn(READABLE, AT) -> FLOAT4, OnImage(ImageOp::Read);
         read_imageh: FIXED, fn(SAMPLED, SAMPLER, AT) -> HALF4 | fn(SAMPLED, SAMPLER, NEAR) -> HALF4
             | fn(READABLE, AT) -> HALF4, OnImage(ImageOp::Read);
@@ -219,13 +225,16 @@ pub(super) static SECTIONS: &[Section] = &[
             OnImage(ImageOp::Format(Op::ImageQueryFormat, 0x10d0));
     }),
     section(Needs::Feature("__opencl_c_pipes"), rows! {
-        read_pipe: FIXED, fn(SOURCE, PACKET_OUT) -> INT | fn(SOURCE, TICKET, UINT, PACKET_OUT) -> INT,
+        read_pipe: FIXED, fn(SOURCE, PACKET_OUT) -> INT
+            | fn(SOURCE, TICKET, UINT, PACKET_OUT) -> INT,
             Transfer(Op::ReadPipe, Op::ReservedReadPipe);
         write_pipe: FIXED, fn(SINK, PACKET_IN) -> INT | fn(SINK, TICKET, UINT, PACKET_IN) -> INT,
             Transfer(Op::WritePipe, Op::ReservedWritePipe);
         is_valid_reserve_id: FIXED, fn(TICKET) -> BOOL, Plain(Op::IsValidReserveId);
-        get_pipe_num_packets: FIXED, fn(SOURCE) -> UINT | fn(SINK) -> UINT, Plain(Op::GetNumPipePackets);
-        get_pipe_max_packets: FIXED, fn(SOURCE) -> UINT | fn(SINK) -> UINT, Plain(Op::GetMaxPipePackets);
+        get_pipe_num_packets: FIXED, fn(SOURCE) -> UINT | fn(SINK) -> UINT,
+            Plain(Op::GetNumPipePackets);
+        get_pipe_max_packets: FIXED, fn(SOURCE) -> UINT | fn(SINK) -> UINT,
+            Plain(Op::GetMaxPipePackets);
 
         reserve_read_pipe: FIXED, fn(SOURCE, UINT) -> TICKET, Plain(Op::ReserveReadPipePackets);
         reserve_write_pipe: FIXED, fn(SINK, UINT) -> TICKET, Plain(Op::ReserveWritePipePackets);
