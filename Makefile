@@ -65,7 +65,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy bench/comparison builtins/coefficients conformance/clients \
-		conformance/runner conformance/stress/run vendors
+		conformance/differential conformance/runner conformance/stress/run vendors
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
@@ -80,6 +80,7 @@ test-driver: test-packages build $(EXAMPLES)
 	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
 	$(ON_GANTRY) conformance/stress/run sources refusals
+	$(ON_GANTRY) python3 -m conformance.differential --count 200
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench"
 	for workload in $$($(TARGET)/bench/bench list | cut -f1); do \
 		$(ON_GANTRY) $(TARGET)/bench/bench first $$workload | grep -q '@status ok' || \

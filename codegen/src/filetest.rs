@@ -54,6 +54,7 @@ const STEPS: &[(&str, Step)] = &[
     ("lengthen", |s, n| s.each(|f, _| opt::lengthen_loops(f, n[0]))),
     ("licm", |s, _| s.each(opt::licm)),
     ("make-reducible", |s, _| s.each(|f, _| opt::make_reducible(f))),
+    ("merge-arms", |s, _| s.each(|f, _| opt::merge_arms(f))),
     ("narrow", |s, _| s.each(opt::narrow)),
     ("promote", |s, _| s.each(|f, _| opt::promote(f))),
     ("rotate", |s, _| s.each(|f, _| opt::rotate_loops(f))),

@@ -60,6 +60,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         p.each("tighten", opt::tighten);
         p.each("tidy", tidy);
         p.each("eliminate-loads", opt::eliminate_loads);
+        p.each("merge-arms", |f, _| opt::merge_arms(f));
         p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
         p.each("narrow", opt::narrow);
         p.each("licm", opt::licm);
@@ -88,9 +89,9 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     p.entry("relax-local-atomics", |f, _| workgroup::relax_local_atomics(f));
     if is_tuned || kernel.traits.has_barriers {
         p.entry("promote", promote);
-        p.entry("expand-division", |f, _| opt::expand_division(f));
     }
     p.entry("tidy", tidy);
+    p.entry("expand-division", |f, _| opt::expand_division(f));
     if is_tuned {
         p.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
         p.entry("eliminate-loads", opt::eliminate_loads);
@@ -120,23 +121,26 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
 }
 
 fn promote(function: &mut Function, context: opt::Context) {
-    opt::simplify(function, context);
     // A pointer that was kept in one slot may be all that held another in memory.
-    while !function.slots.is_empty() && opt::promote(function) {
+    while !function.slots.is_empty() {
         opt::simplify(function, context);
+        opt::dce(function);
+        if !opt::promote(function) {
+            break;
+        }
     }
 }
 
 fn unroll(function: &mut Function, context: opt::Context) {
-    if opt::unroll(function, context, UNROLLING) && !function.slots.is_empty() {
+    if opt::unroll(function, context, UNROLLING) {
         promote(function, context);
     }
 }
 
 fn tidy(function: &mut Function, context: opt::Context) {
-    opt::simplify(function, context);
+    let lost_edges = opt::simplify(function, context);
     opt::dce(function);
-    if opt::simplify_cfg(function) {
+    if opt::simplify_cfg(function) || lost_edges {
         opt::simplify(function, context);
         opt::dce(function);
     }

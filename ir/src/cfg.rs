@@ -20,6 +20,8 @@ impl Cfg {
         order.reverse();
         let mut position = SecondaryMap::with_default(UNREACHABLE);
         let mut predecessors = SecondaryMap::<Block, SmallVec<[Block; 2]>>::new();
+        position.resize(function.blocks.len());
+        predecessors.resize(function.blocks.len());
         for (index, &block) in order.iter().enumerate() {
             position[block] = index as u32;
             for successor in function.successors(block) {
@@ -52,8 +54,8 @@ impl Cfg {
 }
 
 fn postorder(function: &Function) -> Vec<Block> {
-    let mut order = Vec::new();
-    let mut seen = EntitySet::new();
+    let mut order = Vec::with_capacity(function.blocks.len());
+    let mut seen = EntitySet::with_capacity(function.blocks.len());
     seen.insert(function.entry);
     let mut stack = vec![(function.entry, function.successors(function.entry))];
     while let Some((block, successors)) = stack.last_mut() {

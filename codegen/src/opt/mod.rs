@@ -14,6 +14,7 @@ mod if_convert;
 mod inline;
 pub mod loops;
 mod make_reducible;
+mod merge_arms;
 mod narrow;
 mod peephole;
 mod promote;
@@ -39,6 +40,7 @@ pub use loops::{
     unroll,
 };
 pub use make_reducible::make_reducible;
+pub use merge_arms::merge_arms;
 pub use narrow::narrow;
 pub use promote::{promote, select_elements};
 pub use scalarize::scalarize;

@@ -16,22 +16,22 @@ use super::flow::{homes, retreating, uses};
 /// The most instructions that a block may have for an edge to be sent past it.
 const MAX_EVALUATED: usize = 3;
 
-/// Tells whether anything changed.
+/// Tells whether a parameter was removed, which may give `simplify` more to do.
 pub fn simplify_cfg(function: &mut Function) -> bool {
     let mut cfg = Cfg::new(function);
     if cfg.order().len() == 1 {
         return false;
     }
-    let mut changed = ssa::remove_trivial_params(function, &cfg);
+    let mut removed = ssa::remove_trivial_params(function, &cfg);
     if merge_chains(function, &cfg) {
-        (changed, cfg) = (true, Cfg::new(function));
+        cfg = Cfg::new(function);
     }
     if thread_edges(function, &cfg) {
-        (changed, cfg) = (true, Cfg::new(function));
-        ssa::remove_trivial_params(function, &cfg);
+        cfg = Cfg::new(function);
+        removed |= ssa::remove_trivial_params(function, &cfg);
         merge_chains(function, &cfg);
     }
-    changed
+    removed
 }
 
 /// Needs the parameters of blocks with one way in to be gone.

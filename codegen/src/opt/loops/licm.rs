@@ -22,6 +22,9 @@ use crate::opt::repair::prepend;
 /// The most cells that one loop tries to keep in registers.
 const MAX_CELLS: usize = 16;
 
+/// The most loads that leave one loop. More would only be spilled, and loaded again from there.
+const MAX_LOADS: usize = 12;
+
 pub fn licm(function: &mut Function, context: Context<'_>) {
     if !has_cycles(function) {
         return;
@@ -36,7 +39,8 @@ pub fn licm(function: &mut Function, context: Context<'_>) {
         }
         let (writes, exits) = (Writes::of(&aliases, function, blocks), nest.exits(function, id));
         let (nest, aliases, homes, exits) = (&nest, &aliases, &mut homes, exits.as_slice());
-        let mut hoister = Hoister { function, context, nest, aliases, homes, id, writes, exits };
+        let mut hoister =
+            Hoister { function, context, nest, aliases, homes, id, writes, exits, loads: 0 };
         // What stayed in an inner loop varies in this one too.
         let own = || blocks.iter().filter(|&&block| nest.loops.innermost(block) == Some(id));
         own().for_each(|&block| hoister.hoist_from(block));
@@ -54,6 +58,7 @@ struct Hoister<'a> {
     id: Loop,
     writes: Writes,
     exits: &'a [(Block, Block)],
+    loads: usize,
 }
 
 impl Hoister<'_> {
@@ -82,8 +87,11 @@ impl Hoister<'_> {
             }
             let may_move = match self.aliases.touch(self.function, value) {
                 Some(Touch::Reads(extent)) => {
-                    !self.writes.may_change(self.aliases, &extent)
-                        && (is_sure_to_run || extent.span.is_some_and(|it| self.is_readable(it)))
+                    let may_move = self.loads < MAX_LOADS
+                        && !self.writes.may_change(self.aliases, &extent)
+                        && (is_sure_to_run || extent.span.is_some_and(|it| self.is_readable(it)));
+                    self.loads += usize::from(may_move);
+                    may_move
                 }
                 _ => self.function.op(value).is_pure(),
             };

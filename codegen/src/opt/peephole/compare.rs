@@ -68,6 +68,13 @@ impl Peephole<'_> {
             (Eq | Ne, _, Some(0)) if let Some([x, y]) = self.as_binary(a, BinOp::Xor) => {
                 self.compare(cond, x, y)
             }
+            (Eq | Ne, ..)
+                if let Some((x, bits)) = self.as_extended_truth(a)
+                    && let Some((y, other_bits)) = self.as_extended_truth(b)
+                    && bits == other_bits =>
+            {
+                self.compare(cond, x, y)
+            }
             _ => return self.narrow_compare(cond, a, b),
         })
     }

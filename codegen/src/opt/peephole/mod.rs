@@ -47,7 +47,11 @@ impl<'a> Peephole<'a> {
         context: Context<'a>,
         dominators: Option<&'a Dominators>,
     ) -> Self {
-        let numbered = FxHashMap::default();
+        let mut numbered = FxHashMap::default();
+        if let Some(tree) = dominators {
+            numbered
+                .reserve(tree.preorder().iter().map(|&it| function.blocks[it].insts.len()).sum());
+        }
         let (block, location) = (function.entry, Location::default());
         Self { function, block, location, context, dominators, numbered, depth: 0 }
     }

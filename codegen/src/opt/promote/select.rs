@@ -12,8 +12,8 @@ use gantry_ir::{
 };
 
 use super::uses::{Uses, slot_uses};
-use crate::opt::Context;
 use crate::opt::ranges::Ranges;
+use crate::opt::{Context, dce};
 
 const MAX_ELEMENTS: u64 = 8;
 
@@ -48,6 +48,8 @@ pub fn select_elements(function: &mut Function, context: Context<'_>) -> bool {
         }
     }
     function.forward_copies();
+    // Even unused, a varying address would keep its slot in memory.
+    dce(function);
     true
 }
 
