@@ -99,7 +99,8 @@ extension_functions! {
     mutable_dispatch: clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR
         clGetMutableCommandInfoKHR;
     semaphore: clCreateSemaphoreWithPropertiesKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR
-        clGetSemaphoreInfoKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR;
+        clGetSemaphoreInfoKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR
+        clGetSemaphoreHandleForTypeKHR;
     usm: clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
         clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL
         clEnqueueMemcpyINTEL clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL;

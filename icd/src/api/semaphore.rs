@@ -161,3 +161,22 @@ pub unsafe extern "C" fn clEnqueueSignalSemaphoresKHR(
         })
     }
 }
+
+/// This belongs to `cl_khr_external_semaphore`, but programs look it up along with the rest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clGetSemaphoreHandleForTypeKHR(
+    semaphore: cl_semaphore_khr,
+    _device: cl_device_id,
+    handle_type: cl_uint,
+    _size: usize,
+    _handle: *mut c_void,
+    _size_ret: *mut usize,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    unsafe {
+        entry("clGetSemaphoreHandleForTypeKHR", semaphore, || {
+            Semaphore::from_handle(semaphore)?;
+            bail!(CL_INVALID_VALUE, "a semaphore cannot be exported as type {handle_type:#x}")
+        })
+    }
+}

@@ -92,9 +92,9 @@ impl Arguments {
                 bytes.copy_from_slice(&queue_number(&queue).to_ne_bytes());
                 Slot::Nothing
             }
-            (kind, Argument::Memory(memory)) => {
+            (_, Argument::Memory(memory)) => {
                 context.check_same(memory.context(), "the memory object")?;
-                encode_memory(kind, &memory, bytes)?;
+                encode_memory(parameter, &memory, bytes)?;
                 Slot::Memory(Arc::downgrade(&memory))
             }
             _ => bail!(CL_INVALID_ARG_VALUE, "it does not take this kind of value"),
@@ -171,11 +171,14 @@ impl Arguments {
     }
 }
 
-/// Writes what a parameter of this kind is told of `memory`.
-fn encode_memory(kind: ArgumentKind, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
-    match kind {
+/// Writes what `parameter` is told of `memory`.
+fn encode_memory(parameter: &ArgumentInfo, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
+    match parameter.kind {
         ArgumentKind::Global | ArgumentKind::Constant => {
             memory.check_buffer()?;
+            let may_write = parameter.kind == ArgumentKind::Global && !parameter.is_const;
+            let clashes = may_write && memory.flags().has(CL_MEM_IMMUTABLE_EXT);
+            ensure!(!clashes, CL_INVALID_ARG_VALUE, "an immutable buffer needs a pointer to const");
             bytes.copy_from_slice(&memory.as_ptr().expose_provenance().to_ne_bytes());
         }
         ArgumentKind::Pipe(_) => {
