@@ -3,19 +3,19 @@
 #![forbid(unsafe_code)]
 
 mod ast;
-pub mod builder;
+mod builder;
 pub mod builtins;
 mod check;
-pub mod diagnostics;
+mod diagnostics;
 mod emit;
 pub mod features;
-pub mod literal;
-pub mod options;
+mod literal;
+mod options;
 mod parse;
-pub mod preprocess;
-pub mod source;
-pub mod symbol;
-pub mod token;
+mod preprocess;
+mod source;
+mod symbol;
+mod token;
 pub mod types;
 
 use bumpalo::Bump;
@@ -23,7 +23,7 @@ use bumpalo::Bump;
 use check::Checker;
 use diagnostics::Diagnostics;
 pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version};
-pub use parse::MAX_NESTING;
+pub use parse::{MAX_ALTERNATIVES, MAX_NESTING};
 pub use preprocess::Header;
 use preprocess::Preprocessed;
 

@@ -63,6 +63,7 @@ macro_rules! spelled {
         }
 
         impl $name {
+            #[allow(dead_code, reason = "the lexer matches punctuators by their bytes")]
             pub const SPELLINGS: &[(&str, $name)] =
                 &[$(($first, $name::$variant), $(($other, $name::$variant),)*)*];
 

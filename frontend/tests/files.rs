@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use filecheck::{CheckerBuilder, NO_VARIABLES};
-use gantry_frontend::{Compilation, MAX_NESTING, Options, Unit, compile};
+use gantry_frontend::{Compilation, MAX_ALTERNATIVES, MAX_NESTING, Options, Unit, compile};
 use spirv_tools::assembler::{self, Assembler, DisassembleOptions};
 use spirv_tools::val::{self, Validator};
 
@@ -119,7 +119,7 @@ fn nesting_is_limited() {
 }
 
 #[test]
-fn chains_are_not_limited() {
+fn chains_are_not_nesting() {
     for shape in [
         ["*p = i", "", "", " + i", ";"],
         ["*p = i", "", "", " && i", ";"],
@@ -132,6 +132,12 @@ fn chains_are_not_limited() {
             compile(repeated(shape, 10_000).as_bytes(), &Options::default(), &[], Unit::Program);
         assert!(module.is_some(), "{shape:?}: {log}");
     }
+}
+
+#[test]
+fn alternatives_are_limited() {
+    let log = build(&repeated(["*p = ", "i ? i : ", "0", "", ";"], MAX_ALTERNATIVES + 1)).log;
+    assert!(log.contains("alternatives") && log.matches("error: ").count() == 1, "{log}");
 }
 
 #[test]

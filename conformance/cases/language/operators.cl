@@ -49,6 +49,7 @@ kernel void k(global int *result, int one)
     struct { int words[3]; } rows[4];
     CHECK(&rows[0] - &rows[one + 2] == -3)
     CHECK(__builtin_clz(one) == 31 && __builtin_popcountl(-one) == 64 && __builtin_expect(one, 0))
+    CHECK(__builtin_bswap32(0x0102 * one) == 0x02010000 && __builtin_rotateleft32(0x80000001, one) == 3)
     CHECK(_Generic(one + 1.0f, int: 0, float: 1, default: 0) && sizeof(typeof(a)) == 16)
     *result = -1;
 }

@@ -20,6 +20,9 @@ typedef struct { char tag; float3 position; short parts[3]; } Body;
 typedef struct { char tag; long value; } __attribute__((packed)) Tight;
 typedef union { struct { float re, im; }; float2 both; uchar bytes[8]; } __attribute__((aligned(32))) Complex;
 typedef struct Node { constant struct Node *next; constant char *name; bool is_last; } Node;
+#pragma pack(push, 2)
+typedef struct { char tag; long value; } Snug;
+#pragma pack(pop)
 enum wide { HIGH = 0x80000000, HIGHER = 1l << 40 };
 
 constant Node last = { 0, "last", true }, first = { .next = &last, .name = "first" + 1 };
@@ -35,7 +38,7 @@ int sum(const int *values, int count) { int total = 0; while (count--) total += 
 
 kernel void k(global int *result, int one)
 {
-    CHECK(sizeof(Body) == 48 && __builtin_offsetof(Body, parts[1]) == 34 && sizeof(Tight) == 9)
+    CHECK(sizeof(Body) == 48 && __builtin_offsetof(Body, parts[1]) == 34 && sizeof(Tight) == 9 && sizeof(Snug) == 10)
     CHECK((size_t)&((Body *)0)->position == 16 && _Alignof(Complex) == 32 && sizeof(enum wide) == 8)
     constant Node *node = one ? &first : &last;
     CHECK(node->name[0] == 'i' && node->next->name[3] == 't' && node->next->is_last && !node->next->next)

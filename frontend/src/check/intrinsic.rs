@@ -21,6 +21,8 @@ pub(super) enum Special {
     Assume,
     IsConstant,
     CountBits(OpenclStd100Op, Type),
+    SwapBytes(Scalar),
+    RotateLeft(Type),
     Copy,
     Fill,
     Unreachable,
@@ -68,6 +70,11 @@ fn lookup_gnu(name: &str, options: &Options) -> Option<Special> {
         "popcount" | "popcountl" | "popcountll" => {
             Special::CountBits(OpenclStd100Op::popcount, counted)
         }
+        "bswap16" => Special::SwapBytes(Scalar::UShort),
+        "bswap32" => Special::SwapBytes(Scalar::UInt),
+        "bswap64" => Special::SwapBytes(Scalar::ULong),
+        "rotateleft32" => Special::RotateLeft(Type::UINT),
+        "rotateleft64" => Special::RotateLeft(Type::ULONG),
         "memcpy" => Special::Copy,
         "memset" => Special::Fill,
         "unreachable" => Special::Unreachable,
@@ -106,6 +113,19 @@ impl<'a> Checker<'a> {
                 let count = self.intrinsic(Intrinsic::OpenclStd(op), args, &[ty], ty, span);
                 self.convert(count, Type::INT)
             }
+            (Special::SwapBytes(scalar), [value]) => {
+                let (value, size) = (self.coerce(value, Type::Scalar(scalar)), scalar.size() as u8);
+                let bytes = self.reinterpret(value, Type::Vector(Scalar::UChar, size), span);
+                let reversed: Vec<u8> = (0..size).rev().collect();
+                self.reinterpret(self.make_swizzle(bytes, &reversed, span), value.ty, span)
+            }
+            (Special::RotateLeft(ty), _) => self.intrinsic(
+                Intrinsic::OpenclStd(OpenclStd100Op::rotate),
+                args,
+                &[ty, ty],
+                ty,
+                span,
+            ),
             (Special::Copy, [to, from, _]) => {
                 let params = [self.bytes_at(to, false), self.bytes_at(from, true), Type::SIZE_T];
                 self.intrinsic(Intrinsic::Copy, args, &params, Type::Void, span)

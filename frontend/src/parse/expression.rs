@@ -10,7 +10,6 @@ use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punct, Token, TokenKind};
 use crate::types::{QualType, Type};
-use crate::with_stack;
 
 /// Operators up to this precedence are `||` and `&&`.
 const LOGICAL: u8 = 2;
@@ -93,8 +92,7 @@ impl<'a> Parser<'a, '_> {
         let at = self.advance().span;
         let then = (!self.at(Punct::Colon)).then(|| self.nested(Self::expression)).transpose()?;
         self.expect(Punct::Colon)?;
-        // A chain of alternatives is flat to its author, so it does not count as nesting.
-        let otherwise = with_stack(|| self.conditional())?;
+        let otherwise = self.alternative(Self::conditional)?;
         Ok(match then {
             Some(then) => self.check.conditional([condition, then, otherwise], at),
             None => self.check.first_nonzero(condition, otherwise, at),

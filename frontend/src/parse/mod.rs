@@ -21,6 +21,9 @@ use crate::with_stack;
 /// How deep brackets, statements and prefix operators may nest.
 pub const MAX_NESTING: usize = 1024;
 
+/// How long a chain of `else if` or `?:` may be. It is flat to its author, so it is not nesting.
+pub const MAX_ALTERNATIVES: usize = 16_384;
+
 /// A syntax error that has been reported.
 struct Reported;
 
@@ -33,6 +36,7 @@ struct Parser<'a, 'c> {
     /// Those not yet acted on.
     pragmas: &'a [Pragma],
     nesting: usize,
+    alternatives: usize,
     /// Set when it is not worth reading on, so that the errors of unwinding go unsaid.
     has_given_up: bool,
     check: &'c mut Checker<'a>,
@@ -40,8 +44,15 @@ struct Parser<'a, 'c> {
 
 /// translation-unit = { declaration | function-definition | ";" }
 pub fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: &mut Checker<'a>) {
-    let mut parser =
-        Parser { tokens, position: 0, pragmas, nesting: 0, has_given_up: false, check };
+    let mut parser = Parser {
+        tokens,
+        position: 0,
+        pragmas,
+        nesting: 0,
+        alternatives: 0,
+        has_given_up: false,
+        check,
+    };
     while !parser.at_end() {
         parser.apply_pragmas();
         let start = parser.position;
@@ -165,15 +176,32 @@ impl<'a> Parser<'a, '_> {
     /// Reads a rule that may contain itself.
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting == MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} levels deep");
-            let reported = self.fail(self.token().span, message);
-            self.give_up();
-            return Err(reported);
+            return Err(self.exceed(format!("this is nested more than {MAX_NESTING} levels deep")));
         }
         self.nesting += 1;
         let result = with_stack(|| rule(self));
         self.nesting -= 1;
         result
+    }
+
+    /// Reads the rest of a chain of alternatives.
+    fn alternative<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.alternatives == MAX_ALTERNATIVES {
+            return Err(
+                self.exceed(format!("this chain has more than {MAX_ALTERNATIVES} alternatives"))
+            );
+        }
+        self.alternatives += 1;
+        let result = with_stack(|| rule(self));
+        self.alternatives -= 1;
+        result
+    }
+
+    /// Reports that a limit is passed here, and reads no further.
+    fn exceed(&mut self, message: String) -> Reported {
+        self.check.error(self.token().span, message);
+        self.give_up();
+        Reported
     }
 
     fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {

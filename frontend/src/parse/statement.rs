@@ -4,7 +4,6 @@ use super::{Parsed, Parser};
 use crate::ast::{Expr, Loop, Stmt, Unroll};
 use crate::check::Attributes;
 use crate::token::{Keyword, Punct, TokenKind};
-use crate::with_stack;
 
 impl<'a> Parser<'a, '_> {
     /// compound = "{" { declaration | statement } "}", in the current scope
@@ -149,8 +148,7 @@ impl<'a> Parser<'a, '_> {
         let (condition, entries) = (self.condition()?, self.check.entry_count());
         let then = self.statement()?;
         let otherwise = match self.eat_keyword(Keyword::Else) {
-            // A chain of alternatives is flat to its author, so it does not count as nesting.
-            true if self.at_keyword(Keyword::If) => Some(with_stack(|| self.if_statement())?),
+            true if self.at_keyword(Keyword::If) => Some(self.alternative(Self::if_statement)?),
             true => Some(self.statement()?),
             false => None,
         };
