@@ -30,12 +30,14 @@ static unsigned round_constant(unsigned function, unsigned round)
 
 static void write_library(size_t bytes)
 {
-    append("#define ROUND(a, b, k) a = rotate(a + (b ^ (b >> 3)) + k, 7u)\n");
     for (unsigned function = 0; length < bytes; function++) {
-        append("uint hash_%u(uint x)\n{\n    uint state[2] = {x, 1};\n", function);
-        for (unsigned round = 0; round < ROUNDS; round++)
-            append("    ROUND(state[%u], state[%u], 0x%08xu);\n", round % 2, (round + 1) % 2,
-                   round_constant(function, round));
+        append("uint hash_%u(uint x)\n{\n    uint state[2] = {x, 1}, sum;\n", function);
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            unsigned own = round % 2, other = 1 - own;
+            append("    sum = state[%u] + (state[%u] ^ state[%u] >> 3) + 0x%08xu;\n", own, other,
+                   other, round_constant(function, round));
+            append("    state[%u] = sum << 7 | sum >> 25;\n", own);
+        }
         append("    return state[0] ^ state[1];\n}\n");
     }
     library_length = length;
