@@ -68,3 +68,9 @@ static inline uint4 vload4(ulong i, const uint *p)
 {
     return VECTOR(p[4 * i], p[4 * i + 1], p[4 * i + 2], p[4 * i + 3]);
 }
+
+static inline void vstore4(uint4 v, ulong i, uint *p)
+{
+    for (int lane = 0; lane < 4; lane++)
+        p[4 * i + lane] = v[lane];
+}

@@ -43,6 +43,24 @@ int size = get_local_size(0) * get_local_size(1), group = get_group_id(0) + get_
 SHARED uint tile[128];
 """
 
+# Where an item's words are: together, in planes, or in transposed planes.
+LAYOUTS = ("id * 8 + ({})", "({}) * items + id", "({}) * items + x * (items / width) + y")
+
+# Accesses and tests of the shapes that the vectoriser treats specially.
+NEIGHBOURS = (
+    *("in[id]", "in[id + $c]", "in[1000 - id]", "in[2 * id + $l]", "in[3 * id + $l]"),
+    *("in[4 * id + $l]", "in[x + width * (y + 1)]", "in[x * 8 + y]", "in[y + $c]", "in[id / 2]"),
+    *("in[y * width + clamp(x - 2 + $l, 0, width - 1)]", "in[min(id + $c, n)]", "in[id ^ $l]"),
+    *("(id >= n ? in[(uint)id - n] : 0u)", "(x > 0 ? in[(uint)x - 1u] : 7u)"),
+    *(f"(uint)((global const uchar *)in)[{at}]" for at in ("id", "3 * id + $l", "4 * id + $l")),
+    *("(uint)((global const short *)in)[id + $l]", "in[(uchar)(id + 250)]"),
+)
+GUARDS = (
+    *("x < n", "id < n", "id >= n", "(uint)(x - 3) < (uint)n", "get_global_id(0) < (ulong)n"),
+    *("x < n && y < n", "x > 0 && x < width - 1 && y != 1", "4 * x + 3 <= n", "n - x > y"),
+)
+ATOMICS = ("add(totals + $u % 4, $u)", "xor(totals + 4, $u)", "max(totals + 5 + $l, $u)")
+
 # Declarations, the leaves that they bring, the statements that change them, and their digests.
 Variables = tuple[str, Leaves, tuple[str, ...], str]
 SCALARS: Variables = (
@@ -155,24 +173,25 @@ class Generator:
             f"tile[own] = value;\n{BARRIER}value = tile[other];\n{BARRIER}return value;\n}}\n"
         )
 
+    def stores(self, own: str, words: list[str]) -> list[str]:
+        stores = [f"{word} {self.random.choice(('=', '+='))} $u" for word in words]
+        stores += [f"((global {it} *)&{words[0]})[$l % 2] = $u" for it in ("uchar", "ushort")]
+        if own == LAYOUTS[0]:
+            stores += ["vstore4($v, 2 * id, out)", "((global ulong *)twin)[4 * id + $l] = $w"]
+        return [*stores, "atomic_" + self.random.choice(ATOMICS)]
+
     def kernel(self, calls: tuple[str, ...]) -> Node:
-        own = self.random.choice(("id * 8 + ({})", "({}) * items + id"))
-        words = [
-            f"{buffer}[{own.format(at)}]"
-            for buffer in ("out", "twin")
-            for at in ("$l", "$l", "$u % 4")
-        ]
-        atomics = ("add(totals + $u % 4, $u)", "xor(totals + 4, $u)", "max(totals + 5 + $l, $u)")
-        stores = tuple(f"{word} {self.random.choice(('=', '+='))} $u" for word in words)
+        own = self.random.choice(LAYOUTS)
+        indices = [own.format(at) for at in ("$l", "$l", "$u % 4")]
+        words = [f"{buffer}[{index}]" for buffer in ("out", "twin") for index in indices]
         uniform: Leaves = {"i": ("n", "n", "width"), "u": ("m", "(uint)n")}
-        neighbours = ("in[id]", "in[id + $c]", "in[2 * id + $l]", "in[x + width * (y + 1)]")
-        guarded = ("(id >= n ? in[(uint)id - n] : 0u)", "(x > 0 ? in[(uint)x - 1u] : 7u)")
         ids: Leaves = {
             "i": ("x", "y", "id", "id"),
-            "u": ("(uint)id", *neighbours, *guarded, *words[::2]),
-            "w": ("(ulong)get_global_id(0)",),
+            "u": ("(uint)id", *self.random.sample(NEIGHBOURS, 6), *words[::2]),
+            "w": ("(ulong)get_global_id(0)", "((global const ulong *)in)[id + $l]"),
+            "v": ("vload4(id, in)",),
         }
-        updates = (*stores, *calls, *calls, "atomic_" + self.random.choice(atomics))
+        updates = (*self.random.sample(self.stores(own, words), 6), *calls, *calls)
         scope = Scope(joined(uniform, ids), uniform, updates, jumps=("return",))
         parts: list[str | Node] = [
             "kernel void k(global const uint *in, global uint *out, global uint *twin,"
@@ -183,6 +202,8 @@ class Generator:
             scope = scope.declaring({"i": ("size", "group"), "u": ("shared",)}, is_uniform=True)
             scope = scope.declaring({"i": ("lid", "lid"), "u": ("(uint)lid",)})
             scope = replace(scope, together=True, jumps=(), group_jumps=("return",))
+        elif self.random.random() < 0.6:
+            parts.append(Node([f"if (!({self.random.choice(GUARDS)})) return;\n"], [""]))
         digests: list[Node] = []
         for declaration, leaves, changes, digest in (
             SCALARS,
@@ -229,6 +250,8 @@ class Generator:
     def branch(self, scope: Scope) -> Node:
         leaves, inner = self.control(scope)
         guards = ["$b", "$b", "$i < $i", "$i == $l"]
+        if leaves is scope.leaves and "x" in leaves.get("i", ()):
+            guards.append(self.random.choice(GUARDS))
         arms = [self.block(inner) for _ in range(self.random.randint(1, 2))]
         otherwise: list[str | Node] = ["} else {\n", arms[1]] if arms[1:] else []
         heading = self.fill(f"if ({self.random.choice(guards)}) {{\n", leaves)
@@ -252,6 +275,9 @@ class Generator:
             )
         )
         counter = {"i": (f"(int){name}",) * 3, "u": (f"(uint){name}", f"in[{name} + 1100 + $l]")}
+        if heading.startswith("int @ = 0") and "x" in scope.leaves.get("i", ()):
+            rows = (f"in[{name} * width + x]", f"in[y * width + {name}]", f"in[id * 9 + {name}]")
+            inner = inner.declaring({"u": rows * 2})
         inner = inner.declaring(counter, is_uniform=inner.together).in_loop()
         hint = self.random.choice(("", "", "", "#pragma unroll\n", "#pragma unroll 1\n"))
         body = self.block(inner)
