@@ -90,7 +90,7 @@ impl Opcode {
     }
 }
 
-/// The conditions on flags, by their numbers. Flipping the lowest bit gives the opposite.
+/// The conditions on flags, by their numbers in an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Condition {
     Below = 2,

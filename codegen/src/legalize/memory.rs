@@ -111,15 +111,22 @@ impl Builder {
         }
         let whole = place.whole(count);
         if whole > 0 {
-            let packed = match place.is_narrow() {
-                true => self.emit(Op::Pack(place.stored), ty, &[value]),
-                false => value,
-            };
+            let packed = if place.is_narrow() { self.pack(ty, place.stored, value) } else { value };
             self.emit(Op::Store(place.memory(whole)), ty, &[place.pointer, packed]);
         }
         for lane in whole..count {
             let scalar = self.extract(ty, value, lane);
             self.store_scalar(place.lane(lane), scalar);
+        }
+    }
+
+    /// Lanes that were only copied need not be unpacked at all.
+    fn pack(&mut self, ty: Type, stored: Scalar, value: Value) -> Value {
+        let unpacks =
+            [Cast::ZExt, Cast::SExt].map(|cast| Op::Convert(cast, ty.with_scalar(stored)));
+        match unpacks.into_iter().find_map(|unpack| self.operands(unpack, ty, value)) {
+            Some([packed]) => packed,
+            None => self.emit(Op::Pack(stored), ty, &[value]),
         }
     }
 

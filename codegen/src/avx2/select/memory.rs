@@ -22,7 +22,8 @@ fn integer_load(bytes: u32, signed: bool) -> Opcode {
 }
 
 impl Selector<'_> {
-    pub(super) fn access(&mut self, to: VReg, inst: &lir::Inst) {
+    pub(super) fn access(&mut self, value: Value) {
+        let (to, inst) = (self.own_register(value), &self.function[value]);
         let (ty, args) = (inst.ty, &inst.args);
         match inst.op {
             Op::Load(Memory { offset, bytes, signed, .. }) => {
@@ -50,7 +51,7 @@ impl Selector<'_> {
                 self.push(inst);
             }
             Op::Gather { scale, indices } => self.gather(to, ty, indices, scale, args),
-            Op::Atomic(op, stored) => self.atomic(to, op, ty, stored.bytes(), args),
+            Op::Atomic(op, stored) => self.atomic(value, op, stored.bytes()),
             // Any locked instruction is a fence, and a quicker one than `mfence`.
             _ => self.push(
                 Inst::new(OR_IMM.locked()).rm(Rm::Memory(Address::new(Base::Stack, 0))).long(0),
@@ -124,9 +125,11 @@ impl Selector<'_> {
         self.push(inst.then(opcode).reg(result).vvvv(spent).rm(Rm::Memory(address)));
     }
 
-    fn atomic(&mut self, to: VReg, op: AtomicOp, ty: Type, size: u32, args: &[Value]) {
+    fn atomic(&mut self, value: Value, op: AtomicOp, size: u32) {
+        let lir::Inst { ty, ref args, .. } = self.function[value];
+        let to = self.own_register(value);
         let memory = self.memory(args[0], 0);
-        let [_, .., last] = *args else {
+        let [_, .., last] = args[..] else {
             return self.unary(integer_load(size, false), to, memory);
         };
         let mut operand = self.register(ty, last);
@@ -141,9 +144,7 @@ impl Selector<'_> {
             AtomicOp::And => return self.push(locked(AND_TO).reg(operand)),
             AtomicOp::Or => return self.push(locked(OR_TO).reg(operand)),
             AtomicOp::Xor => return self.push(locked(XOR_TO).reg(operand)),
-            AtomicOp::Add | AtomicOp::Sub
-                if !self.wanted.contains(Value::from_u32(to.vreg() as u32)) =>
-            {
+            AtomicOp::Add | AtomicOp::Sub if !self.wanted.contains(value) => {
                 return self.push(locked(ADD_TO).reg(operand));
             }
             AtomicOp::Add | AtomicOp::Sub => locked(XADD).tied_reg(old, operand),

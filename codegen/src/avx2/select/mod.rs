@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 pub use vector::packed_integer;
 
 use super::code::{ARGUMENTS, Action, BlockData, Code, Inst, RAX};
-use crate::lir::{self, Block, Function, Op, Terminator, Value, WORDS};
+use crate::lir::{Block, Function, Op, Terminator, Value, WORDS};
 
 pub fn select(function: &Function) -> Code {
     let mut selector = Selector {
@@ -93,11 +93,10 @@ impl Selector<'_> {
         self.code.insts[start..].reverse();
         self.make_unread_constants();
         for &value in data.insts.iter().rev() {
-            let inst = &self.function[value];
-            if self.wanted.contains(value) || inst.op.writes() {
+            if self.wanted.contains(value) || self.function[value].op.writes() {
                 let first = self.code.insts.len();
                 self.epoch = self.epochs[value];
-                self.inst(self.own_register(value), inst);
+                self.inst(value);
                 self.code.insts[first..].reverse();
                 let chosen = self.code.insts.len() - first;
                 self.make_unread_constants();
@@ -153,14 +152,14 @@ impl Selector<'_> {
         passed
     }
 
-    /// Emits `inst`, with its result in `to`.
-    fn inst(&mut self, to: VReg, inst: &lir::Inst) {
+    fn inst(&mut self, value: Value) {
+        let (to, inst) = (self.own_register(value), &self.function[value]);
         match inst.op {
             Op::Call(callee) => self.call(Action::Call(callee), to, &inst.args, None),
             Op::CallIndirect => {
                 self.call(Action::CallIndirect, to, &inst.args[1..], Some(inst.args[0]))
             }
-            op if op.reads() || op.writes() => self.access(to, inst),
+            op if op.reads() || op.writes() => self.access(value),
             Op::Convert(cast, from) => self.convert(to, cast, from, inst.ty, inst.args[0]),
             Op::Compare(_) if !inst.ty.is_vector() => self.truth(to, inst),
             _ if inst.ty.is_vector() || inst.ty.is_float() => self.vector(to, inst),

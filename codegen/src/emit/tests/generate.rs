@@ -327,6 +327,7 @@ impl<'a> Generator<'a> {
                 self.b.store(pointer, new);
                 operand
             }
+            Op::Store(_) => self.operand(ty),
             Op::Fence if ty == Type::I32 => self.emit(op, Type::VOID, &[]),
             Op::Call(_) if ty == Type::I64 => self.emit(op, ty, &[ty; 6]),
             Op::CallIndirect if ty == Type::I64 => {

@@ -67,10 +67,8 @@ fn differences(module: &Module, rng: &mut Rng, runs: usize) -> String {
     let mut mapping = MmapMut::map_anon(MEMORY_BYTES + GUARD_BYTES).unwrap();
     let (memory, guard) = mapping.split_at_mut(MEMORY_BYTES);
     // SAFETY: the guard is whole pages of this mapping, and nothing reads it.
-    assert_eq!(
-        unsafe { libc::mprotect(guard.as_mut_ptr().cast(), GUARD_BYTES, libc::PROT_NONE) },
-        0
-    );
+    let status = unsafe { libc::mprotect(guard.as_mut_ptr().cast(), GUARD_BYTES, libc::PROT_NONE) };
+    assert_eq!(status, 0);
     for _ in 0..runs {
         let mut before = vec![0xa5; MEMORY_BYTES];
         fill(rng, &mut before[MEMORY_BYTES - INPUT_BYTES..]);
@@ -133,6 +131,18 @@ fn random_flow_under_register_pressure() {
         let module = module_of(&mut rng, |generator| generator.random_flow());
         let found = differences(&module, &mut rng, 2);
         assert!(found.is_empty(), "seed {seed}: {found}");
+    }
+}
+
+#[test]
+fn a_wrong_lane_is_noticed() {
+    let module = module_of(&mut seeded(0), |generator| generator.hold_at_once(Type::I32, 1));
+    let mut memory = vec![0; MEMORY_BYTES];
+    let expected = interpret::run(&module, 0, memory.clone());
+    assert_eq!(expected.difference(module.entry(), &memory), None);
+    for (offset, complaint) in [(100, "a stray store"), (3, "got and expected")] {
+        memory[offset] = 1;
+        assert!(expected.difference(module.entry(), &memory).unwrap().starts_with(complaint));
     }
 }
 
