@@ -39,6 +39,13 @@ impl NdRange {
         }
     }
 
+    /// Whether the local size divides the global size.
+    pub fn has_even_groups(&self) -> bool {
+        (0..3).all(|dim| {
+            self.num_groups[dim].wrapping_mul(self.local_size[dim]) == self.global_size[dim]
+        })
+    }
+
     pub fn group_size(&self) -> u64 {
         self.local_size.iter().product()
     }

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// What one call of generated code runs, and the memory that it has for that.
 #[repr(C)]
 pub(crate) struct Span {
-    /// A box of groups or, for a kernel that cannot see them, of global ids. It is not empty.
+    /// A box of groups or, for a launch in tiles, of global ids. It is not empty.
     pub start: [u64; 3],
     pub end: [u64; 3],
     pub local_arguments: *mut u8,
@@ -50,7 +50,7 @@ pub(crate) struct Needs {
     pub scratch_bytes: u64,
     pub stack_bytes: u64,
     pub lanes: u64,
-    pub sees_groups: bool,
+    pub by_groups: bool,
     /// A box is run in columns of this many ids, so that its rows find shared data in the cache.
     pub column_width: u64,
 }
@@ -89,13 +89,13 @@ impl Code {
             unsafe { std::mem::transmute(self.executable.address()) };
 
         let range = &launch.range;
-        let partition = Partition::new(range, self.needs.sees_groups);
+        let partition = Partition::new(range, self.needs.by_groups);
         let place = |cells: [u64; 3]| {
             let id = |dim: usize| {
                 let items = cells[dim].saturating_mul(partition.tile[dim]);
                 range.global_offset[dim] + items.min(range.global_size[dim])
             };
-            if self.needs.sees_groups { cells } else { std::array::from_fn(id) }
+            if self.needs.by_groups { cells } else { std::array::from_fn(id) }
         };
         for [xs, ys, zs] in partition.boxes(parts) {
             let [mut start, end] =
@@ -129,23 +129,18 @@ impl Code {
 
     /// For the disk cache. Only this build of the compiler, on the same target, may read them.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Needs { scratch_bytes, stack_bytes, lanes, sees_groups, column_width } = self.needs;
-        let header = [scratch_bytes, stack_bytes, lanes, sees_groups.into(), column_width];
+        let Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width } = self.needs;
+        let header = [scratch_bytes, stack_bytes, lanes, by_groups.into(), column_width];
         [header.map(u64::to_le_bytes).as_flattened(), self.instructions()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let header = bytes.as_chunks::<8>().0.first_chunk::<5>();
         let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
-        let [scratch_bytes, stack_bytes, lanes, sees_groups, column_width] =
+        let [scratch_bytes, stack_bytes, lanes, by_groups, column_width] =
             header.map(u64::from_le_bytes);
-        let needs = Needs {
-            scratch_bytes,
-            stack_bytes,
-            lanes,
-            sees_groups: sees_groups != 0,
-            column_width,
-        };
+        let needs =
+            Needs { scratch_bytes, stack_bytes, lanes, by_groups: by_groups != 0, column_width };
         Self::new(&bytes[size_of_val(header)..], needs)
     }
 }

@@ -52,7 +52,7 @@ impl Kernel {
 
     /// Into how many independent parts a launch is divided.
     pub fn parts(&self, range: &NdRange) -> u64 {
-        Partition::new(range, self.traits.sees_groups).count()
+        Partition::new(range, self.traits.grouping.by_groups(range)).count()
     }
 
     /// A local size that divides `global`, for a launch on `threads` threads that names none.
@@ -78,9 +78,8 @@ impl Kernel {
         launch: LaunchView<'_>,
         earlier: impl IntoIterator<Item = &'s Specialization>,
     ) -> Specialization {
-        let Traits { sees_groups, has_barriers, .. } = self.traits;
-        let subject =
-            Subject { info: &self.info, sees_groups, has_barriers, scalars: &self.scalars };
+        let Traits { grouping, has_barriers, .. } = self.traits;
+        let subject = Subject { info: &self.info, grouping, has_barriers, scalars: &self.scalars };
         Specialization::new(tier, &subject, launch, &earlier.into_iter().collect::<Vec<_>>())
     }
 

@@ -1,6 +1,6 @@
 //! Divides a launch into the parts that threads share out.
 //!
-//! A part is a work-group if the kernel can tell. Otherwise it is a tile of the global range, shaped
+//! A part is a work-group if the kernel has use for them. Otherwise it is a tile of the global range, shaped
 //! to fill the lanes whatever the local size. The division depends on nothing but the kernel and the
 //! range, so that all variants agree on it and one can take over from another in mid-launch.
 
@@ -10,6 +10,28 @@ use crate::abi::NdRange;
 
 /// The most items that run side by side along one axis.
 const TILE_SIDE: u64 = 32;
+
+/// What work-groups mean to a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Grouping {
+    /// Nothing: its items are just points of the global range.
+    Unseen,
+    /// It asks for local or group ids, which could be worked out from the global ones.
+    Numbered,
+    /// The items of a group work together.
+    Shared,
+}
+
+impl Grouping {
+    /// Whether the parts of a launch are its groups.
+    pub fn by_groups(self, range: &NdRange) -> bool {
+        match self {
+            Self::Unseen => false,
+            Self::Numbered => range.local_size[0].is_multiple_of(8) || !range.has_even_groups(),
+            Self::Shared => true,
+        }
+    }
+}
 
 /// A box of the grid of parts.
 pub type Cells = [Range<u64>; 3];
@@ -22,8 +44,8 @@ pub struct Partition {
 }
 
 impl Partition {
-    pub fn new(range: &NdRange, sees_groups: bool) -> Self {
-        if sees_groups {
+    pub fn new(range: &NdRange, by_groups: bool) -> Self {
+        if by_groups {
             return Self { tile: range.local_size, counts: range.num_groups };
         }
         let tiled = |tile: [u64; 3]| {

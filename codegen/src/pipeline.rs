@@ -5,8 +5,11 @@ use gantry_ir::{Function, Module};
 use crate::code::Needs;
 use crate::emit::emit;
 use crate::facts::Facts;
-use crate::strategy::{choose_axes, choose_style, column_width, reaches_only_arguments};
-use crate::vectorize::Setting;
+use crate::partition::Grouping;
+use crate::strategy::{
+    choose_axes, choose_style, column_width, has_few_items, pure_functions, reaches_only_arguments,
+};
+use crate::vectorize::{Setting, widen_inner_loops};
 use crate::workgroup::{self, Config};
 use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
 
@@ -38,13 +41,16 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     opt::inline(&mut p.module, &facts, if is_tuned { TUNED_INLINING } else { BASELINE_INLINING })?;
     p.show("inline");
     p.each("promote", promote);
+    if kernel.traits.grouping == Grouping::Numbered && !assumed.by_groups {
+        p.entry("dissolve-groups", |f, _| workgroup::dissolve_groups(f, &facts));
+    }
     if is_tuned {
         p.each("tidy", tidy);
         p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
         p.each("unroll", unroll);
     }
     p.each("expand-memory", |f, _| opt::expand_memory(f));
-    let style =
+    let mut style =
         is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, register_lanes));
     if kernel.traits.uses_sub_groups || is_tuned && style != Some(Style::Scalar) {
         p.entry("select-elements", |f, context| {
@@ -71,16 +77,30 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     // A span of work-items.
     let (axes, extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
     let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
-    let column_width = column_width(p.module.entry(), kernel, style, extents);
+    let column_width = column_width(p.module.entry(), kernel, assumed.by_groups, style, extents);
+    let setting = Setting {
+        register_lanes,
+        has_masked_loads: assumed.tier == Tier::Avx2,
+        small_globals,
+        small_scratch: false,
+    };
+    if is_tuned && style != Some(Style::Scalar) && has_few_items(kernel, extents) {
+        let pure = pure_functions(&p.module);
+        p.entry("inner-loops", |f, _| {
+            widen_inner_loops(f, &facts, setting, |id| pure.contains(id))
+        });
+        style = Some(Style::Scalar);
+    }
     let config = Config {
         traits: kernel.traits,
+        by_groups: assumed.by_groups,
         axes,
         extents,
         group_capacity: assumed.group_capacity,
         uneven_groups: !assumed.even_groups,
         sub_group: kernel.info.sub_group_size() as u8,
         style,
-        setting: Setting { register_lanes, small_globals, small_scratch: true },
+        setting,
         facts: &facts,
         tidy,
     };
@@ -114,7 +134,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         scratch_bytes: memory.bytes,
         stack_bytes: machine.stack_bytes as u64,
         lanes: lanes.into(),
-        sees_groups: kernel.traits.sees_groups,
+        by_groups: assumed.by_groups,
         column_width,
     };
     Code::new(&machine.bytes, needs)

@@ -9,7 +9,7 @@ use gantry_ir::Query;
 
 use crate::abi::NdRange;
 use crate::facts::Facts;
-use crate::partition::Partition;
+use crate::partition::{Grouping, Partition};
 use crate::vectorize::{Extent, SMALL_OBJECT};
 use crate::{ArgumentKind, KernelInfo, Tier};
 
@@ -62,8 +62,11 @@ pub struct Specialization {
     pub(crate) small_objects: bool,
     /// No group has more items.
     pub(crate) group_capacity: u64,
-    /// The usual lengths of the work-item loops. They guide choices, and may be wrong.
-    typical_tile: [u64; 3],
+    /// The work-item loops are not much longer than this, or more lanes would be better.
+    lengths: [u64; 3],
+    grouping: Grouping,
+    /// Whether the parts of the launch are its groups.
+    pub(crate) by_groups: bool,
     /// The arguments whose memory overlaps no other's.
     exclusive: Vec<usize>,
     /// Known stretches of the argument block: first those that are always folded, then scalars.
@@ -73,7 +76,7 @@ pub struct Specialization {
 /// What [`Specialization::new`] needs to know of the kernel.
 pub(crate) struct Subject<'a> {
     pub info: &'a KernelInfo,
-    pub sees_groups: bool,
+    pub grouping: Grouping,
     pub has_barriers: bool,
     /// The parts of the argument block that are worth knowing.
     pub scalars: &'a [Range<u32>],
@@ -89,6 +92,7 @@ impl Specialization {
         // Another image format is no reason to expect other sizes.
         let rivals: Vec<&Self> =
             earlier.iter().copied().filter(|other| other.bytes.starts_with(&folded)).collect();
+        let by_groups = kernel.grouping.by_groups(range);
         let is_tuned = tier != Tier::Baseline;
         let is_hopeful = is_tuned && rivals.len() < HOPEFUL_COMPILES;
         let always = |held: fn(&Self) -> bool| is_tuned && earlier.iter().all(|other| held(other));
@@ -98,8 +102,10 @@ impl Specialization {
             .filter(|_| is_hopeful && earlier.iter().all(|o| o.global_size == global_size));
         let local_size = Some(range.local_size).filter(|_| is_hopeful);
         // Kernels that see their groups gain so much from the size that each gets its own code.
-        let local_size = local_size
-            .filter(|_| kernel.sees_groups || earlier.iter().all(|o| o.local_size == local_size));
+        let local_size = local_size.filter(|_| {
+            kernel.grouping != Grouping::Unseen
+                || earlier.iter().all(|o| o.local_size == local_size)
+        });
         let group_capacity = match local_size {
             _ if !kernel.has_barriers => u64::MAX,
             Some(_) => range.group_size().next_multiple_of(LONG_LOOP),
@@ -120,7 +126,6 @@ impl Specialization {
                 && overlaps_no_other(launch.extents, index)
                 && earlier.iter().all(|other| other.exclusive.contains(&index))
         };
-        let tile = Partition::new(range, kernel.sees_groups).tile;
         Self {
             tier,
             style: Style::Estimated,
@@ -130,18 +135,12 @@ impl Specialization {
             local_size,
             zero_offset: always(|other| other.zero_offset) && range.global_offset == [0; 3],
             small_ids: always(|other| other.small_ids) && has_small_ids(range),
-            even_groups: has_even_groups(range) && earlier.iter().all(|other| other.even_groups),
+            even_groups: range.has_even_groups() && earlier.iter().all(|other| other.even_groups),
             small_objects: always(|other| other.small_objects) && has_small_objects(launch.extents),
             group_capacity,
-            typical_tile: std::array::from_fn(|dim| {
-                let is_steady = is_tuned && (global_size.is_some() || kernel.sees_groups);
-                let length = if is_steady {
-                    tile[dim].min(range.global_size[dim])
-                } else {
-                    range.global_size[dim]
-                };
-                if is_tuned { length.min(LONG_LOOP) } else { LONG_LOOP }
-            }),
+            lengths: if is_tuned { loop_lengths(range, by_groups) } else { [LONG_LOOP; 3] },
+            grouping: kernel.grouping,
+            by_groups,
             exclusive: (0..kernel.info.arguments.len()).filter(is_exclusive).collect(),
             bytes: folded
                 .iter()
@@ -158,15 +157,23 @@ impl Specialization {
             && self.global_size.is_none_or(|size| size == (range.global_size, range.threads))
             && self.local_size.is_none_or(|size| size == range.local_size)
             && range.group_size() <= self.group_capacity
+            && self.grouping.by_groups(range) == self.by_groups
+            && (self.global_size.is_some() && self.local_size.is_some()
+                || self.has_lanes_for(range))
             && (!self.zero_offset || range.global_offset == [0; 3])
             && (!self.small_ids || has_small_ids(range))
-            && (!self.even_groups || has_even_groups(range))
+            && (!self.even_groups || range.has_even_groups())
             && self
                 .bytes
                 .iter()
                 .all(|(at, bytes)| launch.arguments[*at as usize..].starts_with(bytes))
             && (!self.small_objects || has_small_objects(launch.extents))
             && self.exclusive.iter().all(|&index| overlaps_no_other(launch.extents, index))
+    }
+
+    fn has_lanes_for(&self, range: &NdRange) -> bool {
+        let lengths = loop_lengths(range, self.by_groups);
+        self.lengths[0] == LONG_LOOP || (0..3).all(|dim| lengths[dim] < 4 * self.lengths[dim])
     }
 
     pub(crate) fn facts(&self, info: &KernelInfo) -> Facts {
@@ -213,17 +220,17 @@ impl Specialization {
     }
 
     /// What is known of the work-item loop in each dimension.
-    pub(crate) fn extents(&self, info: &KernelInfo, sees_groups: bool) -> [Extent; 3] {
+    pub(crate) fn extents(&self, info: &KernelInfo) -> [Extent; 3] {
         std::array::from_fn(|dim| {
             let granule = match (self.sizes(dim, info), self.global_size) {
-                ((_, Some(local)), _) if sees_groups && self.even_groups => local,
-                ((Some(global), _), Some((size, threads))) if !sees_groups => {
+                ((_, Some(local)), _) if self.by_groups && self.even_groups => local,
+                ((Some(global), _), Some((size, threads))) if !self.by_groups => {
                     let range = NdRange { threads, ..NdRange::new(3, [0; 3], size, [1; 3]) };
                     1 << (global | Partition::new(&range, false).tile[dim]).trailing_zeros()
                 }
                 _ => 1,
             };
-            Extent { typical: self.typical_tile[dim], granule }
+            Extent { typical: self.lengths[dim], granule }
         })
     }
 
@@ -238,9 +245,14 @@ fn has_small_ids(range: &NdRange) -> bool {
     (0..3).all(|dim| range.global_offset[dim].saturating_add(range.global_size[dim]) <= SMALL_ID)
 }
 
-fn has_even_groups(range: &NdRange) -> bool {
-    (0..3).all(|dim| {
-        range.num_groups[dim].wrapping_mul(range.local_size[dim]) == range.global_size[dim]
+/// The lengths of the work-item loops, as far as they matter for the lanes.
+fn loop_lengths(range: &NdRange, by_groups: bool) -> [u64; 3] {
+    let tile = Partition::new(range, by_groups).tile;
+    std::array::from_fn(|dim| {
+        // Tiles join into boxes, unless there are so few that each thread has but one.
+        let joins = !by_groups && dim != 1 && tile[0] > 1;
+        if joins { range.global_size[dim] } else { tile[dim].min(range.global_size[dim]) }
+            .min(LONG_LOOP)
     })
 }
 

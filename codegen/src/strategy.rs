@@ -1,9 +1,9 @@
 //! The choices that are made once for a whole kernel, before it is cut into regions.
 
-use gantry_ir::{Cast, Function, Op, Query, Space};
+use gantry_ir::{Cast, EntitySet, FuncId, Function, Module, Op, Query, Space};
 
 use crate::divergence::{self, Divergence, Shape};
-use crate::vectorize::{Estimate, Extent};
+use crate::vectorize::{Estimate, Extent, FEWEST_LANES};
 use crate::workgroup::{self, Axes};
 use crate::{ArgumentKind, Kernel, Specialization, Style};
 
@@ -35,9 +35,10 @@ pub fn choose_axes(
     style: Option<Style>,
     register_lanes: u8,
 ) -> (Axes, [Extent; 2]) {
-    let extents = assumed.extents(&kernel.info, kernel.traits.sees_groups);
+    let extents = assumed.extents(&kernel.info);
     let lengths = extents.map(|extent| extent.typical);
-    let is_short = |axes| matches!(axes, Axes::Nested([dim, ..]) if lengths[usize::from(dim)] < 4);
+    let is_short =
+        |axes| matches!(axes, Axes::Nested([dim, ..]) if lengths[usize::from(dim)] < FEWEST_LANES);
     let axes = match style {
         _ if kernel.traits.uses_sub_groups => {
             let has_rows = assumed.has_rows_of(kernel.info.sub_group_size().into(), &kernel.info);
@@ -45,10 +46,7 @@ pub fn choose_axes(
         }
         None | Some(Style::Scalar) => Axes::NATURAL,
         Some(_) => match Axes::cheapest(function, lengths, register_lanes) {
-            axes if is_short(axes)
-                && kernel.traits.sees_groups
-                && lengths.iter().product::<u64>() >= 8 =>
-            {
+            axes if is_short(axes) && assumed.by_groups && lengths.iter().product::<u64>() >= 8 => {
                 Axes::Linear
             }
             axes => axes,
@@ -95,6 +93,7 @@ pub fn reaches_only_arguments(function: &Function, kernel: &Kernel) -> bool {
 pub fn column_width(
     function: &Function,
     kernel: &Kernel,
+    by_groups: bool,
     style: Option<Style>,
     extents: [Extent; 2],
 ) -> u64 {
@@ -102,7 +101,7 @@ pub fn column_width(
         .values
         .values()
         .any(|inst| matches!(inst.op, Op::Query(Query::GroupId(1) | Query::GlobalId(1))));
-    let may_gain = kernel.traits.sees_groups || kernel.has_loops() && extents[1].typical > 1;
+    let may_gain = by_groups || kernel.has_loops() && extents[1].typical > 1;
     if style.is_none() || is_flat || !may_gain {
         return u64::MAX;
     }
@@ -119,7 +118,7 @@ pub fn column_width(
     };
     let across = moving(0);
     let estimate = Estimate { function: &function, divergence: &across };
-    if kernel.traits.sees_groups {
+    if by_groups {
         // A missed store costs more than a missed load, so a transposition follows its stores.
         let down = || Estimate { divergence: &moving(1), ..estimate }.has_near_stores();
         return if !estimate.has_near_stores() && down() { 1 } else { u64::MAX };
@@ -131,4 +130,26 @@ pub fn column_width(
         Some(Style::Scalar) => 8,
         _ => 32,
     }
+}
+
+/// The functions whose calls depend on nothing but their arguments, and change nothing.
+pub fn pure_functions(module: &Module) -> EntitySet<FuncId> {
+    let is_self_contained = |function: &Function| {
+        let is_own = |pointer| {
+            matches!(function.ty(pointer).space(), Some(Space::Private | Space::Constant))
+        };
+        function.params().iter().all(|&param| !function.ty(param).is_ptr())
+            && workgroup::insts(function).all(|value| match function.op(value) {
+                Op::Load(_) | Op::Store(_) => is_own(function.args(value)[0]),
+                op => op.is_pure(),
+            })
+    };
+    let mut pure = EntitySet::new();
+    pure.extend(module.functions.iter().filter(|(_, f)| is_self_contained(f)).map(|(id, _)| id));
+    pure
+}
+
+/// Whether the items cannot fill the lanes, and nothing ties them to the lanes either.
+pub fn has_few_items(kernel: &Kernel, extents: [Extent; 2]) -> bool {
+    extents[0].typical < FEWEST_LANES && kernel.has_loops() && !kernel.traits.uses_sub_groups
 }

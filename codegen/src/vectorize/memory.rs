@@ -1,12 +1,15 @@
 //! Loads and stores: one access for a run of neighbours, a gather or scatter for the rest, and a
 //! test at run time between the two where the shape is only likely.
 
-use gantry_ir::{Access, Op, Space, Type, Value};
+use gantry_ir::{Access, BinOp, Cond, Op, Scalar, Space, Type, Value};
 
 use super::Widener;
 use super::address::{Addresses, Indexed};
 use super::values::Values;
 use crate::divergence::Trust;
+
+/// No supported system has smaller pages.
+const PAGE_BYTES: i64 = 4096;
 
 impl Widener<'_> {
     pub(super) fn widen_load(&mut self, load: Value) {
@@ -112,10 +115,25 @@ impl Widener<'_> {
     }
 
     fn load_run(&mut self, ty: Type, at: Value, mask: Option<Value>, access: Access) -> Value {
-        match mask {
-            Some(mask) if !self.is_scratch(at) => self.b.emit(Op::MaskedLoad, ty, &[at, mask]),
-            _ => self.b.emit(Op::Load(access), ty, &[at]),
+        let Some(mask) = mask.filter(|_| !self.is_scratch(at)) else {
+            return self.b.emit(Op::Load(access), ty, &[at]);
+        };
+        if ty.scalar.bits() >= 32 && self.setting.has_masked_loads {
+            return self.b.emit(Op::MaskedLoad, ty, &[at, mask]);
         }
+        // It would go lane by lane. But one lane is active, so the rest of its page can be read.
+        let address = self.b.bitcast(Scalar::I64, at);
+        let offset = self.b.binary_imm(BinOp::And, address, PAGE_BYTES - 1);
+        let in_one_page = self.b.compare_imm(Cond::ULe, offset, PAGE_BYTES - i64::from(ty.bytes()));
+        let loaded = self.either(in_one_page, |w, in_one_page| {
+            let (op, args) = if in_one_page {
+                (Op::Load(access), &[at][..])
+            } else {
+                (Op::MaskedLoad, &[at, mask][..])
+            };
+            Values::from_slice(&[w.b.emit(op, ty, args)])
+        });
+        loaded[0]
     }
 
     fn store_run(&mut self, at: Value, mut run: Value, mask: Option<Value>, access: Access) {

@@ -11,13 +11,14 @@
 //! others are uniform; no slots; source vectors only around calls.
 //! Leaves: variables, for SSA construction to remove.
 //! Invariants: a block runs only if one of its lanes is active, so scalar code needs no guard; an
-//! idle lane touches no memory but the thread's own scratch.
+//! idle lane writes no memory but the thread's own scratch, and reads none that could fault.
 
 mod address;
 mod coalesce;
 mod control;
 mod cost;
 mod guards;
+mod inner;
 mod memory;
 mod plan;
 mod records;
@@ -31,6 +32,7 @@ use smallvec::SmallVec;
 
 pub use self::cost::Estimate;
 pub use self::guards::Guards;
+pub use self::inner::widen_inner_loops;
 pub use self::plan::{Extent, Fast, Plan, Request};
 use crate::divergence::{self, Divergence, Shape};
 
@@ -42,12 +44,16 @@ pub const ROW: usize = 1;
 pub const ITEM: usize = 2;
 
 pub const MAX_ROWS: usize = 4;
+/// Fewer lanes than this gain nothing.
+pub const FEWEST_LANES: u64 = 4;
 
 /// What vector code may take for granted.
 #[derive(Clone, Copy)]
 pub struct Setting {
     /// The 32-bit lanes of a register.
     pub register_lanes: u8,
+    /// Whether the emitter has an instruction for masked loads of 32 and 64 bits.
+    pub has_masked_loads: bool,
     /// Every global object that the kernel can reach is smaller than [`SMALL_OBJECT`].
     pub small_globals: bool,
     /// So is all of its scratch memory.

@@ -2,7 +2,7 @@
 
 use gantry_ir::{AtomicOp, Function, Op};
 
-use super::{Body, Guards, MAX_ROWS, Setting};
+use super::{Body, FEWEST_LANES, Guards, MAX_ROWS, Setting};
 use crate::Style;
 
 const REGISTERS: u32 = 16;
@@ -59,7 +59,7 @@ impl Plan {
         }
         let register = request.setting.register_lanes;
         let narrow = register.min(request.along.typical.next_power_of_two().min(64) as u8);
-        if request.style == Style::Scalar || narrow < 4 {
+        if request.style == Style::Scalar || u64::from(narrow) < FEWEST_LANES {
             return only(None);
         }
 

@@ -135,7 +135,7 @@ impl<'a, 'f> Solver<'a, 'f> {
 }
 
 /// Computes `value`, a pure expression of `source`'s parameters, for these arguments.
-fn evaluate(b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Value {
+pub(super) fn evaluate(b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Value {
     fn copy(
         b: &mut Builder,
         source: &Function,

@@ -23,13 +23,12 @@ pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (F
             let at = b.ptr_offset(span, (field + 8 * dim) as i64);
             b.load(Type::I64, at)
         });
-        let count =
-            if loops.config.traits.sees_groups { Query::NumGroups } else { Query::GlobalSize };
+        let count = if loops.config.by_groups { Query::NumGroups } else { Query::GlobalSize };
         Range { start, end, longest: most(loops, count(dim as u8)) }
     });
     let args = vec![b.int(Type::I64, 0); PARAMS];
     let mut driver = Driver { loops, regions, cells: FxHashMap::default(), args, lanes: 1 };
-    if loops.config.traits.sees_groups {
+    if loops.config.by_groups {
         driver.groups(&mut b, &ranges);
     } else {
         driver.regions(&mut b, ranges);

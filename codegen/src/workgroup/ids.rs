@@ -5,6 +5,7 @@ use gantry_ir::{BinOp, Builder, Cast, Function, Home, Module, Op, Query, Space, 
 
 use super::{Config, Rewritten, rewrite};
 use crate::divergence::{self, Divergence, Shape};
+use crate::partition::Grouping;
 use crate::vectorize::{ALONG, Estimate, ROW};
 
 /// After the vectoriser's three, an item function has these parameters: the id along the third
@@ -18,24 +19,29 @@ pub(super) const PARAMS: usize = 13;
 /// What a kernel can observe of how it is run, whatever the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits {
-    /// If not, its items are just points of the global range, and may be batched in any way.
-    pub sees_groups: bool,
+    pub grouping: Grouping,
     pub has_barriers: bool,
     pub uses_sub_groups: bool,
 }
 
 impl Traits {
     pub fn of(module: &Module) -> Self {
-        let mut traits = Self { sees_groups: false, has_barriers: false, uses_sub_groups: false };
+        let mut traits =
+            Self { grouping: Grouping::Unseen, has_barriers: false, uses_sub_groups: false };
         for inst in module.functions.values().flat_map(|function| function.values.values()) {
             traits.has_barriers |= inst.op == Op::Barrier;
             traits.uses_sub_groups |= inst.op.is_convergent() && inst.op != Op::Barrier;
-            traits.sees_groups |= match inst.op {
-                Op::Query(Query::LocalId(_) | Query::GroupId(_) | Query::LocalSize(_)) => true,
-                Op::GlobalAddr(global) => module.globals[global].home == Home::Group,
-                Op::Argument(_) => inst.ty.space() == Some(Space::Local),
-                op => op.is_convergent(),
-            };
+            traits.grouping = traits.grouping.max(match inst.op {
+                Op::Query(Query::LocalId(_) | Query::GroupId(_) | Query::LocalSize(_)) => {
+                    Grouping::Numbered
+                }
+                Op::GlobalAddr(global) if module.globals[global].home == Home::Group => {
+                    Grouping::Shared
+                }
+                Op::Argument(_) if inst.ty.space() == Some(Space::Local) => Grouping::Shared,
+                op if op.is_convergent() => Grouping::Shared,
+                _ => Grouping::Unseen,
+            });
         }
         traits
     }
@@ -99,7 +105,7 @@ pub(super) fn bind(kernel: &mut Function, config: &Config) {
     rewrite(kernel, |b, value| {
         let Op::Query(query) = b.function.op(value) else { return Rewritten::Kept };
         Rewritten::Replaced(match query {
-            Query::GlobalId(dim) if config.traits.sees_groups => {
+            Query::GlobalId(dim) if config.by_groups => {
                 let (start, id) = (params[GROUP_START + usize::from(dim)], position(b, dim));
                 b.binary(BinOp::Add, start, id)
             }

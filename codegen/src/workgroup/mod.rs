@@ -13,6 +13,7 @@
 
 mod calls;
 mod cuts;
+mod dissolve;
 mod driver;
 mod ids;
 mod items;
@@ -25,6 +26,7 @@ use gantry_ir::{
     Builder, Cfg, Function, Global, GlobalData, Home, Module, Op, PrimaryMap, Space, Type, Value,
 };
 
+pub use self::dissolve::dissolve_groups;
 pub use self::ids::{Axes, Traits};
 pub use self::lower::{lower, relax_local_atomics};
 use crate::facts::Facts;
@@ -33,6 +35,8 @@ use crate::{Style, opt};
 
 pub struct Config<'a> {
     pub traits: Traits,
+    /// Whether a span is a box of groups, and not of global ids.
+    pub by_groups: bool,
     pub axes: Axes,
     /// The work-item loops along the lanes and across the rows.
     pub extents: [Extent; 2],

@@ -51,8 +51,9 @@ pub struct Contest {
 struct Score {
     pairs: u32,
     time: f64,
-    /// The logarithms of the challenger's time over the champion's, weighted by time.
-    logarithms: f64,
+    /// The difference of the two times over their sum, weighted by time. Unlike their ratio, it
+    /// treats both sides alike.
+    lag: f64,
 }
 
 impl Contest {
@@ -129,10 +130,11 @@ impl Score {
     fn add(&mut self, defence: f64, attack: f64) -> Option<f64> {
         // A slice that was preempted must not decide the contest alone.
         let weight = defence.min(attack).max(1.0);
-        self.logarithms += weight * (attack / defence.max(1.0)).clamp(0.5, 2.0).ln();
+        self.lag += weight
+            * ((attack - defence) / (attack + defence).max(1.0)).clamp(-1.0 / 3.0, 1.0 / 3.0);
         self.time += weight;
         self.pairs += 1;
-        let ratio = (self.logarithms / self.time).exp();
+        let ratio = (self.time + self.lag) / (self.time - self.lag);
         let haste = if ratio > HOPELESS { 4 } else { 1 };
         let is_clear =
             self.pairs * haste >= ENOUGH_PAIRS && self.time * f64::from(haste) >= ENOUGH_TIME;
