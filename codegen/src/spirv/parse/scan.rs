@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use gantry_ir::Space;
 use spirv::{
-    AddressingModel, Decoration, ExecutionModel, FunctionControl, LinkageType, MemoryModel, Op,
-    OpenclStd100Op, StorageClass,
+    AddressingModel, Capability, Decoration, ExecutionModel, FunctionControl, LinkageType,
+    MemoryModel, Op, OpenclStd100Op, StorageClass,
 };
 
 use super::binary::{HEADER_WORDS, id_bound};
@@ -50,7 +50,8 @@ impl Module {
 
     fn declare(&mut self, inst: Instruction<'_>) -> Result<()> {
         match inst.op {
-            Op::Nop | Op::Capability | Op::Extension | Op::ModuleProcessed => {}
+            Op::Nop | Op::Extension | Op::ModuleProcessed => {}
+            Op::Capability => _ = inst.enumerant(0, Capability::from_u32)?,
             Op::Source | Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine => {}
             Op::MemberName | Op::MemberDecorate | Op::GroupMemberDecorate => {}
             Op::DecorateString | Op::MemberDecorateString | Op::DecorationGroup => {}
