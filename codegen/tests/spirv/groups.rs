@@ -78,6 +78,15 @@ fn async_copies() {
 }
 
 #[test]
+fn a_box_is_copied_line_by_line() {
+    let prelude = "local ulong box[2][2][3];
+        event_t copied = async_work_group_copy_3D3D(box, 0, in, 1, 8, 3, 2, 2, 5, 20, 3, 6, 0);
+        wait_group_events(1, &copied);";
+    let expected = |i| Some(value(1 + i / 6 % 2 * 20 + i / 3 % 2 * 5 + i % 3));
+    run(prelude, &[("box[i / 6 % 2][i / 3 % 2][i % 3]", expected)]);
+}
+
+#[test]
 fn sub_groups() {
     let cases: &[Case] = &[
         ("get_sub_group_size()", |i| Some(sub_group(i).len() as u64)),
