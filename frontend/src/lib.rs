@@ -26,6 +26,7 @@ pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version};
 pub use parse::{MAX_ALTERNATIVES, MAX_NESTING};
 pub use preprocess::Header;
 use preprocess::Preprocessed;
+use token::Token;
 
 /// What a compilation makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +57,19 @@ pub fn compile(
     let input = preprocess::preprocess(source, options, headers, &mut diagnostics);
     let module = translate(&input, options, unit, &mut diagnostics);
     Compilation { module, log: diagnostics.render(&input.sources, &input.symbols) }
+}
+
+/// What the parser would read of `source`, with the tokens of each line on a line.
+pub fn preprocessed(source: &[u8], options: &Options, headers: &[Header<'_>]) -> String {
+    let mut diagnostics = Diagnostics::new(options.warnings);
+    let Preprocessed { tokens, sources, symbols, .. } =
+        preprocess::preprocess(source, options, headers, &mut diagnostics);
+    let line = |token: &Token| sources.position(token.span).map(|at| (at.file, at.line));
+    let written = &tokens[..tokens.len() - 1];
+    let spell = |line: &[Token]| {
+        line.iter().map(|token| token.text(&symbols)).collect::<Vec<_>>().join(" ") + "\n"
+    };
+    written.chunk_by(|a, b| line(a) == line(b)).map(spell).collect()
 }
 
 fn translate(

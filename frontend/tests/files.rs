@@ -74,6 +74,15 @@ fn diagnostics() {
     }
 }
 
+#[test]
+fn preprocessed_text_keeps_its_lines() {
+    let source = b"#define TWICE(x) x + x\nint a = TWICE(1);\n\n// Gone.\nint b;";
+    assert_eq!(
+        gantry_frontend::preprocessed(source, &Options::default(), &[]),
+        "int a = 1 + 1 ;\nint b ;\n"
+    );
+}
+
 /// The programs that the driver's own tests run.
 #[test]
 fn executed_programs_are_valid() {

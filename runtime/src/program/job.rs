@@ -89,12 +89,14 @@ fn compile(
     goal: BinaryType,
     log: &mut String,
 ) -> Option<Module> {
+    let headers: Vec<_> =
+        headers.iter().map(|header| Header { name: &header.name, text: &header.text }).collect();
     let dump = Dump::new("program");
     if let Some(dump) = &dump {
         dump.write("source.cl", text);
+        let preprocessed = gantry_frontend::preprocessed(text, options, &headers);
+        dump.write("preprocessed.cl", preprocessed.as_bytes());
     }
-    let headers: Vec<_> =
-        headers.iter().map(|header| Header { name: &header.name, text: &header.text }).collect();
     let unit = if goal == BinaryType::Executable { Unit::Program } else { Unit::Object };
     let compilation = gantry_frontend::compile(text, options, &headers, unit);
     *log = compilation.log;
