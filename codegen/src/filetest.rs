@@ -3,16 +3,23 @@
 //! A file is IR text (`.ir`), or OpenCL C (`.cl`) of which the first kernel is read. Its `RUN:` line
 //! lists rows of [`STEPS`]: assumptions, and passes. The verifier runs after each, and the text of
 //! the result is matched against the file's `check:`, `nextln:` and `not:` lines by `filecheck`.
+//!
+//! The files under `tests/kernels` go through the whole pipeline for AVX2. Their `RUN:` line
+//! describes a launch, and what is matched is the IR just before it is lowered.
 
+use std::cell::RefCell;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use gantry_frontend::{Options, Unit};
 use gantry_ir::{Function, Module, Query, verify};
 
+use crate::abi::NdRange;
 use crate::facts::Facts;
 use crate::opt::{self, Context};
-use crate::{Library, LinkSettings, Program, Target};
+use crate::{
+    Kernel, LaunchView, Library, LinkSettings, Program, Specialization, Style, Target, Tier,
+};
 
 struct Subject {
     module: Module,
@@ -72,50 +79,100 @@ const STEPS: &[(&str, Step)] = &[
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
-fn read_kernel(source: &str) -> Outcome<Module> {
+fn link(source: &str) -> Outcome<Program> {
     static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
     let options = Options::parse("-cl-std=CL3.0")?;
     let compiled = gantry_frontend::compile(source.as_bytes(), &options, &[], Unit::Program);
     let words = compiled.module.ok_or(compiled.log)?;
     let target = Target { fma: true, avx2: true };
     let settings = LinkSettings { library: &LIBRARY, target, fast_math: false };
-    Ok(Program::link(&[words.into()], settings)?.translate(0)?)
+    Ok(Program::link(&[words.into()], settings)?)
 }
 
-fn run(path: &Path) -> Outcome<()> {
-    let text = std::fs::read_to_string(path)?;
-    let is_source = path.extension().is_some_and(|extension| extension == "cl");
-    let module = if is_source { read_kernel(&text)? } else { text.parse()? };
-    let mut subject = Subject { module, facts: Facts::default() };
-    verify(&subject.module)?;
+/// The words of the `RUN:` line, each with its numbers.
+fn run_line(text: &str) -> Outcome<Vec<(&str, Vec<usize>)>> {
     let words =
         text.lines().find_map(|line| line.strip_prefix("// RUN:")).ok_or("no `RUN:` line")?;
-    for word in words.split_whitespace() {
-        let (name, numbers) = word.split_once('=').unwrap_or((word, ""));
-        let numbers: Vec<_> =
-            numbers.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?;
+    let parse = |word| {
+        let (name, numbers) = str::split_once(word, '=').unwrap_or((word, ""));
+        Ok((name, numbers.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?))
+    };
+    words.split_whitespace().map(parse).collect()
+}
+
+fn run_passes(path: &Path, text: &str) -> Outcome<String> {
+    let is_source = path.extension().is_some_and(|extension| extension == "cl");
+    let module = if is_source { link(text)?.translate(0)? } else { text.parse()? };
+    let mut subject = Subject { module, facts: Facts::default() };
+    verify(&subject.module)?;
+    for (name, numbers) in run_line(text)? {
         let (_, step) =
             STEPS.iter().find(|row| row.0 == name).ok_or(format!("no step `{name}`"))?;
         step(&mut subject, &numbers);
         verify(&subject.module)
             .map_err(|why| format!("after {name}: {why}\n{}", subject.module))?;
     }
-    let checker = filecheck::CheckerBuilder::new().text(&text)?.finish();
-    if checker.is_empty() {
-        return Err("it expects nothing".into());
-    }
-    let (passed, why) = checker.explain(&subject.module.to_string(), filecheck::NO_VARIABLES)?;
-    if passed { Ok(()) } else { Err(why.into()) }
+    Ok(subject.module.to_string())
 }
 
-#[test]
-fn files() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
-    let entries = std::fs::read_dir(folder).unwrap();
+/// The words are `global`, `local`, `registers` per value, `aliased` if all buffers are one, and
+/// `ints`, the value of every scalar, if they are to be known.
+fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
+    let (program, words) = (link(text)?, run_line(text)?);
+    let word = |name| words.iter().find(|word| word.0 == name).map(|word| &word.1[..]);
+    let sizes =
+        |name| [0, 1, 2].map(|dim| word(name).and_then(|n| n.get(dim)).map_or(1, |&n| n as u64));
+    let dimensions = word("global").ok_or("no global size")?.len() as u32;
+    let range = NdRange::new(dimensions, [0; 3], sizes("global"), sizes("local"));
+
+    let (kernel, info) = (Kernel::new(&program, 0)?, &program.kernels()[0]);
+    let place =
+        |index| if word("aliased").is_some() { 0..1 << 20 } else { index << 20..(index + 1) << 20 };
+    let extents: Vec<_> = (0..info.arguments.len()).map(place).collect();
+    let specialize = |value: usize, earlier: &[Specialization]| {
+        let arguments = (value as u32).to_le_bytes().repeat(info.block_bytes.div_ceil(4) as usize);
+        let launch = LaunchView { range: &range, arguments: &arguments, extents: &extents };
+        kernel.specialize(Tier::Avx2, launch, earlier)
+    };
+    let mut assumed = match word("ints") {
+        Some(value) => specialize(value[0], &[]),
+        None => specialize(1, &[specialize(2, &[])]),
+    };
+    assumed.style = word("registers").map_or(Style::Estimated, |n| Style::Registers(n[0] as u8));
+
+    let stages = RefCell::new(Vec::new());
+    let observer =
+        |stage: &str, ir: &str| stages.borrow_mut().push((stage == "lower", ir.to_owned()));
+    kernel.compile(&assumed, Some(&observer))?;
+    let before_lowering = stages.into_inner().into_iter().take_while(|stage| !stage.0).last();
+    Ok(before_lowering.ok_or("no stage was shown")?.1)
+}
+
+fn check_folder(folder: &str, run: fn(&Path, &str) -> Outcome<String>) {
+    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     assert!(!paths.is_empty());
-    let fault = |path: &PathBuf| run(path).err().map(|why| format!("{}: {why}", path.display()));
+    let check = |path: &Path| -> Outcome<()> {
+        let text = std::fs::read_to_string(path)?;
+        let checker = filecheck::CheckerBuilder::new().text(&text)?.finish();
+        if checker.is_empty() {
+            return Err("it expects nothing".into());
+        }
+        let (passed, why) = checker.explain(&run(path, &text)?, filecheck::NO_VARIABLES)?;
+        if passed { Ok(()) } else { Err(why.into()) }
+    };
+    let fault = |path: &PathBuf| check(path).err().map(|why| format!("{}: {why}", path.display()));
     let faults: Vec<String> = paths.iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn passes() {
+    check_folder("tests/files", run_passes);
+}
+
+#[test]
+fn kernels() {
+    check_folder("tests/kernels", run_pipeline);
 }

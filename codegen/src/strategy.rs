@@ -4,7 +4,7 @@ use gantry_ir::{Cast, EntitySet, FuncId, Function, Module, Op, Query, Space};
 
 use crate::divergence::{self, Divergence, Shape};
 use crate::vectorize::{Estimate, Extent, FEWEST_LANES};
-use crate::workgroup::{self, Axes};
+use crate::workgroup::Axes;
 use crate::{ArgumentKind, Kernel, Specialization, Style};
 
 /// A kernel that fills the registers with its own vectors is best left one item at a time.
@@ -79,13 +79,11 @@ pub fn reaches_only_arguments(function: &Function, kernel: &Kernel) -> bool {
     };
     let may_be_global =
         |value| !matches!(function.ty(value).space(), None | Some(Space::Local | Space::Private));
-    workgroup::insts(function).filter(|&value| may_be_global(value)).all(|value| {
-        match function.op(value) {
-            Op::Argument(offset) => is_object(offset),
-            Op::Convert(Cast::Bitcast) => function.ty(function.args(value)[0]).is_ptr(),
-            Op::Load(_) | Op::Call(_) | Op::CallIndirect => false,
-            _ => true,
-        }
+    function.insts().filter(|&value| may_be_global(value)).all(|value| match function.op(value) {
+        Op::Argument(offset) => is_object(offset),
+        Op::Convert(Cast::Bitcast) => function.ty(function.args(value)[0]).is_ptr(),
+        Op::Load(_) | Op::Call(_) | Op::CallIndirect => false,
+        _ => true,
     })
 }
 
@@ -139,7 +137,7 @@ pub fn pure_functions(module: &Module) -> EntitySet<FuncId> {
             matches!(function.ty(pointer).space(), Some(Space::Private | Space::Constant))
         };
         function.params().iter().all(|&param| !function.ty(param).is_ptr())
-            && workgroup::insts(function).all(|value| match function.op(value) {
+            && function.insts().all(|value| match function.op(value) {
                 Op::Load(_) | Op::Store(_) => is_own(function.args(value)[0]),
                 op => op.is_pure(),
             })

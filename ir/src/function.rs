@@ -1,13 +1,13 @@
 //! Functions: arenas of values, blocks and slots, and the edits that every pass needs.
 //!
 //! Arenas only grow. A value that no block lists is dead, and so is a block that the entry does
-//! not reach; passes walk the [`Cfg`](crate::Cfg) and never meet either.
+//! not reach; passes walk the [`Cfg`] and never meet either.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Op, Type, Wrap};
+use crate::{Cfg, Op, Type, Wrap};
 
 /// An instruction, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -255,6 +255,12 @@ impl Function {
 
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
         self.blocks[block].terminator.edges().iter().map(|edge| edge.block)
+    }
+
+    /// The instructions that may run, definitions before uses.
+    pub fn insts(&self) -> impl Iterator<Item = Value> {
+        let blocks = Cfg::new(self).order().to_vec().into_iter();
+        blocks.flat_map(|block| self.blocks[block].insts.iter().copied())
     }
 
     /// Makes `value` stand for `with`. The pass ends with [`Self::forward_copies`].

@@ -24,6 +24,8 @@ mod plan;
 mod records;
 mod serial;
 mod solve;
+mod spin;
+mod split;
 mod values;
 
 use gantry_ir::{Builder, EntitySet, Function, SecondaryMap, Value};
@@ -79,6 +81,10 @@ impl Body {
     fn new(mut function: Function, rows: bool) -> Self {
         divergence::prepare(&mut function);
         let mut divergence = analyse(&function, rows);
+        if split::split_exit_tests(&mut function, &divergence) {
+            divergence::prepare(&mut function);
+            divergence = analyse(&function, rows);
+        }
         if coalesce::merge_neighbours(&mut function, &divergence) {
             divergence = analyse(&function, rows);
         }

@@ -1,7 +1,8 @@
 //! Decides how a body runs: one item at a time or in lanes, in how many, and in which versions.
 
-use gantry_ir::{AtomicOp, Function, Op};
+use gantry_ir::Function;
 
+use super::spin::may_spin;
 use super::{Body, FEWEST_LANES, Guards, MAX_ROWS, Setting};
 use crate::Style;
 
@@ -54,7 +55,7 @@ impl Plan {
     pub fn new(function: &Function, request: &Request) -> Self {
         let only = |general| Self { bounds: Guards::bounds(function, false), fast: None, general };
         let general = || Body::new(function.clone(), false);
-        if ops(function).any(Op::is_convergent) {
+        if function.insts().any(|value| function.op(value).is_convergent()) {
             return only(Some((general(), request.sub_group)));
         }
         let register = request.setting.register_lanes;
@@ -146,24 +147,4 @@ impl Fast {
 /// The largest power of two that is at most `number`, or 1.
 fn floor_power(number: u32) -> u32 {
     1 << number.max(1).ilog2()
-}
-
-fn ops(function: &Function) -> impl Iterator<Item = Op> {
-    let blocks = gantry_ir::Cfg::new(function).order().to_vec().into_iter();
-    blocks.flat_map(|block| &function.blocks[block].insts).map(|&value| function.op(value))
-}
-
-/// Whether a loop may wait for another item. In lanes, that item could be waiting for the loop.
-fn may_spin(body: &Body) -> bool {
-    let (function, order) = (&body.function, &body.divergence.order);
-    let looping = order.blocks.iter().filter(|&&block| order.loops.depth(block) > 0);
-    let mut insts = looping.flat_map(|&block| &function.blocks[block].insts);
-    insts.any(|&value| match function.op(value) {
-        Op::Load(access) => access.volatile,
-        Op::Atomic(AtomicOp::Add | AtomicOp::Sub) => {
-            function.bits(function.args(value)[1]) == Some(0)
-        }
-        Op::Atomic(_) => body.used.contains(value),
-        _ => false,
-    })
 }

@@ -9,7 +9,7 @@ use gantry_ir::{
 };
 
 use super::lower::Packer;
-use super::{Rewritten, insts, rewrite};
+use super::{Rewritten, rewrite};
 
 /// Where things are in a function's frame.
 #[derive(Clone, Default)]
@@ -32,7 +32,7 @@ impl Frames {
             let params = function.params().iter().map(|&param| field(function.ty(param))).collect();
             let result = field(function.result);
             let mut slots = vec![None; function.slots.len()];
-            for value in insts(function) {
+            for value in function.insts() {
                 if let Op::SlotAddr(slot) = function.op(value) {
                     let data = &function.slots[slot];
                     slots[slot.as_u32() as usize]
@@ -57,7 +57,7 @@ impl Frames {
                 return bytes;
             }
             let function = &module.functions[id];
-            let callees = insts(function).filter_map(|value| match function.op(value) {
+            let callees = function.insts().filter_map(|value| match function.op(value) {
                 Op::Call(callee) => Some(total(frames, module, callee, known)),
                 _ => None,
             });

@@ -13,7 +13,7 @@ use gantry_ir::{
 use rustc_hash::FxHashMap;
 
 use super::calls::Frames;
-use super::{Rewritten, insts, rewrite};
+use super::{Rewritten, rewrite};
 use crate::abi::{Launch, MAX_ALIGN, NdRange};
 use crate::code::Span;
 
@@ -79,7 +79,8 @@ pub fn lower(module: &mut Module) -> Memory {
 
 fn lay_out(module: &Module, frame_bytes: u64) -> (SecondaryMap<Global, u64>, Memory) {
     let entry = module.entry();
-    let mut used: Vec<Global> = insts(entry)
+    let mut used: Vec<Global> = entry
+        .insts()
         .filter_map(|value| match entry.op(value) {
             Op::GlobalAddr(global) if module.globals[global].home == Home::Group => Some(global),
             _ => None,

@@ -58,7 +58,7 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
     let mut kernel = std::mem::replace(module.entry_mut(), Function::new("", &[], Type::VOID));
     let mut objects = Objects(&mut module.globals);
     ids::bind(&mut kernel, config);
-    let has_barriers = insts(&kernel).any(|value| kernel.op(value) == Op::Barrier);
+    let has_barriers = kernel.insts().any(|value| kernel.op(value) == Op::Barrier);
     let most_items = private::place(&mut kernel, &mut objects, config, has_barriers);
 
     let name = kernel.name.clone();
@@ -98,12 +98,6 @@ impl Objects<'_> {
 
 fn address_of(b: &mut Builder, object: Global) -> Value {
     b.emit(Op::GlobalAddr(object), Type::ptr(Space::Private), &[])
-}
-
-/// The instructions that may run, definitions before uses.
-pub(crate) fn insts(function: &Function) -> impl Iterator<Item = Value> {
-    let blocks = Cfg::new(function).order().to_vec().into_iter();
-    blocks.flat_map(|block| function.blocks[block].insts.iter().copied())
 }
 
 /// Passes every instruction to `rewrite`, which either keeps it or emits what replaces it.

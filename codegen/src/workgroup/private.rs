@@ -8,7 +8,7 @@ use gantry_ir::{
     BinOp, Builder, Cast, Cfg, Function, Op, Scalar, SecondaryMap, Slot, Type, Value, Wrap,
 };
 
-use super::{Config, Objects, Rewritten, address_of, insts, rewrite};
+use super::{Config, Objects, Rewritten, address_of, rewrite};
 use crate::Style;
 use crate::vectorize::ITEM;
 
@@ -91,7 +91,7 @@ pub(super) fn place(
 
 fn derive(kernel: &Function) -> SecondaryMap<Value, Option<Derived>> {
     let mut derived = SecondaryMap::<Value, Option<Derived>>::new();
-    for value in insts(kernel) {
+    for value in kernel.insts() {
         derived[value] = match (kernel.op(value), kernel.args(value)) {
             (Op::SlotAddr(slot), _) => Some(Derived { slot, aligned: u32::MAX }),
             (Op::PtrAdd, &[base, offset]) => derived[base].map(|base| Derived {
