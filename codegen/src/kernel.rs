@@ -7,6 +7,7 @@ use gantry_ir::{Cfg, Function, Module, Op, Query};
 use crate::abi::NdRange;
 use crate::partition::Partition;
 use crate::specialize::Subject;
+use crate::vectorize::watches_memory;
 use crate::workgroup::Traits;
 use crate::{
     ArgumentKind, Code, KernelInfo, LaunchView, Program, Result, Specialization, Target, Tier,
@@ -25,6 +26,7 @@ pub struct Kernel {
     pub(crate) traits: Traits,
     pub(crate) target: Target,
     has_loops: bool,
+    watches_memory: bool,
     /// The integer arguments, and the sizes of the images.
     scalars: Vec<Range<u32>>,
 }
@@ -38,6 +40,10 @@ impl Kernel {
         Ok(Self {
             traits: Traits::of(&module),
             has_loops: module.functions.values().any(has_cycle),
+            watches_memory: module
+                .functions
+                .values()
+                .any(|f| f.insts().any(|v| watches_memory(f, v))),
             scalars: integer_arguments(&module, &info),
             target: program.target(),
             module,
@@ -48,6 +54,11 @@ impl Kernel {
     /// Whether a work-item's cost has no bound that is known before it runs.
     pub fn has_loops(&self) -> bool {
         self.has_loops
+    }
+
+    /// Whether a work-item may wait for one in another group, as in a scan that looks back.
+    pub fn may_wait(&self) -> bool {
+        self.has_loops && self.watches_memory
     }
 
     /// Into how many independent parts a launch is divided.

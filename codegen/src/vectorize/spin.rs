@@ -5,16 +5,21 @@ use gantry_ir::{AtomicOp, Block, Cast, Cond, Function, Op, Terminator, Value};
 
 use super::Body;
 
-pub(super) fn may_spin(body: &Body) -> bool {
-    let (function, loops) = (&body.function, &body.divergence.order.loops);
-    let watches = |&value: &Value| match function.op(value) {
+/// Whether an instruction is a way of seeing what another item has written meanwhile.
+pub fn watches_memory(function: &Function, value: Value) -> bool {
+    match function.op(value) {
         Op::Load(access) => access.volatile,
         Op::Atomic(AtomicOp::Add | AtomicOp::Sub) => {
             function.bits(function.args(value)[1]) == Some(0)
         }
-        Op::Atomic(_) => body.used.contains(value),
+        Op::Atomic(op) => op != AtomicOp::Store,
         _ => false,
-    };
+    }
+}
+
+pub(super) fn may_spin(body: &Body) -> bool {
+    let (function, loops) = (&body.function, &body.divergence.order.loops);
+    let watches = |&value: &Value| watches_memory(function, value) && body.used.contains(value);
     body.divergence.order.blocks.iter().any(|&block| {
         let Some(id) = loops.innermost(block) else { return false };
         let blocks = &loops[id].blocks;

@@ -64,6 +64,12 @@ pub fn block_signals() {
     }
 }
 
+/// The number of the CPU that the caller ran on a moment ago, or 0 if the system will not say.
+pub fn current_cpu() -> usize {
+    // SAFETY: the call has no arguments and touches no memory of ours.
+    usize::try_from(unsafe { libc::sched_getcpu() }).unwrap_or(0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ mod float_mode;
 mod fork;
 pub mod machine;
 
-pub use cpus::{Cpus, block_signals};
+pub use cpus::{Cpus, block_signals, current_cpu};
 pub use float_mode::FloatMode;
 pub use fork::PerProcess;
 

@@ -230,6 +230,11 @@ impl Work for Launch {
         Ok(())
     }
 
+    fn never_waits(&self) -> bool {
+        // Printed lines are easier to read in the order of the groups.
+        !self.variant.may_wait && !self.binding.info().uses_printf
+    }
+
     fn finish(&self) -> Result<()> {
         if self.binding.info().uses_printf {
             printf::flush();

@@ -1,12 +1,14 @@
 //! A command that is free to run, and how threads divide its parts among them.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use smallvec::SmallVec;
+
 use super::{Event, Place, Plan, Work};
-use crate::Error;
 use crate::error::catch_panic;
+use crate::{Error, host};
 
 /// Each thread that takes part holds an `Arc` of the task. The last one to let go finishes it.
 pub(super) struct Task {
@@ -15,15 +17,34 @@ pub(super) struct Task {
     plan: Plan,
     /// How many threads can usefully take part.
     width: usize,
-    /// The first part that nobody has claimed.
-    next: AtomicU64,
+    stretches: SmallVec<[Stretch; 2]>,
+    has_started: AtomicBool,
     failure: OnceLock<Error>,
+}
+
+/// Consecutive parts, which are claimed in order.
+struct Stretch {
+    /// The first that nobody has claimed.
+    next: AtomicU64,
+    end: u64,
 }
 
 impl Task {
     pub fn new(event: Arc<Event>, work: Box<dyn Work>, plan: Plan, threads: usize) -> Arc<Self> {
         let width = plan.threads().min(threads as u64) as usize;
-        Arc::new(Self { event, work, plan, width, next: 0.into(), failure: OnceLock::new() })
+        let count = if width > 1 && work.never_waits() { width as u64 } else { 1 };
+        let boundary = |index| if index == count { plan.parts } else { plan.parts / count * index };
+        let stretch = |index| Stretch { next: boundary(index).into(), end: boundary(index + 1) };
+        let stretches = (0..count).map(stretch).collect();
+        Arc::new(Self {
+            event,
+            work,
+            plan,
+            width,
+            stretches,
+            has_started: false.into(),
+            failure: OnceLock::new(),
+        })
     }
 
     pub fn width(&self) -> usize {
@@ -35,29 +56,33 @@ impl Task {
         self.plan.place != Place::Worker && awaited.implies(&self.event)
     }
 
-    /// Runs parts until none is left to claim.
+    /// Runs parts until none is left to claim. It starts with the stretch of its own CPU, whose
+    /// cache may still hold those parts' data from the launch before.
     pub fn take_part(&self) {
-        while let Some(parts) = self.claim() {
-            if parts.start == 0 {
-                self.event.start();
-            }
-            if let Err(error) = catch_panic(|| self.work.run(parts)) {
-                _ = self.failure.set(error);
-                self.next.store(self.plan.parts, Relaxed);
+        let count = self.stretches.len();
+        let home = if count > 1 { host::current_cpu() } else { 0 };
+        for stretch in (home..home + count).map(|index| &self.stretches[index % count]) {
+            while let Some(parts) = self.claim(stretch).filter(|_| self.failure.get().is_none()) {
+                if !self.has_started.load(Relaxed) && !self.has_started.swap(true, Relaxed) {
+                    self.event.start();
+                }
+                if let Err(error) = catch_panic(|| self.work.run(parts)) {
+                    _ = self.failure.set(error);
+                }
             }
         }
     }
 
     /// Claims the next run of parts. Runs are long at first, which keeps memory accesses in order
     /// and the counter quiet, and short at the end, so that all threads finish together.
-    fn claim(&self) -> Option<Range<u64>> {
-        let Plan { parts, grain, .. } = self.plan;
-        let share = if self.width == 1 { 1 } else { 3 * self.width as u64 };
-        let end =
-            |start: u64| start + ((parts - start) / share).max(grain.max(1)).min(parts - start);
-        let start =
-            self.next.fetch_update(Relaxed, Relaxed, |s| (s < parts).then(|| end(s))).ok()?;
-        Some(start..end(start))
+    fn claim(&self, &Stretch { ref next, end }: &Stretch) -> Option<Range<u64>> {
+        let share =
+            if self.width == 1 { 1 } else { 3 * (self.width / self.stretches.len()) as u64 };
+        let after = |start: u64| {
+            start + ((end - start) / share).max(self.plan.grain.max(1)).min(end - start)
+        };
+        let start = next.fetch_update(Relaxed, Relaxed, |s| (s < end).then(|| after(s))).ok()?;
+        Some(start..after(start))
     }
 
     pub fn leave(self: Arc<Self>) {

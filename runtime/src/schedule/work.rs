@@ -17,6 +17,11 @@ pub trait Work: Send + Sync {
     /// once. After an error the remaining parts are skipped.
     fn run(&self, parts: Range<u64>) -> Result<()>;
 
+    /// Whether no part can be waiting for an earlier one, so that they may start in any order.
+    fn never_waits(&self) -> bool {
+        true
+    }
+
     /// Called once, after all parts have been run.
     fn finish(&self) -> Result<()> {
         Ok(())

@@ -52,6 +52,7 @@ pub struct Variant {
     contest: Contest,
     specialization: Specialization,
     has_loops: bool,
+    pub may_wait: bool,
     /// Nanoseconds that this code may still run before it is replaced, if it ever is.
     allowance: Option<AtomicU64>,
     /// Picoseconds for a work-item on one thread, lately.
@@ -94,6 +95,7 @@ impl Variants {
             contest: Contest::new(code, is_contested.then_some(compile_time)),
             specialization,
             has_loops: kernel.has_loops(),
+            may_wait: kernel.may_wait(),
             allowance: is_provisional.then(|| (TUNING_COST * compile_time).into()),
             item_cost: PRESUMED_ITEM_COST.into(),
         });
