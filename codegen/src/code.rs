@@ -28,11 +28,14 @@ pub struct Scratch(Option<MmapMut>);
 impl Scratch {
     /// Less than this is never mapped, and so is rarely mapped again. Only touched pages count.
     const LEAST: usize = 1 << 20;
+    /// More than this beyond what a launch needs is given back.
+    const MOST_SPARE: usize = 64 << 20;
 
     /// At least `bytes`, aligned and with a margin at both ends.
     fn reserve(&mut self, bytes: u64) -> Result<*mut u8> {
         let needed = usize::try_from(bytes).unwrap_or(usize::MAX).saturating_add(2 * STRAY_BYTES);
-        let pages = match self.0.take().filter(|pages| pages.len() >= needed) {
+        let fits = |pages: &MmapMut| pages.len().checked_sub(needed).is_some_and(|spare| spare <= Self::MOST_SPARE);
+        let pages = match self.0.take().filter(fits) {
             Some(pages) => pages,
             None => MmapOptions::new().len(needed.max(Self::LEAST)).map_anon().map_err(|why| {
                 Error::Resources(format!(
