@@ -8,7 +8,8 @@ use crate::case::{Case, Row};
 use crate::operands::Operands::*;
 
 macro_rules! cases {
-    ($($expression:literal, $operands:expr, $reference:expr $(, $field:ident = $value:expr)*;)*) => {
+    ($($expression:literal, $operands:expr, $reference:expr
+        $(, $field:ident = $value:expr)*;)*) => {
         &[$(Case {
             $($field: $value,)*
             ..Case {
