@@ -25,6 +25,7 @@ PATHS = (
 REPORTED = ("out", "twin", "totals")
 WORDS = 8192
 TIME_LIMIT = 60
+REPORT_EVERY = 25
 PLAIN_C = ("cc", "-w", "-fsigned-char", "-fno-strict-aliasing", "-ffp-contract=off")
 
 
@@ -136,11 +137,13 @@ def main() -> int:
         "--failures", type=Path, default=Path("target/differential"), help="where to write them"
     )
     options = parser.parse_args()
+    agreed = 0
     with TemporaryDirectory() as folder:
         lab = Lab(Path(folder))
-        seeds = range(options.seed, options.seed + options.count)
-        agreed = sum(check(lab, seed, options) for seed in seeds)
-    print(f"{agreed} of {options.count} kernels agree with plain C on every path")
+        for done in range(1, options.count + 1):
+            agreed += check(lab, options.seed + done - 1, options)
+            if done % REPORT_EVERY == 0 or done == options.count:
+                print(f"{agreed} of {done} kernels agree with plain C on every path", flush=True)
     return int(agreed < options.count)
 
 

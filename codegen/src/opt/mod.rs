@@ -25,6 +25,8 @@ mod schedule;
 mod simplify;
 mod simplify_cfg;
 mod sink;
+#[cfg(test)]
+mod tests;
 mod tighten;
 
 pub use addresses::canonicalize_addresses;
