@@ -178,7 +178,7 @@ impl Specialization {
 
     pub(crate) fn facts(&self, info: &KernelInfo) -> Facts {
         let mut facts = Facts::default();
-        let mut bound = |query, least, most| drop(facts.queries.insert(query, least..=most));
+        let mut bound = |query, least, most| _ = facts.queries.insert(query, least..=most);
         let exactly_or = |known: Option<u64>, least, most| known.map_or((least, most), |n| (n, n));
         let (least, most) = exactly_or(self.work_dim, 1, 3);
         bound(Query::WorkDim, least, most);

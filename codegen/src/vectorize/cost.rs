@@ -50,7 +50,7 @@ impl Estimate<'_> {
                 let loads =
                     self.insts(block).filter(|&v| matches!(self.function.op(v), Op::Load(_)));
                 let shapes = loads.map(|load| self.divergence.shape(load));
-                shapes.filter(|s| !s.is_flat() && !(shared && s.per_row)).count() as u64
+                shapes.filter(|s| !(s.is_flat() || shared && s.per_row)).count() as u64
             })
         };
         100 * count(true) / count(false).max(1)
