@@ -34,7 +34,9 @@ impl Scratch {
     /// At least `bytes`, aligned and with a margin at both ends.
     fn reserve(&mut self, bytes: u64) -> Result<*mut u8> {
         let needed = usize::try_from(bytes).unwrap_or(usize::MAX).saturating_add(2 * STRAY_BYTES);
-        let fits = |pages: &MmapMut| pages.len().checked_sub(needed).is_some_and(|spare| spare <= Self::MOST_SPARE);
+        let fits = |pages: &MmapMut| {
+            pages.len().checked_sub(needed).is_some_and(|spare| spare <= Self::MOST_SPARE)
+        };
         let pages = match self.0.take().filter(fits) {
             Some(pages) => pages,
             None => MmapOptions::new().len(needed.max(Self::LEAST)).map_anon().map_err(|why| {

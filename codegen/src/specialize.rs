@@ -130,7 +130,7 @@ impl Specialization {
             tier,
             style: Style::Estimated,
             work_dim: Some(range.work_dim)
-                .filter(|&dims| is_tuned && earlier.iter().all(|o| o.work_dim == Some(dims))),
+                .filter(|&dims| earlier.iter().all(|o| o.work_dim == Some(dims))),
             global_size,
             local_size,
             zero_offset: always(|other| other.zero_offset) && range.global_offset == [0; 3],

@@ -75,6 +75,8 @@ fn clif_block(block: Block) -> clif::Block {
     clif::Block::new(block.index())
 }
 
+type Edge = (clif::Block, SmallVec<[clif::BlockArg; 8]>);
+
 struct Translator<'f> {
     source: &'f Function,
     cursor: FuncCursor<'f>,
@@ -101,22 +103,35 @@ impl Translator<'_> {
         }
         match data.terminator {
             Terminator::Jump(to, ref args) => {
-                let params =
-                    self.source.blocks[to].params.iter().map(|&param| self.source[param].ty);
-                let arg = |(&arg, ty)| self.get(clif_type(ty), arg).into();
-                let args: SmallVec<[clif::BlockArg; 8]> =
-                    args.iter().zip(params).map(arg).collect();
-                self.cursor.ins().jump(clif_block(to), &args)
+                let (to, args) = self.edge(to, args);
+                self.cursor.ins().jump(to, &args)
             }
-            Terminator::Branch(condition, [yes, no]) => {
+            Terminator::Branch(condition, targets) => {
                 let condition = self.raw(condition);
-                self.cursor.ins().brif(condition, clif_block(yes), &[], clif_block(no), &[])
+                let [yes, no] = targets.map(|target| self.past_edge_block(target));
+                self.cursor.ins().brif(condition, yes.0, &yes.1, no.0, &no.1)
             }
             Terminator::Return(value) => {
                 let value = value.map(|value| self.scalar(value));
                 self.cursor.ins().return_(value.as_slice())
             }
         };
+    }
+
+    fn edge(&mut self, to: Block, args: &[Value]) -> Edge {
+        let params = self.source.blocks[to].params.iter().map(|&param| self.source[param].ty);
+        let arg = |(&arg, ty)| self.get(clif_type(ty), arg).into();
+        (clif_block(to), args.iter().zip(params).map(arg).collect())
+    }
+
+    /// Cranelift splits edges itself, and keeps the new block beside the branch. One of ours on a
+    /// back edge would go after all that follows the loop, keeping its counters live up to there.
+    fn past_edge_block(&mut self, block: Block) -> Edge {
+        let data = &self.source.blocks[block];
+        match data.terminator {
+            Terminator::Jump(to, ref args) if data.insts.is_empty() => self.edge(to, args),
+            _ => self.edge(block, &[]),
+        }
     }
 
     /// `value` in whatever type it has. The result of a scalar comparison is an `i8`.

@@ -101,6 +101,7 @@ pub(super) fn extract(
             outline,
             arrays: &arrays,
             present,
+            current: outline.blocks[0],
             blocks: FxHashMap::default(),
             values: FxHashMap::default(),
             variables: FxHashMap::default(),
@@ -152,6 +153,8 @@ struct Copier<'a> {
     arrays: &'a [Global],
     /// The flags of the items that have not returned.
     present: Option<Global>,
+    /// The kernel's block that is being copied.
+    current: Block,
     blocks: FxHashMap<Block, Block>,
     values: FxHashMap<Value, Value>,
     /// For values that come in across the cut and, in a loop, are also defined here again.
@@ -197,9 +200,9 @@ impl Copier<'_> {
     /// Makes the values that cross the region's cut available. Gives the cells among them.
     fn receive(&mut self) -> Vec<Cell> {
         let cut = self.outline.blocks[0];
-        let crossing = &self.state.crossings[cut];
+        let kept = &self.state.kept[cut];
         let mut reads = Vec::new();
-        for &(value, place) in &crossing.kept {
+        for &(value, place) in kept {
             let ty = self.kernel.ty(value);
             let copy = match place {
                 Place::Array(array) => self.load_element(self.arrays[array], ty),
@@ -211,10 +214,7 @@ impl Copier<'_> {
             };
             self.values.insert(value, copy);
         }
-        for &value in &crossing.recomputed {
-            self.copy_inst(value);
-        }
-        for &value in crossing.kept.iter().map(|(value, _)| value).chain(&crossing.recomputed) {
+        for &(value, _) in kept {
             if self.is_defined_here(value) && !self.kernel.blocks[cut].params.contains(&value) {
                 let variable = self.b.variable(self.kernel.ty(value));
                 self.b.write(variable, self.values[&value]);
@@ -230,7 +230,7 @@ impl Copier<'_> {
 
     fn copy_block(&mut self, block: Block, divergence: &Divergence) {
         let data = &self.kernel.blocks[block];
-        self.b.block = self.blocks[&block];
+        (self.current, self.b.block) = (block, self.blocks[&block]);
         self.b.function.blocks[self.b.block].unroll = data.unroll;
         for &param in data.params.iter().filter(|_| block != self.outline.blocks[0]) {
             let copy = self.b.function.add_param(self.b.block, self.kernel.ty(param));
@@ -238,7 +238,8 @@ impl Copier<'_> {
         }
         for &value in data.insts.iter().filter(|&&value| self.kernel.op(value) != Op::Barrier) {
             self.acts_alone |= self.kernel.op(value).effect() == Effect::Writes;
-            self.copy_inst(value);
+            let copy = self.copy_inst(value);
+            self.set(value, copy);
         }
         match &data.terminator {
             Terminator::Jump(edge) => {
@@ -261,13 +262,12 @@ impl Copier<'_> {
         }
     }
 
-    fn copy_inst(&mut self, value: Value) {
+    fn copy_inst(&mut self, value: Value) -> Value {
         let mut inst = self.kernel.values[value].clone();
         for arg in &mut inst.args {
             *arg = self.get(*arg);
         }
-        let copy = self.b.push(inst);
-        self.set(value, copy);
+        self.b.push(inst)
     }
 
     fn copy_edge(&mut self, edge: &Edge) -> Edge {
@@ -289,11 +289,11 @@ impl Copier<'_> {
 
     /// Stores what the region at the end of `edge` needs, unless it is in place already.
     fn hand_over(&mut self, edge: &Edge) {
-        let (crossings, cut) = (&self.state.crossings, self.outline.blocks[0]);
+        let (needs, cut) = (&self.state.kept, self.outline.blocks[0]);
         let params = self.kernel.blocks[edge.block].params.iter().copied();
         let args: FxHashMap<Value, Value> = params.zip(edge.args.iter().copied()).collect();
-        let received: FxHashMap<Value, Place> = crossings[cut].kept.iter().copied().collect();
-        for &(kept, place) in &crossings[edge.block].kept {
+        let received: FxHashMap<Value, Place> = needs[cut].iter().copied().collect();
+        for &(kept, place) in &needs[edge.block] {
             let value = args.get(&kept).copied().unwrap_or(kept);
             let is_unchanged =
                 received.get(&value) == Some(&place) && !self.variables.contains_key(&value);
@@ -311,6 +311,11 @@ impl Copier<'_> {
     fn get(&mut self, value: Value) -> Value {
         match (self.kernel.op(value), self.variables.get(&value)) {
             (op, _) if op.is_floating() => self.b.function.intern(op, self.kernel.ty(value)),
+            _ if self.state.cheap.contains(value)
+                && self.state.home[value] != Some(self.current) =>
+            {
+                self.copy_inst(value)
+            }
             (_, Some(&variable)) => self.b.read(variable),
             (_, None) => self.values[&value],
         }

@@ -8,7 +8,7 @@
 //! A load is never repeated: another item may have stored there since.
 
 use gantry_ir::{BinOp, Block, Cfg, EntitySet, Function, Op, SecondaryMap, Type, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::divergence::Divergence;
 
@@ -22,16 +22,11 @@ pub(super) enum Place {
     Array(usize),
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Crossing {
-    /// What a region that starts here needs, the block's parameters included.
-    pub kept: Vec<(Value, Place)>,
-    /// What it recomputes from that, operands first.
-    pub recomputed: Vec<Value>,
-}
-
 pub(super) struct State {
-    pub crossings: SecondaryMap<Block, Crossing>,
+    /// What the region that starts at each cut needs, the block's parameters included.
+    pub kept: SecondaryMap<Block, Vec<(Value, Place)>>,
+    /// The values that are recomputed in each block that uses them.
+    pub cheap: EntitySet<Value>,
     /// The element type of each array.
     pub arrays: Vec<Type>,
     /// The block that defines each value, but for those that are available everywhere.
@@ -47,54 +42,45 @@ impl State {
             let params = if block == kernel.entry { &[][..] } else { &data.params };
             params.iter().chain(&data.insts).for_each(|&value| home[value] = Some(block));
         }
-        let mut live = live_at_cuts(kernel, &cfg, cuts, &home);
         let cheap = cheap_values(kernel, &cfg, divergence);
+        let mut live = live_at_cuts(kernel, &cfg, cuts, &home, &cheap);
         let mut arrays = Arrays::new(kernel, &cfg);
 
-        let mut crossings = SecondaryMap::<Block, Crossing>::new();
+        let mut kept = SecondaryMap::<Block, Vec<_>>::new();
         for &cut in cfg.order()[1..].iter().filter(|&&block| cuts.contains(block)) {
-            let mut crossing = Crossing::default();
-            let (mut seen, mut kept) = (FxHashSet::default(), Vec::new());
-            let needed = std::mem::take(&mut live[cut]).into_iter();
-            let mut pending: Vec<(Value, bool)> = needed
-                .chain(kernel.blocks[cut].params.iter().copied())
-                .map(|v| (v, false))
-                .collect();
-            while let Some((value, operands_done)) = pending.pop() {
-                if operands_done {
-                    crossing.recomputed.push(value);
-                } else if home[value].is_none() || !seen.insert(value) {
-                } else if cheap.contains(value) {
-                    pending.push((value, true));
-                    pending.extend(kernel.args(value).iter().map(|&arg| (arg, false)));
-                } else if divergence.shape(value).is_uniform() {
-                    crossing.kept.push((value, Place::Cell));
-                } else {
-                    kept.push(value);
-                }
-            }
-            crossing.kept.extend(arrays.assign(kernel, kept));
-            crossings[cut] = crossing;
+            let needed = live[cut].drain(..).chain(kernel.blocks[cut].params.iter().copied());
+            let (uniform, varying): (Vec<_>, _) =
+                needed.partition(|&value| divergence.shape(value).is_uniform());
+            kept[cut].extend(uniform.into_iter().map(|value| (value, Place::Cell)));
+            kept[cut].extend(arrays.assign(kernel, varying));
         }
-        Self { crossings, arrays: arrays.types, home }
+        Self { kept, cheap, arrays: arrays.types, home }
     }
 }
 
-/// Walks back from each value's uses to its definition, and notes the cuts on the way.
+/// Walks back from each value's uses to its definition, and notes the cuts on the way. A use of
+/// a cheap value is a use of what it is recomputed from.
 fn live_at_cuts(
     kernel: &Function,
     cfg: &Cfg,
     cuts: &EntitySet<Block>,
     home: &SecondaryMap<Value, Option<Block>>,
+    cheap: &EntitySet<Value>,
 ) -> SecondaryMap<Block, Vec<Value>> {
     let mut uses = Vec::new();
     for &block in cfg.order() {
         let data = &kernel.blocks[block];
         let operands = data.insts.iter().flat_map(|&value| kernel.args(value)).copied();
-        let from_outside = |&used: &Value| home[used].is_some_and(|home| home != block);
-        uses.extend(
-            operands.chain(data.terminator.uses()).filter(from_outside).map(|v| (v, block)),
-        );
+        let mut pending: Vec<Value> = operands.chain(data.terminator.uses()).collect();
+        while let Some(used) = pending.pop() {
+            match home[used] {
+                Some(home) if home != block && cheap.contains(used) => {
+                    pending.extend(kernel.args(used))
+                }
+                Some(home) if home != block => uses.push((used, block)),
+                _ => {}
+            }
+        }
     }
     uses.sort_unstable();
 
