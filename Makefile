@@ -79,9 +79,9 @@ test-driver: test-packages build $(EXAMPLES)
 	grep -q 'Platform Name *Gantry' $(TARGET)/clinfo.txt && ! grep '<.*error' $(TARGET)/clinfo.txt
 	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
-	$(ON_GANTRY) conformance/stress/run sources refusals
+	$(ON_GANTRY) STRESS_PATIENCE=5 conformance/stress/run sources refusals
 	$(ON_GANTRY) python3 -m conformance.differential --count 200
-	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench"
+	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
 	for workload in $$($(TARGET)/bench/bench list | cut -f1); do \
 		$(ON_GANTRY) $(TARGET)/bench/bench first $$workload | grep -q '@status ok' || \
 		{ echo "the benchmark's $$workload does not verify"; exit 1; }; done
@@ -120,7 +120,7 @@ stress: test-packages build
 PEERS := $(TARGET)/peers
 
 bench: host-packages build $(PEERS)/pocl/ready $(PEERS)/intel-opencl-rt/ready
-	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench"
+	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
 	bench/compare --build $(TARGET)/bench $(BENCH_FLAGS) gantry=$(ICD) \
 		pocl=$(PEERS)/pocl/etc/OpenCL/vendors intel=$(PEERS)/intel-opencl-rt/etc/OpenCL/vendors
 

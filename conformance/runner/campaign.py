@@ -14,7 +14,7 @@ from .process import CrashError, Sandbox, TimeLimitError
 
 
 @dataclass(frozen=True)
-class Session:
+class Campaign:
     output: Path
     jobs: int
     seconds: float | None  # replaces each test's own time limit

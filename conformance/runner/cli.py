@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 
 from . import cases, clients, cts, piglit, report
+from .campaign import Campaign
 from .expectations import Expectations
 from .model import DEFAULT_TIER, SetupError, Test, matches
-from .session import Session
 
 CONFORMANCE = Path(__file__).resolve().parent.parent
 TIERS = [DEFAULT_TIER, "baseline", "cranelift", "avx2"]
@@ -72,16 +72,16 @@ def select(options: argparse.Namespace, expectations: Expectations) -> list[Test
 
 
 def run(options: argparse.Namespace, tests: list[Test], expectations: Expectations) -> int:
-    session = Session(options.output.resolve(), options.jobs, options.timeout)
+    campaign = Campaign(options.output.resolve(), options.jobs, options.timeout)
     tiers = options.tier or [DEFAULT_TIER]
     results, surprises = [], 0
-    with closing(session.run(tests, tiers, options.resume)) as stream:
+    with closing(campaign.run(tests, tiers, options.resume)) as stream:
         for result in stream:
             results.append(result)
             expected = expectations.verdict(result.name)
             if result.verdict != expected:
                 surprises += 1
-                log = os.path.relpath(session.log(result.name, result.tier))
+                log = os.path.relpath(campaign.log(result.name, result.tier))
                 report.say(f"{result.verdict.upper()}, expected {expected}: {log}")
             report.show_progress(len(results), len(tests) * len(tiers))
     report.show_counts(results)

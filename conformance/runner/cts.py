@@ -47,9 +47,10 @@ def run(program: Path, arguments: list[str], name: str, sandbox: Sandbox) -> Ver
     if program.name == "test_non_uniform_work_group":
         arguments = [name]  # It drops its first argument, and would then run every test.
     report = sandbox.folder / "results.json"
-    code = sandbox.run(
-        program, "--wimpy", *arguments, name, CL_CONFORMANCE_RESULTS_FILENAME=str(report)
-    )
+    # This program takes its first word for its own name.
+    filler = [program.name] if program.parent.name == "non_uniform_work_group" else []
+    words = [*filler, "--wimpy", *arguments, name]
+    code = sandbox.run(program, *words, CL_CONFORMANCE_RESULTS_FILENAME=str(report))
     if code != 0 or not report.exists():
         return Verdict.FAIL
     return Verdict(json.loads(report.read_text())["results"][name])

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from . import cli, piglit
+from .campaign import Campaign
 from .expectations import Entry, Expectations
 from .model import Test, Verdict
-from .session import Session
 
 PASSES = """echo 'PIGLIT: {"result": "pass"}'"""
 SKIPS_A_PART = """echo 'PIGLIT: {"subtest": {"a": "skip"}}'; """ + PASSES
@@ -26,7 +26,7 @@ class RunnerTest(unittest.TestCase):
         self.output = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def verdict(self, test: Test, resume: bool = False) -> Verdict:
-        [result] = Session(self.output, 1, None).run([test], ["default"], resume)
+        [result] = Campaign(self.output, 1, None).run([test], ["default"], resume)
         return result.verdict
 
     def exit_code(self, test: Test, *entries: Entry) -> int:
