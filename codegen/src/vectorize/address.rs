@@ -35,9 +35,14 @@ pub(super) fn roots(function: &Function, order: &Order) -> SecondaryMap<Value, O
     for &param in function.params() {
         roots[param] = Some(param);
     }
+    let mut loop_of = SecondaryMap::new();
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for data in order.blocks.iter().map(|&block| &function.blocks[block]) {
+        for &block in &order.blocks {
+            let data = &function.blocks[block];
+            for &value in data.params.iter().chain(&data.insts) {
+                loop_of[value] = order.loops.innermost(block);
+            }
             for &value in data.insts.iter().filter(|&&value| function.ty(value).is_ptr()) {
                 roots[value] = match (function.op(value), function.args(value)) {
                     (Op::PtrAdd, &[base, _]) => roots[base].or(Some(base)),
@@ -47,7 +52,11 @@ pub(super) fn roots(function: &Function, order: &Order) -> SecondaryMap<Value, O
             for edge in data.terminator.edges() {
                 let pairs = function.blocks[edge.block].params.iter().zip(&edge.args);
                 for (&param, &arg) in pairs.filter(|&(&param, _)| function.ty(param).is_ptr()) {
-                    let root = roots[arg].unwrap_or(arg);
+                    // Lanes leave a loop at different times, each with the root of its own trip.
+                    let lasts = |&root: &Value| {
+                        loop_of[root].is_none_or(|id| order.loops.contains(id, edge.block))
+                    };
+                    let root = Some(roots[arg].unwrap_or(arg)).filter(lasts).unwrap_or(param);
                     let known = *roots[param].get_or_insert(root);
                     if known != root && known != param {
                         (roots[param], changed) = (Some(param), true);
