@@ -9,6 +9,9 @@ pub const MAX_GROUP_SIZE: u64 = 4096;
 /// The sub-group size of a kernel that requires no other.
 pub const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
 
+/// The sizes that a kernel may require instead.
+pub const SUB_GROUP_SIZES: [u32; 4] = [4, 8, 16, 32];
+
 /// The alignment of local arguments, of program data and of scratch memory: that of a `long16`.
 pub const MAX_ALIGN: usize = 128;
 

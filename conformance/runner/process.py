@@ -41,7 +41,7 @@ class Sandbox:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_campaign=True,
+                start_new_session=True,
             )
         code = self._wait(process)
         if code < 0:

@@ -339,7 +339,9 @@ fn extensions(name: cl_device_info, out: InfoSink) -> Result<()> {
         CL_DEVICE_SEMAPHORE_TYPES_KHR => {
             out.put::<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR)
         }
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL => out.put_slice::<usize>(&limits::SUB_GROUP_SIZES),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => {
+            out.put_slice::<usize>(&limits::SUB_GROUP_SIZES.map(|size| size as usize))
+        }
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a device query"),
     }
 }

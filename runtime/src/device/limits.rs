@@ -9,8 +9,7 @@ pub const WORK_GROUP_SIZE: usize = abi::MAX_GROUP_SIZE as usize;
 /// Work-groups of a multiple of this size fill whole vector registers.
 pub const WORK_GROUP_MULTIPLE: usize = 8;
 pub const SUB_GROUPS: u32 = WORK_GROUP_SIZE as u32 / abi::DEFAULT_SUB_GROUP_SIZE;
-/// The sizes that a kernel may require of its sub-groups.
-pub const SUB_GROUP_SIZES: [usize; 6] = [1, 2, 4, 8, 16, 32];
+pub use abi::SUB_GROUP_SIZES;
 pub const LOCAL_MEMORY: usize = 256 << 10;
 /// Bytes in all the arguments of a kernel.
 pub const PARAMETER_SIZE: usize = 4096;

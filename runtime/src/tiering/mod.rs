@@ -73,11 +73,13 @@ impl Variants {
     pub fn select(&self, compiler: &impl Compiler, launch: LaunchView<'_>) -> Result<Arc<Variant>> {
         let kernel = self.kernel(compiler)?;
         let mut compiled = self.compiled.lock();
-        let tier = settings().tier.unwrap_or_else(|| {
+        let best = machine::target().best_tier();
+        let forced = settings().tier.map(|tier| if tier == Tier::Avx2 { best } else { tier });
+        let tier = forced.unwrap_or_else(|| {
             let is_short = !kernel.has_loops()
                 && launch.range.global_size.iter().product::<u64>() <= SHORT_LAUNCH;
             let is_new = compiled.last().is_none_or(|newest| newest.is_provisional());
-            if is_short && is_new { Tier::Baseline } else { machine::target().best_tier() }
+            if is_short && is_new { Tier::Baseline } else { best }
         });
         let of_tier = || compiled.iter().filter(|variant| variant.specialization.tier == tier);
         if let Some(variant) = of_tier().find(|variant| variant.specialization.holds_for(launch)) {

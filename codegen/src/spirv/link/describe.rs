@@ -6,6 +6,7 @@ use spirv::{ExecutionMode, Op};
 
 use super::reach::Reach;
 use super::{Origin, Program, Symbol};
+use crate::abi::SUB_GROUP_SIZES;
 use crate::image::ImageDescriptor;
 use crate::spirv::parse::{Id, Instruction, Module, Parameter, TypeInfo, TypeKind};
 use crate::{ArgumentInfo, ArgumentKind, Error, ImageShape, KernelInfo, Result};
@@ -14,9 +15,6 @@ const MAX_BLOCK_BYTES: u64 = 1 << 24;
 
 /// The operand of `OpEnqueueKernel` that is the block's function.
 const INVOKE_OPERAND: usize = 8;
-
-/// The most items that one ballot can tell of.
-const MAX_SUB_GROUP_SIZE: u32 = 32;
 
 /// What a producer says of kernels' arguments, in strings `<prefix>.<kernel>.<item>,<item>,`.
 struct ArgumentLists<'m>(FxHashMap<&'m str, &'m str>);
@@ -114,7 +112,7 @@ fn add_mode(kernel: &mut KernelInfo, module: &Module, inst: Instruction<'_>) -> 
         }
         Some(ExecutionMode::VecTypeHint) => kernel.vector_type_hint = hinted_type(inst.word(2)?),
         Some(ExecutionMode::SubgroupSize) => match inst.word(2)? {
-            size if size.is_power_of_two() && size <= MAX_SUB_GROUP_SIZE => {
+            size if SUB_GROUP_SIZES.contains(&size) => {
                 kernel.required_sub_group_size = Some(size);
             }
             size => return Err(invalid!("the device has no sub-groups of {size}")),
