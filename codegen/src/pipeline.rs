@@ -7,7 +7,8 @@ use crate::emit::emit;
 use crate::facts::Facts;
 use crate::partition::Grouping;
 use crate::strategy::{
-    choose_axes, choose_style, column_width, has_few_items, pure_functions, reaches_only_arguments,
+    choose_axes, choose_style, column_width, prefers_inner_loops, pure_functions,
+    reaches_only_arguments,
 };
 use crate::vectorize::{Setting, widen_inner_loops};
 use crate::workgroup::{self, Config};
@@ -84,10 +85,12 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         small_globals,
         small_scratch: false,
     };
-    if is_tuned && style != Some(Style::Scalar) && has_few_items(kernel, extents) {
+    if style.is_some_and(|style| prefers_inner_loops(kernel, style, extents)) {
         let pure = pure_functions(&p.module);
-        p.entry("inner-loops", |f, _| {
-            widen_inner_loops(f, &facts, setting, |id| pure.contains(id))
+        p.entry("inner-loops", |f, context| {
+            widen_inner_loops(f, &facts, setting, |id| pure.contains(id));
+            opt::promote(f);
+            promote(f, context);
         });
         style = Some(Style::Scalar);
     }

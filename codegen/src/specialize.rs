@@ -38,7 +38,7 @@ pub struct LaunchView<'a> {
 pub enum Style {
     /// As the cost model decides, region by region.
     Estimated,
-    /// One item at a time, with the source's own vectors in registers.
+    /// One item at a time, with the source's own vectors or its inner loops in the lanes.
     Scalar,
     /// Items side by side along one row, with this many registers for each value.
     Registers(u8),

@@ -147,7 +147,9 @@ pub fn pure_functions(module: &Module) -> EntitySet<FuncId> {
     pure
 }
 
-/// Whether the items cannot fill the lanes, and nothing ties them to the lanes either.
-pub fn has_few_items(kernel: &Kernel, extents: [Extent; 2]) -> bool {
-    extents[0].typical < FEWEST_LANES && kernel.has_loops() && !kernel.traits.uses_sub_groups
+/// Whether the items cannot or are not to fill the lanes, which leaves those to their loops.
+pub fn prefers_inner_loops(kernel: &Kernel, style: Style, extents: [Extent; 2]) -> bool {
+    (style == Style::Scalar || extents[0].typical < FEWEST_LANES)
+        && kernel.has_loops()
+        && !kernel.traits.uses_sub_groups
 }

@@ -22,6 +22,7 @@ mod inner;
 mod memory;
 mod plan;
 mod records;
+mod reduce;
 mod serial;
 mod solve;
 mod spin;

@@ -8,9 +8,9 @@ use gantry_ir::{
     Unroll, Value,
 };
 
-use super::Widener;
 use super::address::Addresses;
 use super::values::Values;
+use super::{Widener, reduce};
 
 impl Widener<'_> {
     pub(super) fn widen_call(&mut self, call: Value) {
@@ -91,16 +91,10 @@ impl Widener<'_> {
     fn combined_atomic(&mut self, atomic: Value, op: BinOp, at: Value, operands: Value) -> Values {
         let ty = self.b.ty(operands);
         let gather = if op == BinOp::Sub { BinOp::Add } else { op };
-        let lowest = 1 << (ty.scalar.bits() - 1);
-        let neutral = match gather {
-            BinOp::And | BinOp::UMin => -1,
-            BinOp::SMax => lowest,
-            BinOp::SMin => !lowest,
-            _ => 0,
-        };
         let mut before = Values::new();
         let total = if self.used.contains(atomic) {
-            let (running, start) = (self.b.variable(ty.lane()), self.b.int(ty.lane(), neutral));
+            let (running, start) =
+                (self.b.variable(ty.lane()), reduce::neutral(&mut self.b, gather, ty.lane()));
             self.b.write(running, start);
             before = self.for_each_lane(&[operands], |w, operand| {
                 let so_far = w.b.read(running);
@@ -110,13 +104,9 @@ impl Widener<'_> {
             });
             self.b.read(running)
         } else {
-            let (mask, neutral) = (self.mask_or_all(), self.b.int(ty, neutral));
-            let mut partial = self.b.select(mask, operands, neutral);
-            while let half @ 1.. = self.b.ty(partial).lanes / 2 {
-                let [low, high] = [0, half].map(|first| self.b.slice(partial, first, half));
-                partial = self.b.binary(gather, low, high);
-            }
-            partial
+            let (mask, neutral) = (self.mask_or_all(), reduce::neutral(&mut self.b, gather, ty));
+            let shares = self.b.select(mask, operands, neutral);
+            reduce::across_lanes(&mut self.b, gather, shares)
         };
         let old = self.b.emit(self.source.op(atomic), ty.lane(), &[at, total]);
         let old = self.b.splat(self.lanes, old);

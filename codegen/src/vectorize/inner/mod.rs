@@ -1,0 +1,182 @@
+//! Puts the trips of an inner loop in the lanes, for code that runs one work-item at a time.
+//!
+//!     for (i = a; i < b; i++) y[i] = f(x[i]);
+//!     =>  whole registers of trips, if `x` and `y` are the same or far apart; then the loop as it was
+//!
+//! The body becomes an item function of the trip's number, and the vectoriser does the rest. The
+//! original loop always makes the last trip, so nothing after it changes.
+//! Needs: rotated loops. Takes those that carry only counters and integer sums, minima and the like.
+//! Leaves: variables and slots, for promotion.
+
+mod hazards;
+mod outline;
+
+use gantry_ir::{
+    BinOp, Block, Builder, Cast, Cond, Edge, FuncId, Function, Loop, Op, Scalar, SlotData, Space,
+    Terminator, Type, Value,
+};
+
+use self::hazards::Hazard;
+use self::outline::{Change, Outlined, after_trips};
+use super::{ALONG, Body, ITEM, Setting, reduce};
+use crate::facts::Facts;
+use crate::opt::alias::Aliases;
+use crate::opt::loops::{Nest, edge_to_mut};
+
+/// Up to this many live values, there is room for two registers each.
+const LOW_PRESSURE: u32 = 8;
+
+pub fn widen_inner_loops(
+    function: &mut Function,
+    facts: &Facts,
+    setting: Setting,
+    is_pure: impl Fn(FuncId) -> bool,
+) {
+    let nest = Nest::new(function);
+    let aliases = Aliases::new(function, &nest.cfg, facts);
+    let candidates = nest.loops.ids().filter(|&id| nest.loops[id].is_innermost);
+    let plan = |id| Widening::plan(function, &nest, id, &aliases, setting, &is_pure);
+    for plan in candidates.filter_map(plan).collect::<Vec<_>>() {
+        plan.emit(function, setting);
+    }
+}
+
+/// The loop goes on while `first`, after growing by `step` once more, is in relation to `limit`.
+struct Bound {
+    first: Value,
+    step: i64,
+    cond: Cond,
+    limit: Value,
+}
+
+struct Widening {
+    preheader: Block,
+    header: Block,
+    bound: Bound,
+    outlined: Outlined,
+    body: Body,
+    lanes: u8,
+    hazards: Vec<Hazard>,
+}
+
+impl Widening {
+    fn plan(
+        function: &Function,
+        nest: &Nest,
+        id: Loop,
+        aliases: &Aliases,
+        setting: Setting,
+        is_pure: impl Fn(FuncId) -> bool,
+    ) -> Option<Self> {
+        let (blocks, header) = (&nest.loops[id].blocks, nest.loops[id].header);
+        let Terminator::Branch(test, [again, _]) = &function.blocks[nest.latch(id)].terminator
+        else {
+            return None;
+        };
+        let (Op::Compare(cond), &[next, limit]) = (function.op(*test), function.args(*test)) else {
+            return None;
+        };
+        if again.block != header || nest.exits(function, id).len() > 1 || cond == Cond::Eq {
+            return None;
+        }
+        let outlined = Outlined::new(function, nest, id)?;
+        let bound = outlined.carried.iter().find_map(|(it, change)| match *change {
+            Change::Step(step @ 1..) if it.next == next => {
+                Some(Bound { first: it.first, step, cond, limit })
+            }
+            _ => None,
+        })?;
+        let has_vectors = outlined.function.values.values().any(|inst| inst.ty.is_vector());
+        if has_vectors || !outlined.is_invariant(limit) {
+            return None;
+        }
+        let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
+
+        let body = Body::new(outlined.function.clone(), false);
+        let (estimate, narrow) = (body.estimate(), setting.register_lanes);
+        let lanes = if estimate.pressure(1) <= LOW_PRESSURE { 2 * narrow } else { narrow };
+        let pays = estimate.vector(narrow) < estimate.scalar(narrow);
+        let preheader = nest.preheader(id);
+        (pays && (hazards.is_empty() || setting.small_globals)).then_some(Self {
+            preheader,
+            header,
+            bound,
+            outlined,
+            body,
+            lanes,
+            hazards,
+        })
+    }
+
+    fn emit(&self, function: &mut Function, setting: Setting) {
+        let mut onward = edge_to_mut(function, self.preheader, self.header).clone();
+        let mut b = Builder::new(function, self.preheader);
+        let zero = b.int(Type::I64, 0);
+        let shares = self.outlined.carried.iter().map(|(it, change)| match *change {
+            Change::Fold(op) => Some(self.empty_shares(&mut b, op, it.param)),
+            Change::Step(_) => None,
+        });
+        let shares: Vec<Option<Value>> = shares.collect();
+        let mut args = vec![zero; ITEM + 1];
+        args.extend(shares.iter().flatten().chain(&self.outlined.inputs));
+
+        let trips = self.bound.trips_before_last(&mut b);
+        let mut wide = b.binary_imm(BinOp::And, trips, -i64::from(self.lanes));
+        for hazard in &self.hazards {
+            let is_near = hazard.is_near(&mut b, &self.outlined.function, &args, self.lanes);
+            wide = b.select(is_near, zero, wide);
+        }
+
+        let [each, after] = [(); 2].map(|()| b.function.add_block());
+        args[ALONG] = b.function.add_param(each, Type::I64);
+        let any = b.compare_imm(Cond::Ne, wide, 0);
+        b.branch(any, Edge::new(each, &[zero]), after);
+        b.block = each;
+        self.body.emit(&mut b, setting, self.lanes, std::slice::from_ref(&args), None);
+        let next = b.binary_imm(BinOp::Add, args[ALONG], self.lanes.into());
+        let more = b.compare(Cond::ULt, next, wide);
+        b.branch(more, Edge::new(each, &[next]), after);
+
+        b.block = after;
+        for ((arg, (_, change)), shares) in
+            onward.args.iter_mut().zip(&self.outlined.carried).zip(shares)
+        {
+            *arg = match (*change, shares) {
+                (Change::Fold(op), Some(shares)) => {
+                    let shares = b.load(b.ty(*arg).with_lanes(self.lanes), shares);
+                    let total = reduce::across_lanes(&mut b, op, shares);
+                    b.binary(op, *arg, total)
+                }
+                (Change::Step(step), _) => after_trips(&mut b, *arg, step, wide),
+                (Change::Fold(_), None) => unreachable!("every fold has its shares"),
+            };
+        }
+        b.jump(onward);
+    }
+
+    fn empty_shares(&self, b: &mut Builder, op: BinOp, like: Value) -> Value {
+        let ty = b.ty(like).with_lanes(self.lanes);
+        let slot =
+            b.function.slots.push(SlotData { name: "".into(), size: ty.bytes().into(), align: 32 });
+        let (array, nothing) = (
+            b.emit(Op::SlotAddr(slot), Type::ptr(Space::Private), &[]),
+            reduce::neutral(b, op, ty),
+        );
+        b.store(array, nothing);
+        array
+    }
+}
+
+impl Bound {
+    /// How many times the loop is sure to go back to its header.
+    fn trips_before_last(&self, b: &mut Builder) -> Value {
+        let is_strict = matches!(self.cond, Cond::SLt | Cond::ULt | Cond::Ne);
+        let gap = b.binary(BinOp::Sub, self.limit, self.first);
+        let gap = b.binary_imm(BinOp::Sub, gap, is_strict.into());
+        let gap = b.resize(Cast::ZExt, Scalar::I64, gap);
+        let trips = b.binary_imm(BinOp::UDiv, gap, self.step);
+        let (starts_inside, none) =
+            (b.compare(self.cond, self.first, self.limit), b.int(Type::I64, 0));
+        b.select(starts_inside, trips, none)
+    }
+}
