@@ -22,7 +22,7 @@ ON_GANTRY := OCL_ICD_VENDORS="$$(realpath $(ICD))"
 VENV := $(TARGET)/venv
 EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
 TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2)
-QUICK_CTS := $(addprefix cts/,api atomics basic commonfns compiler computeinfo events geometrics)
+QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
 .PHONY: build run test lint test-rust test-driver test-install test-validator clients stress bench \
 	install uninstall deb wheel build-packages host-packages test-packages

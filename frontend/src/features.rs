@@ -14,7 +14,6 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_ext_float_atomics",
     "cl_intel_required_subgroup_size",
     "cl_khr_3d_image_writes",
-    "cl_khr_async_work_group_copy_fence",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
     "cl_khr_extended_async_copies",
@@ -38,7 +37,6 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_rotate",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
-    "cl_khr_work_group_uniform_arithmetic",
 ];
 
 /// The optional features of OpenCL C 3.0. Each is also a macro, from version 2.0 on.

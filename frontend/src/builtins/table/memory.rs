@@ -104,9 +104,6 @@ pub(super) static SECTIONS: &[Section] = &[
                 EVENT) -> EVENT,
             BoxCopy;
     }),
-    section(Needs::Extension("cl_khr_async_work_group_copy_fence"), rows! {
-        async_work_group_copy_fence: FIXED, fn(FLAGS) -> VOID, Barrier(Workgroup);
-    }),
     section(Needs::Extension("cl_intel_subgroups"), rows! {
         intel_sub_group_block_readN | intel_sub_group_block_read_uiN: scalars(&[UInt]),
             fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
