@@ -1,7 +1,9 @@
 //! Merges a work-item's accesses to neighbouring fields into one.
 //!
-//!     load.i8 p; load.i8 p+1; load.i8 p+2; load.i8 p+3   =>   load.i32 p, then shifts
-//!     load.f32 p; ...; load.f32 p+12                     =>   load.f32x4 p, then extracts
+//! ```text
+//! load.i8 p; load.i8 p+1; load.i8 p+2; load.i8 p+3   =>   load.i32 p, then shifts
+//! load.f32 p; ...; load.f32 p+12                     =>   load.f32x4 p, then extracts
+//! ```
 //!
 //! Alone, each would be a gather or a scatter. Merged, up to 8 bytes are one integer, which is
 //! often contiguous across lanes, and 16 bytes are a [record](super::records).

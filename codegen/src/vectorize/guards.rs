@@ -1,7 +1,9 @@
 //! Turns conditions on ids into bounds of the work-item loop.
 //!
-//!     if (x >= n) return; if (x == 0) edge(); else inner(min(x + 1, n - 1));
-//!     =>  items stop at n; those from 1 up to n - 1 run `inner(x + 1)`, with no mask and no clamp
+//! ```text
+//! if (x >= n) return; if (x == 0) edge(); else inner(min(x + 1, n - 1));
+//! =>  items stop at n; those from 1 up to n - 1 run `inner(x + 1)`, with no mask and no clamp
+//! ```
 //!
 //! A condition qualifies if it compares a value that moves evenly along the lanes with one that
 //! does not move, and both can be computed before the item runs. How long it keeps its truth is

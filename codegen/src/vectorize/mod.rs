@@ -1,7 +1,9 @@
 //! The work-item vectoriser: turns the code of one work-item into code that runs one in each lane.
 //!
-//!     v1 = add x, 1; v2 = load.f32 (a + 4 * v1); branch (v2 < 0), b1, b2
-//!     =>  v1 = add x, 1; v2 = load.f32x8 (a + 4 * v1); b1 under the mask (v2 < 0), b2 under the rest
+//! ```text
+//! v1 = add x, 1; v2 = load.f32 (a + 4 * v1); branch (v2 < 0), b1, b2
+//! =>  v1 = add x, 1; v2 = load.f32x8 (a + 4 * v1); b1 under the mask (v2 < 0), b2 under the rest
+//! ```
 //!
 //! Lanes are consecutive items along one axis. Several rows of them may run together, sharing what
 //! does not depend on the row. Values stay scalar wherever their [shape](crate::divergence::Shape)

@@ -1,6 +1,8 @@
 //! Takes the uniform half out of a loop's divergent exit test.
 //!
-//!     branch (count < limit) & (x < 4), again, out   =>   branch count < limit, (branch x < 4, ...), out
+//! ```text
+//! branch (count < limit) & (x < 4), again, out   =>   branch count < limit, (branch x < 4, ...), out
+//! ```
 //!
 //! Left together, the uniform half would be broadcast and merged into the mask on every trip.
 //! Leaves: loops that must be prepared again.

@@ -2,8 +2,10 @@
 //!
 //! Each barrier needs one. More are added where the whole group is known to be together anyway:
 //!
-//!     for (s = 128; s > 0; s >>= 1) { if (lid < s) add(); barrier; }
-//!     =>  cut: test s > 0;  cut: if (lid < s) add();  cut: s >>= 1
+//! ```text
+//! for (s = 128; s > 0; s >>= 1) { if (lid < s) add(); barrier; }
+//! =>  cut: test s > 0;  cut: if (lid < s) add();  cut: s >>= 1
+//! ```
 //!
 //! Uniform control around barriers then runs once per group instead of once per item, and no block
 //! is copied into two regions. Where uniformity cannot be shown, a region simply has several exits.

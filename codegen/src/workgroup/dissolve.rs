@@ -1,7 +1,9 @@
 //! Computes group and local ids from global ones, for a kernel that is run in tiles although it asks
 //! for them.
 //!
-//!     get_group_id(0) * 2 + get_local_id(0)   =>   get_global_id(0) - get_global_offset(0)
+//! ```text
+//! get_group_id(0) * 2 + get_local_id(0)   =>   get_global_id(0) - get_global_offset(0)
+//! ```
 //!
 //! Groups of a few items would leave most lanes empty. Putting that sum back together is what keeps
 //! its stride. Needs: even groups that share nothing.

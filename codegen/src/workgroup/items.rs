@@ -1,11 +1,13 @@
 //! The loops that run one region for a box of work-items.
 //!
-//!     for outer, for each set of rows:
-//!         end = where the guards say the row is over
-//!         while x < end:
-//!             run the fast version over the full chunks that pass its guards
-//!             run the general version on one register's worth, under a mask, or on all the rest
-//!             if the guards will not pass again
+//! ```text
+//! for outer, for each set of rows:
+//!     end = where the guards say the row is over
+//!     while x < end:
+//!         run the fast version over the full chunks that pass its guards
+//!         run the general version on one register's worth, under a mask, or on all the rest
+//!         if the guards will not pass again
+//! ```
 
 use gantry_ir::{
     BinOp, Builder, Cast, Cfg, Cond, Edge, Function, Scalar, SecondaryMap, Terminator, Type,

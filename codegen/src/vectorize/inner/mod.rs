@@ -1,7 +1,9 @@
 //! Puts the trips of an inner loop in the lanes, for code that runs one work-item at a time.
 //!
-//!     for (i = a; i < b; i++) y[i] = f(x[i]);
-//!     =>  whole registers of trips, if `x` and `y` are the same or far apart; then the loop as it was
+//! ```text
+//! for (i = a; i < b; i++) y[i] = f(x[i]);
+//! =>  whole registers of trips, if `x` and `y` are the same or far apart; then the loop as it was
+//! ```
 //!
 //! The body becomes an item function of the trip's number, and the vectoriser does the rest. The
 //! original loop always makes the last trip, so nothing after it changes.
