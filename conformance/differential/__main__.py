@@ -26,7 +26,9 @@ REPORTED = ("out", "twin", "totals")
 WORDS = 8192
 TIME_LIMIT = 60
 REPORT_EVERY = 25
-PLAIN_C = ("cc", "-w", "-fsigned-char", "-fno-strict-aliasing", "-ffp-contract=off")
+# Without -frounding-math, GCC folds `0.0f - (float)i` to a negation, and gets the sign of 0 wrong.
+FLOAT_FLAGS = ("-ffp-contract=off", "-frounding-math")
+PLAIN_C = ("cc", "-w", "-fsigned-char", "-fno-strict-aliasing", *FLOAT_FLAGS)
 
 
 @dataclass(frozen=True)
