@@ -79,7 +79,7 @@ test-driver: test-packages build $(EXAMPLES)
 	grep -q 'Platform Name *Gantry' $(TARGET)/clinfo.txt && ! grep '<.*error' $(TARGET)/clinfo.txt
 	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
-	$(ON_GANTRY) STRESS_PATIENCE=5 conformance/stress/run sources refusals
+	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run sources refusals
 	$(ON_GANTRY) python3 -m conformance.differential --count 200
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
 	for workload in $$($(TARGET)/bench/bench list | cut -f1); do \
@@ -113,7 +113,7 @@ clients: $(VENV)/ready build
 	$(ON_GANTRY) $(VENV)/bin/python conformance/run $(addprefix clients/,$(CLIENTS))
 
 stress: test-packages build
-	$(ON_GANTRY) conformance/stress/run
+	$(ON_GANTRY) GANTRY_CACHE=always conformance/stress/run
 
 # Benchmark
 
