@@ -7,6 +7,7 @@
 
 pub mod abi;
 mod avx2;
+pub mod check;
 mod code;
 mod cranelift;
 mod divergence;

@@ -8,6 +8,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+pub use gantry_codegen::check::Checks;
 pub use gantry_codegen::{Style, Tier};
 
 /// Which compiles are kept in the disk cache.
@@ -24,6 +25,10 @@ pub enum CacheMode {
 pub struct Settings {
     /// `GANTRY_CACHE`.
     pub cache: CacheMode,
+    /// `GANTRY_CHECK`.
+    pub checks: Checks,
+    /// `GANTRY_CHECK_LOG`: the file that each report of checked mode is also appended to.
+    pub check_log: Option<PathBuf>,
     /// `GANTRY_DUMP`: the folder that receives each stage of each compile.
     pub dump: Option<PathBuf>,
     /// `GANTRY_FMA=0`: compile as for a CPU without fused multiply-add or AVX2.
@@ -77,8 +82,11 @@ impl Settings {
             ("x4", Some(Style::Registers(4))),
             ("tiled", Some(Style::Tiled)),
         ];
+        let checks = "all, or a list with commas of bounds, races, uninit and barriers";
         Self {
             cache: variables.choice("GANTRY_CACHE", &caches),
+            checks: variables.parse("GANTRY_CHECK", checks, Checks::parse).unwrap_or_default(),
+            check_log: variables.value("GANTRY_CHECK_LOG").map(PathBuf::from),
             dump: variables.value("GANTRY_DUMP").map(PathBuf::from),
             without_fma: variables.choice("GANTRY_FMA", &[("0", true), ("1", false)]),
             log: variables.choice("GANTRY_LOG", &[("0", false), ("1", true)]),
@@ -137,6 +145,16 @@ mod tests {
         let threads = NonZero::new(3);
         assert_eq!(settings, Settings { tier: Some(Tier::Avx2), threads, ..Settings::default() });
         assert!(complaints.is_empty());
+    }
+
+    #[test]
+    fn checks_are_a_list_that_is_taken_whole_or_not_at_all() {
+        let checks = |list| read(&[("GANTRY_CHECK", list)]).0.checks;
+        assert_eq!(checks("all"), Checks::ALL);
+        assert_eq!(checks("races, uninit,barriers"), Checks { bounds: false, ..Checks::ALL });
+        let (settings, complaints) = read(&[("GANTRY_CHECK", "bounds,race")]);
+        assert!(!settings.checks.any());
+        assert!(complaints[0].starts_with("ignoring GANTRY_CHECK=\"bounds,race\": expected all"));
     }
 
     #[test]
