@@ -80,7 +80,7 @@ test-driver: test-packages build $(EXAMPLES)
 	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run sources refusals
-	$(ON_GANTRY) python3 -m conformance.differential --count 200
+	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
 	for workload in $$($(TARGET)/bench/bench list | cut -f1); do \
 		$(ON_GANTRY) $(TARGET)/bench/bench first $$workload | grep -q '@status ok' || \

@@ -3,150 +3,131 @@
 from __future__ import annotations
 
 import argparse
-import os
-import subprocess
+import re
 import sys
-from array import array
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from random import Random
 
-from .generate import Generator
+from .generate import PRELUDE, Case, generate
+from .lab import Fault, InvalidKernel, Lab, compare
 from .tree import Node, indent, shrink
 
-HERE = Path(__file__).parent
-PATHS = (
-    "baseline",
-    "cranelift",
-    "cranelift:x2",
-    "avx2",
-    *(f"avx2:{style}" for style in ("scalar", "x1", "x2", "x4", "tiled")),
-)
-REPORTED = ("out", "twin", "totals")
-WORDS = 8192
-TIME_LIMIT = 60
-REPORT_EVERY = 25
-# Without -frounding-math, GCC folds `0.0f - (float)i` to a negation, and gets the sign of 0 wrong.
-FLOAT_FLAGS = ("-ffp-contract=off", "-frounding-math")
-PLAIN_C = ("cc", "-w", "-fsigned-char", "-fno-strict-aliasing", *FLOAT_FLAGS)
+STYLES = ("estimated", "scalar", "x1", "x2", "x4", "tiled")
+NARROW = tuple(f"cranelift:{style}" for style in STYLES)
+WIDE = tuple(f"avx2:{style}" for style in STYLES)
+PATHS = ("baseline", *NARROW, *WIDE)
+# How many kernels share a compile of the oracle, and how many a set of processes.
+BATCH = 25
+SHIFT = 500
 
 
-@dataclass(frozen=True)
-class Fault:
-    # Shrinking keeps to one kind, so that it does not wander off to another bug.
-    kind: str
-    detail: str
+def paths_for(case: Case, options: argparse.Namespace) -> list[str]:
+    """Unless told otherwise, every tier, in styles that the seed picks."""
+    if options.path:
+        return list(PATHS) if "all" in options.path else options.path
+    random = Random(case.name)
+    return ["baseline", random.choice(NARROW), *random.sample(WIDE, 2)]
 
 
-class Lab:
-    """The two programs that run a kernel, built in a temporary folder."""
-
-    def __init__(self, folder: Path) -> None:
-        self.host, self.scheduler, self.oracle = (
-            folder / "host",
-            folder / "oracle.o",
-            folder / "oracle",
-        )
-        subprocess.run(["cc", "-O1", "-o", self.host, HERE / "host.c", "-lOpenCL"], check=True)
-        subprocess.run(["cc", "-O1", "-c", "-o", self.scheduler, HERE / "oracle.c"], check=True)
-
-    def expected(self, source: str, launches: list[str]) -> bytes:
-        """Raises CalledProcessError if the kernel is not valid."""
-        inputs = [self.scheduler, "-include", HERE / "dialect.h", "-xc", "-", "-lm"]
-        command = [*PLAIN_C, "-o", self.oracle, *inputs]
-        subprocess.run(
-            list(map(str, command)), input=source.encode(), capture_output=True, check=True
-        )
-        return subprocess.run([self.oracle, *launches], capture_output=True, check=True).stdout
-
-    def fault(self, path: str, source: str, launches: list[str], expected: bytes) -> Fault | None:
-        tier, _, style = path.partition(":")
-        settings = {"GANTRY_TIER": tier, "GANTRY_CACHE": "off", "GANTRY_LOG": "1"}
-        try:
-            run = subprocess.run(
-                [self.host, *launches],
-                input=source.encode(),
-                env=os.environ | settings | ({"GANTRY_STYLE": style} if style else {}),
-                capture_output=True,
-                timeout=TIME_LIMIT,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            return Fault("timeout", f"no result in {TIME_LIMIT} s")
-        if run.returncode != 0:
-            return Fault(f"status {run.returncode}", run.stderr.decode(errors="replace").strip())
-        return (
-            None if run.stdout == expected else Fault("mismatch", difference(run.stdout, expected))
-        )
-
-
-def difference(actual: bytes, expected: bytes) -> str:
-    pairs = enumerate(zip(array("I", actual), array("I", expected), strict=True))
-    index, (got, wanted) = next(pair for pair in pairs if pair[1][0] != pair[1][1])
-    report, word = divmod(index, WORDS)
-    launch, buffer = divmod(report, len(REPORTED))
-    return f"after launch {launch}, {REPORTED[buffer]}[{word}] is {got:#x}, not {wanted:#x}"
-
-
-def minimize(lab: Lab, path: str, program: Node, launches: list[str], fault: Fault) -> Fault:
-    """Shrinks the program and the list of launches in place, and gives their fault."""
+def minimize(lab: Lab, path: str, case: Case, fault: Fault, *, trusts_baseline: bool) -> Fault:
+    """Shrinks the case in place, and gives its fault."""
     faults = [fault]
 
-    def fails(trial: list[str]) -> bool:
+    def fails() -> bool:
+        actual = lab.run(path, case)
+        if (actual.kind if isinstance(actual, Fault) else "mismatch") != fault.kind:
+            return False
+        # Most steps lose the fault, and baseline code shows that far sooner than the oracle.
+        if trusts_baseline and actual == lab.run("baseline", case):
+            return False
         try:
-            found = lab.fault(path, str(program), trial, lab.expected(str(program), trial))
-        except subprocess.CalledProcessError:
+            found = compare(actual, lab.expected([case])[0])
+        except InvalidKernel:
             return False
-        if found is None or found.kind != fault.kind:
-            return False
-        faults.append(found)
-        return True
+        faults.extend(filter(None, [found]))
+        return found is not None
 
-    launches[:] = next(([launch] for launch in launches if fails([launch])), launches)
-    shrink(program, lambda: fails(launches))
+    for index in reversed(range(len(case.launches))):
+        launch = case.launches.pop(index)
+        if not case.launches or not fails():
+            case.launches.insert(index, launch)
+    shrink(case.program, fails)
     return faults[-1]
 
 
-def check(lab: Lab, seed: int, options: argparse.Namespace) -> bool:
-    generator = Generator(seed)
-    program, launches = generator.program(), generator.launches()
-    source = str(program)
-    expected = lab.expected(source, launches)
-    paths = options.path or PATHS
-    faults = {path: it for path in paths if (it := lab.fault(path, source, launches, expected))}
+def check(lab: Lab, case: Case, expected: bytes, options: argparse.Namespace) -> bool:
+    results = {path: compare(lab.run(path, case), expected) for path in paths_for(case, options)}
+    faults = {path: fault for path, fault in results.items() if fault}
     if not faults:
         return True
     path, fault = next(iter(faults.items()))
     if options.shrink and fault.kind != "timeout":
-        fault = minimize(lab, path, program, launches, fault)
+        fault = minimize(lab, path, case, fault, trusts_baseline="baseline" not in faults)
     options.failures.mkdir(parents=True, exist_ok=True)
-    file = options.failures / f"{seed}.cl"
-    notes = [f"{path}: {fault.kind}", *fault.detail.splitlines(), "launches: " + " ".join(launches)]
-    file.write_text("".join(f"// {note}\n" for note in notes) + indent(str(program)))
+    file = options.failures / f"{case.name}.cl"
+    notes = [f"{path}: {fault.kind}", *fault.detail.splitlines()]
+    notes.append("launches: " + " ".join(case.launches))
+    source = indent(str(case.program).removeprefix(PRELUDE))
+    file.write_text("".join(f"// {note}\n" for note in notes) + source)
     print(f"{file}: {' '.join(faults)}: {fault.kind}: {fault.detail[:300]}", flush=True)
     return False
 
 
-def main() -> int:
+def read(file: Path) -> Case:
+    """A kernel as `check` writes it: without the prelude, and with its launches in a comment."""
+    source = file.read_text()
+    launches = re.search(r"^// launches: (.*)", source, re.MULTILINE)
+    if not launches:
+        sys.exit(f"{file} has no line that starts with '// launches: '")
+    return Case(file.stem, Node([PRELUDE, source]), launches[1].split())
+
+
+def agreeing(options: argparse.Namespace, origins: range | list[Path]) -> int:
+    agreed = 0
+    with closing(Lab()) as lab:
+        for start in range(0, len(origins), BATCH):
+            batch = origins[start : start + BATCH]
+            cases = [read(it) if isinstance(it, Path) else generate(it) for it in batch]
+            for case, expected in zip(cases, lab.expected(cases), strict=True):
+                agreed += check(lab, case, expected, options)
+    return agreed
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python3 -m conformance.differential", description=__doc__
     )
-    parser.add_argument("--seed", type=int, default=0, help="the first kernel's seed")
-    parser.add_argument("--count", type=int, default=100, help="how many kernels to run")
-    parser.add_argument("--path", action="append", choices=PATHS, help="tier:style (default: all)")
-    parser.add_argument("--shrink", action=argparse.BooleanOptionalAction, default=True)
-    parser.add_argument(
-        "--failures", type=Path, default=Path("target/differential"), help="where to write them"
-    )
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, help="kernels that failed before, to run on every path")
+    add("--seed", type=int, default=0, help="the first kernel's seed")
+    add("--count", type=int, default=100, help="how many kernels to run")
+    add("--jobs", type=int, default=1, help="how many to run at once")
+    add("--path", action="append", help="TIER, TIER:STYLE or all (default: four, by the seed)")
+    add("--shrink", action=argparse.BooleanOptionalAction, default=True)
+    add("--failures", type=Path, default=Path("target/differential"), help="where to write them")
     options = parser.parse_args()
-    agreed = 0
-    with TemporaryDirectory() as folder:
-        lab = Lab(Path(folder))
-        for done in range(1, options.count + 1):
-            agreed += check(lab, options.seed + done - 1, options)
-            if done % REPORT_EVERY == 0 or done == options.count:
-                print(f"{agreed} of {done} kernels agree with plain C on every path", flush=True)
-    return int(agreed < options.count)
+    known = {"all", "auto", "cranelift", "avx2", *PATHS}
+    if unknown := set(options.path or ()) - known:
+        parser.error(f"no path is called {unknown.pop()}: choose from {', '.join(sorted(known))}")
+    if options.files and not options.path:
+        options.path = ["all"]
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    origins = options.files or range(options.seed, options.seed + options.count)
+    size = max(1, min(SHIFT, -(-len(origins) // options.jobs)))
+    shifts = [origins[start : start + size] for start in range(0, len(origins), size)]
+    agreed = done = 0
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for shift, count in zip(shifts, pool.map(partial(agreeing, options), shifts), strict=True):
+            agreed, done = agreed + count, done + len(shift)
+            print(f"{agreed} of {done} kernels agree with plain C", flush=True)
+    return int(agreed < done)
 
 
 if __name__ == "__main__":

@@ -2,46 +2,78 @@
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
-typedef unsigned long ulong;
-typedef uint uint4 __attribute__((vector_size(16)));
+typedef unsigned long ulong, size_t;
 
 typedef struct {
-    ulong global_id[2], local_id[2], group_id[2], global_size[2], local_size[2], global_offset[2];
+    ulong global_id[3], local_id[3], group_id[3];
+    ulong global_size[3], local_size[3], enqueued_size[3], global_offset[3];
+    uint number, group_size; /* Of the item in its group, and of the group. */
 } Item;
 
 extern const Item *item;
+extern uint sub_group_size;
+#define WHOLE_GROUP 1024
 
-/* Waits for the group. All items must come from the same line. */
-void wait_at(int line);
+/* Waits for the items in this one's run of `width`. All must come from the same line. */
+void wait_at(int line, uint width);
 
-/* The sum of `value` over the items of this one's run of `width`, all or only up to this one. */
-uint sum_at(int line, uint value, uint width, int is_scan);
+/* Combines `value` over the items in that run whose place in it is from `first` and below `end`. */
+typedef enum { SUM, LEAST, MOST } Combination;
+uint combine_at(int line, uint width, Combination how, uint value, uint first, uint end);
 
-#define kernel
+#define kernel static
 #define global
 #define local
 #define constant const
 #define SHARED static
+#define SUB_GROUPS_OF(size)
 
 #define get_global_id(dim) item->global_id[dim]
 #define get_local_id(dim) item->local_id[dim]
 #define get_group_id(dim) item->group_id[dim]
 #define get_global_size(dim) item->global_size[dim]
 #define get_local_size(dim) item->local_size[dim]
+#define get_enqueued_local_size(dim) item->enqueued_size[dim]
 #define get_global_offset(dim) item->global_offset[dim]
+#define get_sub_group_id() (item->number / sub_group_size)
+#define get_sub_group_local_id() (item->number % sub_group_size)
+#define get_sub_group_size() \
+    min(sub_group_size, item->group_size - get_sub_group_id() * sub_group_size)
 
-#define barrier(flags) wait_at(__LINE__)
-#define sub_group_reduce_add(x) sum_at(__LINE__, x, 8, 0)
-#define sub_group_scan_inclusive_add(x) sum_at(__LINE__, x, 8, 1)
-#define work_group_reduce_add(x) sum_at(__LINE__, x, -1u, 0)
-#define work_group_scan_inclusive_add(x) sum_at(__LINE__, x, -1u, 1)
+#define barrier(flags) wait_at(__LINE__, WHOLE_GROUP)
+#define sub_group_barrier(flags) wait_at(__LINE__, sub_group_size)
+#define mem_fence(flags)
+
+#define COLLECTIVE(name, width, how, value, first, end, ...) \
+    static inline uint name(uint x, ##__VA_ARGS__)           \
+    {                                                        \
+        uint own = item->number % width;                     \
+        return combine_at(-how, width, how, value, first, end); \
+    }
+#define COLLECTIVES(unit, width)                                    \
+    COLLECTIVE(unit##_reduce_add, width, SUM, x, 0, width)          \
+    COLLECTIVE(unit##_reduce_min, width, LEAST, x, 0, width)        \
+    COLLECTIVE(unit##_reduce_max, width, MOST, x, 0, width)         \
+    COLLECTIVE(unit##_any, width, MOST, x != 0, 0, width)           \
+    COLLECTIVE(unit##_all, width, LEAST, x != 0, 0, width)          \
+    COLLECTIVE(unit##_scan_inclusive_add, width, SUM, x, 0, own + 1)  \
+    COLLECTIVE(unit##_scan_inclusive_max, width, MOST, x, 0, own + 1) \
+    COLLECTIVE(unit##_scan_exclusive_add, width, SUM, x, 0, own)    \
+    COLLECTIVE(unit##_broadcast, width, SUM, x, from, from + 1, uint from)
+COLLECTIVES(work_group, WHOLE_GROUP)
+COLLECTIVES(sub_group, sub_group_size)
+#define sub_group_shuffle sub_group_broadcast
 
 #define min(a, b) ({ __auto_type a_ = (a); __auto_type b_ = (b); a_ < b_ ? a_ : b_; })
 #define max(a, b) ({ __auto_type a_ = (a); __auto_type b_ = (b); a_ > b_ ? a_ : b_; })
 #define clamp(x, least, most) min(max(x, least), most)
+#define bool _Bool
 #define popcount __builtin_popcount
 #define fabs __builtin_fabsf
 #define floor __builtin_floorf
+#define ceil __builtin_ceilf
+#define trunc __builtin_truncf
+#define rint __builtin_rintf
 #define sqrt __builtin_sqrtf
 #define fma __builtin_fmaf
 #define abs(x) ((uint)__builtin_labs(x))
@@ -50,27 +82,47 @@ uint sum_at(int line, uint value, uint width, int is_scan);
 static inline uint clz(uint x) { return x ? __builtin_clz(x) : 32; }
 static inline uint rotate(uint x, uint n) { return x << n % 32 | x >> -n % 32; }
 static inline uint mul_hi(uint a, uint b) { return (ulong)a * b >> 32; }
-static inline void atomic_add(uint *p, uint x) { *p += x; }
-static inline void atomic_xor(uint *p, uint x) { *p ^= x; }
-static inline void atomic_max(uint *p, uint x) { *p = max(*p, x); }
+static inline uint hadd(uint a, uint b) { return ((ulong)a + b) / 2; }
+static inline uint add_sat(uint a, uint b) { return min((ulong)a + b, 0xfffffffful); }
+static inline uint sub_sat(uint a, uint b) { return a > b ? a - b : 0; }
+static inline uint bitselect(uint a, uint b, uint c) { return (a & ~c) | (b & c); }
+static inline uchar convert_uchar_sat(int x) { return clamp(x, 0, 255); }
 
 static inline int convert_int_sat(float x)
 {
     return x != x ? 0 : x >= 0x1p31f ? 0x7fffffff : x <= -0x1p31f ? -0x7fffffff - 1 : (int)x;
 }
 
-#define VECTOR(...) ((uint4){__VA_ARGS__})
-#define LANE(v, i) (v)[i]
-#define SWIZZLE(v, a, b, c, d) __builtin_shuffle(v, VECTOR(a, b, c, d))
-#define LESS(a, b) ((uint4)((a) < (b)))
+/* Items take turns only where they wait, so any access is atomic. */
+#define UPDATE(p, x, new) \
+    ({ __auto_type x_ = (x); __auto_type p_ = (p); __auto_type old_ = *p_; *p_ = new; old_; })
+#define atomic_add(p, x) UPDATE(p, x, old_ + x_)
+#define atomic_sub(p, x) UPDATE(p, x, old_ - x_)
+#define atomic_and(p, x) UPDATE(p, x, old_ & x_)
+#define atomic_xor(p, x) UPDATE(p, x, old_ ^ x_)
+#define atomic_min(p, x) UPDATE(p, x, min(old_, x_))
+#define atomic_max(p, x) UPDATE(p, x, max(old_, x_))
+#define atomic_xchg(p, x) UPDATE(p, x, x_)
+#define atomic_cmpxchg(p, expected, x) UPDATE(p, x, old_ == (expected) ? x_ : old_)
+#define atomic_inc(p) atomic_add(p, 1)
 
-static inline uint4 vload4(ulong i, const uint *p)
-{
-    return VECTOR(p[4 * i], p[4 * i + 1], p[4 * i + 2], p[4 * i + 3]);
-}
+#define VECTOR_TYPE(T, count, room) typedef T T##count __attribute__((vector_size(room * sizeof(T))));
+#define VECTOR_TYPES(T) \
+    VECTOR_TYPE(T, 2, 2) VECTOR_TYPE(T, 3, 4) VECTOR_TYPE(T, 4, 4) VECTOR_TYPE(T, 8, 8) VECTOR_TYPE(T, 16, 16)
+VECTOR_TYPES(char) VECTOR_TYPES(short) VECTOR_TYPES(int) VECTOR_TYPES(long) VECTOR_TYPES(float)
+VECTOR_TYPES(uchar) VECTOR_TYPES(ushort) VECTOR_TYPES(uint) VECTOR_TYPES(ulong)
 
-static inline void vstore4(uint4 v, ulong i, uint *p)
-{
-    for (int lane = 0; lane < 4; lane++)
-        p[4 * i + lane] = v[lane];
-}
+/* Sets each of the vector's components, of `size` bytes, to the one that its digit names. */
+void swizzle(void *vector, size_t size, const char *digits);
+
+#define VECTOR(T, ...) ((T){__VA_ARGS__})
+#define LANE(v, digit) (v)[0x##digit]
+#define SWIZZLE(v, digits) ({ __auto_type v_ = (v); swizzle(&v_, sizeof v_[0], #digits); v_; })
+#define AS(T, v) ((T)(v))
+#define CONVERT(T, v) __builtin_convertvector(v, T)
+#define SELECT(a, b, c) \
+    ({ __auto_type a_ = (a); __auto_type c_ = (__typeof__(a_))(c); (a_ & ~c_) | ((b) & c_); })
+#define LOAD(T, count, i, p) \
+    ({ T v_ = {0}; __builtin_memcpy(&v_, (p) + count * (i), count * sizeof v_[0]); v_; })
+#define STORE(count, v, i, p) \
+    ({ __auto_type v_ = (v); __builtin_memcpy((p) + count * (i), &v_, count * sizeof v_[0]); })

@@ -1,101 +1,181 @@
-/* Runs a kernel that was compiled as plain C, each work-item as a coroutine. It shares no code with
- * the driver. It fails if the items of a group do not all reach the same barriers. */
+/* Runs kernels that were compiled as plain C, each work-item as a coroutine. It shares no code with
+ * the driver. It fails if items that wait for each other do so at different places. */
+#undef _FORTIFY_SOURCE /* It would refuse a jump to another stack. */
+#include <setjmp.h>
 #include <ucontext.h>
 
 #include "launch.h"
 
 #include "dialect.h"
+#undef kernel
 #undef global
 #undef local
 
-enum { STACK_BYTES = 1 << 16, FINISHED = -1 };
+enum { STACK_BYTES = 1 << 17 };
 
-void k(const uint *in, uint *out, uint *twin, uint *totals, int n, uint m);
+typedef struct {
+    void (*run)(const uint *in, void *out, void *twin, uint *totals, int n, uint m, uint *tile);
+    uint sub_group_size;
+} Kernel;
+
+extern const Kernel kernels[];
 
 typedef struct {
     Item item;
-    ucontext_t context;
-    int line; /* Where it waits. */
+    enum { READY, WAITING, FINISHED } state;
+    int line;   /* Where it waits, */
+    uint width; /* and for a run of how many. */
     uint offered;
-    char stack[STACK_BYTES];
+    jmp_buf resume; /* Unlike swapcontext, a jump makes no system call. */
 } Coroutine;
 
 const Item *item;
+uint sub_group_size;
+static const Kernel *kernel;
 static Launch launch;
 static Coroutine group[MAX_GROUP];
 static uint group_size, current;
-static ucontext_t scheduler;
+static jmp_buf scheduler;
 
-void wait_at(int line)
+static void pause_item(int state)
+{
+    group[current].state = state;
+    if (!_setjmp(group[current].resume))
+        _longjmp(scheduler, 1);
+}
+
+void wait_at(int line, uint width)
 {
     group[current].line = line;
-    swapcontext(&group[current].context, &scheduler);
+    group[current].width = width;
+    pause_item(WAITING);
 }
 
-uint sum_at(int line, uint value, uint width, int is_scan)
+uint combine_at(int line, uint width, Combination how, uint value, uint first, uint end)
 {
     group[current].offered = value;
-    wait_at(line);
-    uint sum = 0;
-    for (uint i = 0; i < (is_scan ? current + 1 : group_size); i++)
-        sum += i / width == current / width ? group[i].offered : 0;
-    wait_at(line);
-    return sum;
-}
-
-static void run_item(void)
-{
-    uint *twin = buffers[launch.aliased ? OUT : TWIN];
-    k(buffers[IN], buffers[OUT], twin, buffers[TOTALS], launch.n, launch.m);
-    wait_at(FINISHED);
-}
-
-static void start_item(Coroutine *coroutine, Item shared, uint index)
-{
-    for (int dim = 0; dim < 2; dim++) {
-        ulong id = dim ? index / shared.local_size[0] : index % shared.local_size[0];
-        shared.local_id[dim] = id;
-        shared.global_id[dim] = launch.offset[dim] + shared.group_id[dim] * launch.local[dim] + id;
+    wait_at(line, width);
+    uint start = current / width * width, total = how == LEAST ? -1u : 0;
+    for (uint i = start + first; i < min(start + end, group_size); i++) {
+        uint x = group[i].offered;
+        total = how == SUM ? total + x : how == LEAST ? min(total, x) : max(total, x);
     }
-    coroutine->item = shared;
-    getcontext(&coroutine->context);
-    coroutine->context.uc_stack = (stack_t){.ss_sp = coroutine->stack, .ss_size = STACK_BYTES};
-    makecontext(&coroutine->context, run_item, 0);
+    wait_at(line, width);
+    return total;
 }
 
-static void run_group(ulong x, ulong y)
+void swizzle(void *vector, size_t size, const char *digits)
 {
-    Item shared = {.group_id = {x, y}};
-    for (int dim = 0; dim < 2; dim++) {
-        ulong left = launch.global[dim] - shared.group_id[dim] * launch.local[dim];
-        shared.local_size[dim] = min(left, launch.local[dim]);
+    char result[16 * sizeof(ulong)];
+    for (size_t i = 0; digits[i]; i++) {
+        size_t from = digits[i] < 'a' ? digits[i] - '0' : digits[i] - 'a' + 10;
+        memcpy(result + i * size, (char *)vector + from * size, size);
+    }
+    memcpy(vector, result, strlen(digits) * size);
+}
+
+static void run_items(void)
+{
+    static uint tile[MAX_GROUP];
+    for (;;) {
+        pause_item(FINISHED);
+        uint *twin = buffers[launch.aliased ? OUT : TWIN];
+        kernel->run(buffers[IN], buffers[OUT], twin, buffers[TOTALS], launch.n, launch.m, tile);
+    }
+}
+
+static void create_coroutines(void)
+{
+    static char stacks[MAX_GROUP][STACK_BYTES];
+    for (current = 0; current < MAX_GROUP; current++) {
+        ucontext_t context;
+        getcontext(&context);
+        context.uc_stack = (stack_t){.ss_sp = stacks[current], .ss_size = STACK_BYTES};
+        makecontext(&context, run_items, 0);
+        if (!_setjmp(scheduler))
+            setcontext(&context);
+    }
+}
+
+/* Lets the run of items that `member` waits for go on, if all that are left of it are there. */
+static void release(uint member)
+{
+    uint width = group[member].width, start = member / width * width;
+    uint end = min(start + width, group_size);
+    for (uint i = start; i < end; i++)
+        if (group[i].state != FINISHED && (group[i].state != WAITING || group[i].width != width))
+            return;
+    for (uint i = start; i < end; i++)
+        if (group[i].state == WAITING) {
+            if (group[i].line != group[member].line)
+                fail("items are at different barriers");
+            group[i].state = READY;
+        }
+}
+
+static void run_group(const ulong id[3])
+{
+    Item shared;
+    group_size = 1;
+    for (int dim = 0; dim < 3; dim++) {
+        shared.group_id[dim] = id[dim];
+        shared.enqueued_size[dim] = launch.local[dim];
         shared.global_size[dim] = launch.global[dim];
         shared.global_offset[dim] = launch.offset[dim];
+        shared.local_size[dim] =
+            min(launch.global[dim] - id[dim] * launch.local[dim], launch.local[dim]);
+        group_size *= shared.local_size[dim];
     }
-    group_size = shared.local_size[0] * shared.local_size[1];
-    for (uint i = 0; i < group_size; i++)
-        start_item(&group[i], shared, i);
-    do {
-        for (current = 0; current < group_size; current++) {
-            item = &group[current].item;
-            swapcontext(&scheduler, &group[current].context);
-            if (group[current].line != group[0].line) {
-                fprintf(stderr, "the items of a group are at different barriers\n");
-                exit(1);
-            }
+    shared.group_size = group_size;
+    for (shared.number = 0; shared.number < group_size; shared.number++) {
+        for (ulong dim = 0, rest = shared.number; dim < 3; rest /= shared.local_size[dim++]) {
+            shared.local_id[dim] = rest % shared.local_size[dim];
+            shared.global_id[dim] =
+                launch.offset[dim] + id[dim] * launch.local[dim] + shared.local_id[dim];
         }
-    } while (group[0].line != FINISHED);
+        group[shared.number].item = shared;
+        group[shared.number].state = READY;
+    }
+    for (volatile int moved = 1; moved--;) {
+        for (current = 0; current < group_size; current++)
+            if (group[current].state == READY) {
+                item = &group[current].item;
+                moved = 1;
+                if (!_setjmp(scheduler))
+                    _longjmp(group[current].resume, 1);
+            }
+        for (uint i = 0; i < group_size; i++)
+            if (group[i].state == WAITING)
+                release(i);
+    }
+    for (uint i = 0; i < group_size; i++)
+        if (group[i].state != FINISHED)
+            fail("items wait for each other in a circle");
 }
 
-int main(int argc, char **argv)
+static void run_launch(void)
 {
-    fill_buffers();
-    for (int argument = 1; argument < argc; argument++) {
-        launch = parse_launch(argv[argument]);
-        for (ulong y = 0; y * launch.local[1] < launch.global[1]; y++)
-            for (ulong x = 0; x * launch.local[0] < launch.global[0]; x++)
-                run_group(x, y);
-        report_buffers();
+    ulong id[3];
+    for (int dim = 0; dim < 3; dim++)
+        launch.local[dim] = max(launch.local[dim], 1ul);
+    for (id[2] = 0; id[2] * launch.local[2] < launch.global[2]; id[2]++)
+        for (id[1] = 0; id[1] * launch.local[1] < launch.global[1]; id[1]++)
+            for (id[0] = 0; id[0] * launch.local[0] < launch.global[0]; id[0]++)
+                run_group(id);
+}
+
+int main(void)
+{
+    create_buffers();
+    create_coroutines();
+    kernel = kernels;
+    for (int launches; (launches = start_kernel()) > 0; kernel++) {
+        sub_group_size = kernel->sub_group_size;
+        while (launches-- > 0) {
+            launch = read_launch();
+            run_launch();
+            report_buffers();
+        }
     }
     return 0;
 }

@@ -1,0 +1,141 @@
+"""The programs that run kernels: the oracle, and a host program for each way through the driver."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from .generate import Case
+from .memory import WORDS
+
+HERE = Path(__file__).parent
+REPORTED = ("out", "twin", "totals")
+REPORT_BYTES = 4 * WORDS * len(REPORTED)
+CC = shlex.split(os.environ.get("CC", "cc"))
+# Without -frounding-math, GCC folds `0.0f - (float)i` to a negation, and gets the sign of 0 wrong.
+FLOAT_FLAGS = ("-ffp-contract=off", "-frounding-math")
+PLAIN_C = ("-w", "-pipe", "-fsigned-char", "-fno-strict-aliasing", *FLOAT_FLAGS)
+# The names that several kernels of a batch may define.
+OWN_NAMES = re.compile(r"\b(k|callee\d|together)\(")
+
+
+@dataclass(frozen=True)
+class Fault:
+    # Shrinking keeps to one kind, so that it does not wander off to another bug.
+    kind: str
+    detail: str
+
+
+class InvalidKernel(Exception):
+    """The oracle could not compile or run a kernel."""
+
+
+class Host:
+    """A process that runs kernels by one path, `TIER[:STYLE]`. It is replaced when it dies."""
+
+    def __init__(self, program: Path, path: str) -> None:
+        tier, _, style = path.partition(":")
+        settings = {"GANTRY_TIER": tier, "GANTRY_STYLE": style, "GANTRY_CACHE": "off"}
+        self.program, self.environment = program, os.environ | settings | {"GANTRY_LOG": "1"}
+        self.process: subprocess.Popen[bytes] | None = None
+        self.log = TemporaryFile(buffering=0)  # noqa: SIM115
+
+    def run(self, case: Case) -> bytes | Fault:
+        pipe = subprocess.PIPE
+        self.process = process = self.process or subprocess.Popen(
+            [self.program], stdin=pipe, stdout=pipe, stderr=self.log, env=self.environment
+        )
+        assert process.stdin and process.stdout
+        log_start = self.log.tell()
+        request = f"{len(case.launches)}\n{case.program}\0{' '.join(case.launches)}\n"
+        with suppress(BrokenPipeError):
+            process.stdin.write(request.encode())
+            process.stdin.flush()
+        reports = process.stdout.read(REPORT_BYTES * len(case.launches))
+        if len(reports) == REPORT_BYTES * len(case.launches):
+            return reports
+        self.stop()
+        self.log.seek(log_start)
+        status = process.returncode
+        kind = signal.Signals(-status).name if status < 0 else "error"
+        log = self.log.read().decode(errors="replace").strip()
+        if log.endswith("error -11"):
+            kind = "build failure"
+        return Fault("timeout" if kind == "SIGALRM" else kind, log)
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.communicate()
+            self.process = None
+
+
+class Lab:
+    def __init__(self) -> None:
+        self.temporary = TemporaryDirectory()
+        self.folder = Path(self.temporary.name)
+        self.hosts: dict[str, Host] = {}
+        for command in (
+            ["-o", "host", HERE / "host.c", "-lOpenCL"],
+            ["-c", "-o", "oracle.o", HERE / "oracle.c"],
+        ):
+            subprocess.run([*CC, "-O1", *map(str, command)], cwd=self.folder, check=True)
+
+    def close(self) -> None:
+        for host in self.hosts.values():
+            host.stop()
+        self.temporary.cleanup()
+
+    def expected(self, cases: Sequence[Case]) -> list[bytes]:
+        """The oracle's reports. One compile serves all the cases."""
+        sources, table = [], []
+        for index, case in enumerate(cases):
+            source = OWN_NAMES.sub(rf"\1_{index}(", str(case.program))
+            size = re.search(r"SUB_GROUPS_OF\((\d+)", source)
+            sources.append(f'#line 1 "{case.name}"\n{source}')
+            table.append(f"{{k_{index}, {size[1] if size else 8}}}")
+        sources.append(
+            f"const struct {{ void *run; uint size; }} kernels[] = {{{','.join(table)}}};"
+        )
+        inputs = ["oracle.o", "-include", str(HERE / "dialect.h"), "-xc", "-", "-lm"]
+        self._run([*CC, *PLAIN_C, "-o", "oracle", *inputs], "".join(sources))
+        requests = (f"{len(case.launches)} {' '.join(case.launches)}\n" for case in cases)
+        reports, start, results = self._run(["./oracle"], "".join(requests)), 0, []
+        for case in cases:
+            results.append(reports[start : start + REPORT_BYTES * len(case.launches)])
+            start += len(results[-1])
+        return results
+
+    def _run(self, command: list[str], text: str) -> bytes:
+        run = subprocess.run(
+            command, input=text.encode(), cwd=self.folder, capture_output=True, check=False
+        )
+        if run.returncode != 0 or run.stderr:
+            raise InvalidKernel(f"{command[0]}: status {run.returncode}\n{run.stderr.decode()}")
+        return run.stdout
+
+    def run(self, path: str, case: Case) -> bytes | Fault:
+        if path not in self.hosts:
+            self.hosts[path] = Host(self.folder / "host", path)
+        return self.hosts[path].run(case)
+
+
+def compare(actual: bytes | Fault, expected: bytes) -> Fault | None:
+    if isinstance(actual, Fault):
+        return actual
+    if actual == expected:
+        return None
+    pairs = enumerate(zip(array("I", actual), array("I", expected), strict=True))
+    index, (got, wanted) = next(pair for pair in pairs if pair[1][0] != pair[1][1])
+    report, word = divmod(index, WORDS)
+    launch, buffer = divmod(report, len(REPORTED))
+    place = f"after launch {launch}, word {word} of {REPORTED[buffer]}"
+    return Fault("mismatch", f"{place} is {got:#x}, not {wanted:#x}")

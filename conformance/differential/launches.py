@@ -1,0 +1,96 @@
+"""Random ranges and arguments, as `launch.h` reads them, and the ids that kernels use."""
+
+from __future__ import annotations
+
+from math import prod
+from random import Random
+
+MAX_ITEMS = 512
+MAX_GROUP = 128
+
+Sizes = tuple[int, ...]
+
+
+def _text(sizes: Sizes) -> str:
+    return "x".join(map(str, sizes))
+
+
+class Ranges:
+    """What all launches of one kernel have in common, which the kernel may rely on."""
+
+    def __init__(self, random: Random, *, sees_groups: bool, prefers_few: bool) -> None:
+        self.random, self.sees_groups, self.prefers_few = random, sees_groups, prefers_few
+        self.dimensions = random.choice((1, 1, 1, 2, 2, 3))
+        self.has_offsets = random.random() < 0.4
+        self.is_even = random.random() < 0.6
+        self.required = self._group() if sees_groups and random.random() < 0.15 else None
+
+    def attribute(self) -> str:
+        if not self.required:
+            return ""
+        sizes = (*self.required, 1, 1)[:3]
+        return f"__attribute__((reqd_work_group_size{sizes}))\n"
+
+    def ids(self, index_type: str) -> str:
+        """Declares `x`, `y`, `z`, `width`, `height`, `items`, and the item's `id`, also as `at`."""
+        used = range(self.dimensions)
+        offset = " - get_global_offset(#)" * self.has_offsets
+        forms = [f"get_global_id(#){offset}"]
+        if self.sees_groups:
+            size = "get_local_size" if self.is_even else "get_enqueued_local_size"
+            forms.append(f"get_group_id(#) * {size}(#) + get_local_id(#)")
+        form = self.random.choice(forms)
+        x, y, z = (form.replace("#", str(dim)) if dim in used else "0" for dim in range(3))
+        width, height, depth = (f"get_global_size({d})" if d in used else "1" for d in range(3))
+        return (
+            f"int x = {x}, y = {y}, z = {z};\n"
+            f"int width = {width}, height = {height}, items = width * height * {depth};\n"
+            "int id = (z * height + y) * width + x;\n"
+            f"{index_type} at = ({index_type})(z * height + y) * width + ({x});\n"
+        )
+
+    def group_ids(self) -> str:
+        """Declares `lid`, `size` and `group`."""
+        lid, size, group = "get_local_id(0)", "get_local_size(0)", "get_group_id(0)"
+        for dim in range(1, self.dimensions):
+            lid += f" + get_local_id({dim}) * {size}"
+            size += f" * get_local_size({dim})"
+            group += f" + get_group_id({dim})"
+        return f"int lid = {lid};\nint size = {size}, group = {group};\n"
+
+    def launches(self) -> list[str]:
+        """Later ones keep the range or the arguments of the one before, or both, or neither."""
+        choice = self.random.choice
+        shape, arguments = self._shape(), self._arguments()
+        launches = []
+        for _ in range(choice((1, 2, 2, 2, 3, 5))):
+            launches.append(f"{shape},{arguments}")
+            shape = choice((shape, self._shape()))
+            arguments = choice((arguments, self._arguments()))
+        return launches
+
+    def _group(self) -> Sizes:
+        while True:
+            first = self.random.choice((1, 2, 3, 4, 7, 8, 13, 16, 32, 40, 64, 128))
+            rest = self.random.choices((1, 1, 2, 3, 4, 8), k=self.dimensions - 1)
+            if first * prod(rest) <= MAX_GROUP:
+                return (first, *rest)
+
+    def _shape(self) -> str:
+        choice = self.random.choice
+        most = choice((3, 12, 100)) if self.prefers_few and not self.required else MAX_ITEMS
+        spares = (0,) if self.is_even else (0, 1, 5)
+        while True:
+            local = self.required or self._group()
+            sizes = tuple(size * choice((1, 1, 2, 3, 5, 9)) + choice(spares) for size in local)
+            if prod(sizes) <= most:
+                break
+        offsets = (0, 5, 16, 0x7FFFFFF0, 0xFFFFFFFA) if self.has_offsets else (0,)
+        if not self.sees_groups and self.random.random() < 0.3:
+            local = (0,) * self.dimensions
+        return f"{_text(sizes)}/{_text(local)}+{_text(tuple(choice(offsets) for _ in local))}"
+
+    def _arguments(self) -> str:
+        n = self.random.choice((0, 1, 2, 5, 8, 17, 32, 64, 100, 333, 1000))
+        m = self.random.choice((0, 3, 0x7FFFFFF9, 0xFFFFFFF5, self.random.getrandbits(32)))
+        return f"{n},{m},{int(self.random.random() < 0.3)}"

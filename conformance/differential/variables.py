@@ -1,0 +1,129 @@
+"""The kinds of variable that a kernel may have."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .expressions import Leaves, Vector
+from .memory import Layout
+
+
+@dataclass(frozen=True)
+class Variables:
+    declaration: str
+    leaves: Leaves
+    # Statements that change them. Each keeps pointers in bounds, however often it runs.
+    updates: tuple[str, ...]
+    digest: str
+
+
+SCALARS = Variables(
+    "uint a = $u, b = $u, c = $u",
+    {"u": ("a", "b", "c") * 2},
+    ("a = $u", "b = $u", "c = $u", "a += $u", "b ^= $u", "c = c * 31u + $u", "a++"),
+    "a + b * 3u + c * 5u",
+)
+
+INPUT_POINTER = Variables(
+    "global const uint *from = in + id, *mark = in + $u % 512",
+    {"u": ("*from", "from[$l]", "*mark", "(uint)(from - in)"), "b": ("(from < mark)",)},
+    (
+        *("from = in + $u % 1024", "from = $b ? mark : in + at", "mark = from", "from = mark"),
+        *("if (from < in + 2000) from += $c", "if (from < in + 2000) a += *from++"),
+        "while (from < in + 2000 && (*from & 3) > $l % 2) from++",
+        "{ int left = $u % 6; for (from = in + ($i & 255); left > 0; left--) from += $c; }",
+        "{ int left = $l; do mark = in + *mark % 999; while (left-- > 0 && $b); }",
+        "{ int left = $u % 5; do { mark = $b ? in : (global const uint *)in + n;"
+        " from = mark + at + left; } while (left-- > 0); }",
+    ),
+    "*from + *mark * 3u",
+)
+
+OPTIONAL = (
+    INPUT_POINTER,
+    INPUT_POINTER,
+    Variables(
+        "float f = $f, g = $f",
+        {"f": ("f", "g"), "u": ("bits(f)",)},
+        ("f = $f", "g += $f", "g = fma($f, $f, g)"),
+        "bits(f) + bits(g)",
+    ),
+    Variables("double d = $d", {"d": ("d",)}, ("d = $d", "d += $d"), "bits((float)d)"),
+    Variables("ulong w = $w", {"w": ("w",)}, ("w = $w", "w += $w"), "(uint)(w ^ w >> 32)"),
+    Variables(
+        "uchar byte = $u; short brief = $u; bool flag = $b",
+        {"u": ("(uint)byte", "(uint)brief"), "i": ("(int)byte",), "b": ("flag",)},
+        ("byte += $u", "byte = byte * byte >> $l", "brief -= byte", "brief ^= $u", "flag = $b"),
+        "byte + brief * 3u + flag",
+    ),
+    Variables(
+        "uint p[10] = {$u, $u}",
+        {"u": ("p[$c]", "p[$l]")},
+        ("p[$c] = $u", "p[$l] += $u", "for (int t = 1; t < 10; t++) p[t] += p[t - 1] ^ $u"),
+        "p[0] + p[3] * 3u + p[6] * 5u + p[9] * 7u",
+    ),
+    Variables(
+        "uint q[16] = {$u}",
+        {"u": ("q[$u % 16]", "q[$i & 15]")},
+        ("q[$u % 16] = $u", "q[$s & 15] += $u", "*($b ? q + $c : q) = $u"),
+        "q[0] + q[1] * 3u + q[2] * 5u + q[7] * 7u + q[15]",
+    ),
+    Variables(
+        "uint tiny[3] = {$u, 5, $u}; const uchar steps[5] = {2, 7, 1, 8, 250}",
+        {"u": ("tiny[$u % 3]", "(uint)steps[$u % 5]")},
+        ("tiny[$u % 3] = $u", "tiny[$i & 1] += $u"),
+        "tiny[0] + tiny[1] * 3u + tiny[2] * 5u",
+    ),
+    Variables(
+        "ushort grid[4][6] = {{1, 2}, {3}}",
+        {"u": ("(uint)grid[$i & 3][$u % 6]", "(uint)((uchar *)grid)[$u % 48]")},
+        ("grid[$u % 4][$l] = $u", "for (int t = 0; t < 6; t++) grid[$i & 3][t] += t ^ $u"),
+        "grid[0][0] + grid[1][1] * 3u + grid[2][3] * 5u + grid[3][2] * 7u",
+    ),
+    Variables(
+        "uint cells[6] = {$u}, *cell = cells",
+        {"u": ("*cell", "cells[$l]")},
+        (
+            *("cell = cells + $u % 6", "cell = $b ? &a : cells", "*cell += $u", "*cell = $u"),
+            "for (cell = cells; cell < cells + 5 && $b; cell++) *cell ^= $k",
+        ),
+        "*cell + cells[0] * 3u + cells[2] * 5u + cells[5] * 7u",
+    ),
+    Variables(
+        "Record r = {$u, 2, {{$u, 4}}}, saved[2] = {r, r}",
+        {"u": ("r.a", "(uint)r.b", "r.u.word[1]", "(uint)r.u.byte[$l + 2]"), "w": ("r.u.all",)},
+        (
+            *("r.a = $u", "r.b += $u", "r.u.byte[$l + 3] = $u", "r.u.all = $w", "r = stir(r, $u)"),
+            *("saved[$l % 2] = r", "r = saved[$u % 2]", "r = ((global const Record *)in)[at]"),
+        ),
+        "r.a + r.b + r.u.word[0] * 3u + r.u.word[1] * 5u + saved[1].a",
+    ),
+)
+
+
+def vectors(vector: Vector) -> Variables:
+    lanes = [f"(uint)LANE(v, {lane:x}) * {2 * lane + 1}u" for lane in range(vector.count)]
+    lanes += [f"bits(LANE(floats, {lane:x}))" for lane in (0, vector.count - 1)]
+    return Variables(
+        f"{vector} v = $v; float{vector.count} floats = $g",
+        {"v": ("v",), "g": ("floats",)},
+        ("v = $v", "v += $v", "LANE(v, $e) = $u", "floats = $g", "floats += $g") * 2,
+        " + ".join(lanes),
+    )
+
+
+def output_pointers(layout: Layout) -> Variables:
+    """One to the item's own global elements, and a generic one that may also be private."""
+    own = [f"&{element}" for element in layout.elements]
+    choice = f"$b ? {own[0]} : {own[4]}"
+    return Variables(
+        f"global {layout.element} *to = {own[0]}; {layout.element} spare = 0, *any = &spare",
+        layout.reading(["(*to)", "(*any)"]),
+        (
+            *(f"to = {own[2]}", f"to = {choice}", "any = to", "any = $b ? any : &spare"),
+            f"for (int left = $u % 4; left > 0; left--) to = {choice}",
+            *layout.writing("*to")[1:4],
+            *layout.writing("*any")[1:3],
+        ),
+        layout.reading(["spare"])["u"][0],
+    )
