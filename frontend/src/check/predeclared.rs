@@ -15,12 +15,8 @@ const TYPES: &[(&str, Type)] = &[
     ("event_t", Type::Event),
     ("cl_mem_fence_flags", Type::UINT),
     ("memory_scope", Type::UINT),
-];
-
-const TYPES_SINCE_2_0: &[(&str, Type)] = &[
     ("atomic_int", Type::Atomic(Scalar::Int)),
     ("atomic_uint", Type::Atomic(Scalar::UInt)),
-    ("atomic_half", Type::Atomic(Scalar::Half)),
     ("atomic_long", Type::Atomic(Scalar::Long)),
     ("atomic_ulong", Type::Atomic(Scalar::ULong)),
     ("atomic_half", Type::Atomic(Scalar::Half)),
@@ -32,6 +28,9 @@ const TYPES_SINCE_2_0: &[(&str, Type)] = &[
     ("atomic_size_t", Type::Atomic(Scalar::ULong)),
     ("atomic_ptrdiff_t", Type::Atomic(Scalar::Long)),
     ("memory_order", Type::UINT),
+];
+
+const TYPES_SINCE_2_0: &[(&str, Type)] = &[
     ("clk_event_t", Type::ClkEvent),
     ("queue_t", Type::Queue),
     ("reserve_id_t", Type::ReserveId),

@@ -147,8 +147,9 @@ pub(super) static SECTIONS: &[Section] = &[
         atomic_cmpxchg | atom_cmpxchg: WORDS, fn(SHARED, T, T) -> T,
             Atomically(AtomicOp::SwapIfEqual);
     }),
-    // The atomics of C11, with the types that cl_ext_float_atomics adds.
-    section(Needs::Since(Version::Cl20), rows! {
+    // The atomics of C11, with the types that cl_ext_float_atomics adds. OpenCL C 1.x has them
+    // too, because programs that find that extension use it without choosing a version.
+    section(Needs::Nothing, rows! {
         atomic_init: ANY_ATOMIC, fn(OBJECT, T) -> VOID, Plain(Op::Store);
         atomic_load: ANY_ATOMIC, fn(OBJECT) -> T, Atomically(AtomicOp::Unary(Op::AtomicLoad));
         atomic_load_explicit: ANY_ATOMIC, fn(OBJECT, ORDER) -> T
