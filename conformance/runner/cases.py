@@ -1,6 +1,7 @@
 """Our own tests through the loader: `.cl` files for piglit's tester, and C programs."""
 
 import os
+import shlex
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def run_kernel(file: Path, sandbox: Sandbox) -> Verdict:
 
 def run_program(file: Path, sandbox: Sandbox) -> Verdict:
     program = sandbox.folder / "case"
-    compiler = os.environ.get("CC", "cc")
+    compiler = shlex.split(os.environ.get("CC", "cc"))
     flags = ["-std=gnu11", "-O1", "-pthread", "-lOpenCL", "-lm"]
-    failed = sandbox.run(compiler, "-o", program, file, *flags) or sandbox.run(program)
+    failed = sandbox.run(*compiler, "-o", program, file, *flags) or sandbox.run_on_target(program)
     return Verdict.FAIL if failed else Verdict.PASS

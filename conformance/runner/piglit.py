@@ -1,5 +1,6 @@
 """piglit's `cl` profile, from the installed package."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -23,7 +24,12 @@ def commands() -> dict[str, list[str]]:
     listing = subprocess.check_output(["piglit", "print-cmd", "cl"], text=True, cwd=base)
     rows = (line.split(" ::: ") for line in listing.splitlines())
     split = ((name, command.split()) for name, command in rows)
-    return {name: [str((base / words[0]).resolve()), *words[1:]] for name, words in split}
+    return {name: [locate(base / words[0]), *words[1:]] for name, words in split}
+
+
+def locate(program: Path) -> str:
+    """`PIGLIT_PROGRAMS` may name a folder with piglit's programs for another processor."""
+    return str(Path(os.environ.get("PIGLIT_PROGRAMS", program.parent), program.name).resolve())
 
 
 def program_tester() -> str:
@@ -40,7 +46,7 @@ def tests() -> list[Test]:
 
 def run(command: list[str], sandbox: Sandbox) -> Verdict:
     """The worst result of the test and its subtests, so that a skipped part is never hidden."""
-    code = sandbox.run(*command)
+    code = sandbox.run_on_target(*command)
     reports = REPORT.findall(sandbox.output())
     results = {result for _, result in reports}
     if code != 0 or "result" not in dict(reports) or results - {"pass", "skip"}:

@@ -48,6 +48,10 @@ class Sandbox:
             raise CrashError
         return code
 
+    def run_on_target(self, *command: str | Path) -> int:
+        """Runs a program that loads the driver, under the emulator if `EMULATOR` names one."""
+        return self.run(*shlex.split(os.environ.get("EMULATOR", "")), *command)
+
     def output(self) -> str:
         return self.log.read_text(errors="replace")
 
