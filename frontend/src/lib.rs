@@ -59,17 +59,25 @@ pub fn compile(
     Compilation { module, log: diagnostics.render(&input.sources, &input.symbols) }
 }
 
-/// What the parser would read of `source`, with the tokens of each line on a line.
-pub fn preprocessed(source: &[u8], options: &Options, headers: &[Header<'_>]) -> String {
+/// What the parser would read of `source`, with the tokens of each line on a line. The error is
+/// the log.
+pub fn preprocessed(
+    source: &[u8],
+    options: &Options,
+    headers: &[Header<'_>],
+) -> Result<String, String> {
     let mut diagnostics = Diagnostics::new(options.warnings);
     let Preprocessed { tokens, sources, symbols, .. } =
         preprocess::preprocess(source, options, headers, &mut diagnostics);
+    if diagnostics.has_errors() {
+        return Err(diagnostics.render(&sources, &symbols));
+    }
     let line = |token: &Token| sources.position(token.span).map(|at| (at.file, at.line));
     let written = &tokens[..tokens.len() - 1];
     let spell = |line: &[Token]| {
         line.iter().map(|token| token.text(&symbols)).collect::<Vec<_>>().join(" ") + "\n"
     };
-    written.chunk_by(|a, b| line(a) == line(b)).map(spell).collect()
+    Ok(written.chunk_by(|a, b| line(a) == line(b)).map(spell).collect())
 }
 
 fn translate(

@@ -78,7 +78,7 @@ fn diagnostics() {
 fn preprocessed_text_keeps_its_lines() {
     let source = b"#define TWICE(x) x + x\nint a = TWICE(1);\n\n// Gone.\nint b;";
     assert_eq!(
-        gantry_frontend::preprocessed(source, &Options::default(), &[]),
+        gantry_frontend::preprocessed(source, &Options::default(), &[]).unwrap(),
         "int a = 1 + 1 ;\nint b ;\n"
     );
 }

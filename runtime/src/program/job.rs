@@ -95,7 +95,7 @@ fn compile(
     if let Some(dump) = &dump {
         dump.write("source.cl", text);
         let preprocessed = gantry_frontend::preprocessed(text, options, &headers);
-        dump.write("preprocessed.cl", preprocessed.as_bytes());
+        dump.write("preprocessed.cl", preprocessed.unwrap_or_else(|log| log).as_bytes());
     }
     let unit = if goal == BinaryType::Executable { Unit::Program } else { Unit::Object };
     let compilation = gantry_frontend::compile(text, options, &headers, unit);
