@@ -1,4 +1,4 @@
-# make            build target/release/libgantry.so
+# make            build target/release/libgantry.so and the command, target/release/gantry
 # make run        run an example through the system's loader (EXAMPLE=sum picks another)
 # make test       everything that CI checks (CTS=DIR adds a quick part of an already built CTS)
 # make clients    install real programs and run them (CLIENTS=hashcat picks some)
@@ -29,7 +29,7 @@ QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events 
 .NOTPARALLEL:
 
 build: build-packages
-	cargo build --release --locked --package gantry-icd
+	cargo build --release --locked --package gantry-icd --package gantry-cli
 	@realpath $(LIBRARY) > $(ICD)
 
 run: build $(TARGET)/examples/$(EXAMPLE)

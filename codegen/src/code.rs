@@ -132,6 +132,11 @@ impl Code {
         &self.executable.bytes()[..self.length]
     }
 
+    /// Leaves the instructions in memory until the process ends.
+    pub fn keep_mapped(&self) {
+        self.executable.keep_mapped();
+    }
+
     /// For the disk cache. Only this build of the compiler, on the same target, may read them.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width } = self.needs;

@@ -2,13 +2,15 @@
 //!
 //! Invariant: no page is ever writable and executable at once.
 
+use std::sync::Arc;
+
 use memmap2::{Mmap, MmapMut};
 
 use crate::{Error, Result};
 
 /// Machine code in pages of its own, which are freed with it.
 pub struct Executable {
-    pages: Mmap,
+    pages: Arc<Mmap>,
 }
 
 impl Executable {
@@ -17,12 +19,16 @@ impl Executable {
         let mut pages = MmapMut::map_anon(code.len()).map_err(refused)?;
         pages.copy_from_slice(code);
         // Linux brings the instruction cache up to date when fresh pages become executable.
-        Ok(Self { pages: pages.make_exec().map_err(refused)? })
+        Ok(Self { pages: pages.make_exec().map_err(refused)?.into() })
     }
 
     /// The address of the first byte.
     pub fn address(&self) -> *const u8 {
         self.pages.as_ptr()
+    }
+
+    pub fn keep_mapped(&self) {
+        std::mem::forget(self.pages.clone());
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -41,3 +41,16 @@ pub enum Tier {
     /// Vectorised, through the AVX2 emitter.
     Avx2,
 }
+
+impl Tier {
+    pub const ALL: [Self; 3] = [Self::Baseline, Self::Cranelift, Self::Avx2];
+
+    /// As users know it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline",
+            Self::Cranelift => "cranelift",
+            Self::Avx2 => "avx2",
+        }
+    }
+}

@@ -4,7 +4,7 @@
 //! it. This crate decides what is allowed and does the work. It knows OpenCL's constants, but not
 //! C handles or out-pointers.
 
-mod cache;
+pub mod cache;
 pub mod command_buffer;
 pub mod context;
 pub mod device;
@@ -15,6 +15,7 @@ pub mod kernel;
 pub mod memory;
 pub mod object;
 pub mod printf;
+pub mod profile;
 pub mod program;
 mod sampler;
 pub mod schedule;

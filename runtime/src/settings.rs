@@ -1,7 +1,9 @@
 //! The `GANTRY_*` environment variables. No other module reads them.
 //!
-//! They are read once. A value that makes no sense is reported on standard error and ignored.
+//! They are read once. A value that makes no sense, or a name that is nearly one of ours, is
+//! reported on standard error and ignored.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::Write;
 use std::num::NonZero;
@@ -10,6 +12,8 @@ use std::sync::LazyLock;
 
 pub use gantry_codegen::check::Checks;
 pub use gantry_codegen::{Style, Tier};
+
+pub const PREFIX: &str = "GANTRY_";
 
 /// Which compiles are kept in the disk cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +39,10 @@ pub struct Settings {
     pub without_fma: bool,
     /// `GANTRY_LOG`: whether the reason for each error goes to standard error.
     pub log: bool,
+    /// `GANTRY_PERF`: whether machine code is named for `perf`.
+    pub perf: bool,
+    /// `GANTRY_PROFILE`: the file that receives the times of builds, compiles and launches.
+    pub profile: Option<PathBuf>,
     /// `GANTRY_STYLE`; `None` leaves the choice to the driver.
     pub style: Option<Style>,
     /// `GANTRY_THREADS`: an upper bound on the compute units.
@@ -44,9 +52,8 @@ pub struct Settings {
 }
 
 pub fn settings() -> &'static Settings {
-    static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
-        Settings::read(|name| std::env::var_os(name), |complaint| say(&complaint))
-    });
+    static SETTINGS: LazyLock<Settings> =
+        LazyLock::new(|| Settings::read(&mut Variables::new(std::env::vars_os(), say)));
     &SETTINGS
 }
 
@@ -57,14 +64,14 @@ pub fn log(message: &str) {
     }
 }
 
-fn say(message: &str) {
+pub(crate) fn say(message: &str) {
     // A closed standard error is no reason to disturb the host.
     _ = std::io::stderr().write_all(format!("gantry: {message}\n").as_bytes());
 }
 
 impl Settings {
-    fn read(lookup: impl Fn(&str) -> Option<OsString>, complain: impl FnMut(String)) -> Self {
-        let mut variables = Variables { lookup, complain };
+    fn read(variables: &mut Variables<impl FnMut(&str)>) -> Self {
+        let switch = [("0", false), ("1", true)];
         let caches =
             [("off", CacheMode::Off), ("auto", CacheMode::Auto), ("always", CacheMode::Always)];
         let tiers = [
@@ -83,45 +90,76 @@ impl Settings {
             ("tiled", Some(Style::Tiled)),
         ];
         let checks = "all, or a list with commas of bounds, races, uninit and barriers";
-        Self {
+        let settings = Self {
             cache: variables.choice("GANTRY_CACHE", &caches),
             checks: variables.parse("GANTRY_CHECK", checks, Checks::parse).unwrap_or_default(),
             check_log: variables.value("GANTRY_CHECK_LOG").map(PathBuf::from),
             dump: variables.value("GANTRY_DUMP").map(PathBuf::from),
             without_fma: variables.choice("GANTRY_FMA", &[("0", true), ("1", false)]),
-            log: variables.choice("GANTRY_LOG", &[("0", false), ("1", true)]),
+            log: variables.choice("GANTRY_LOG", &switch),
+            perf: variables.choice("GANTRY_PERF", &switch),
+            profile: variables.value("GANTRY_PROFILE").map(PathBuf::from),
             style: variables.choice("GANTRY_STYLE", &styles),
             threads: variables.parse("GANTRY_THREADS", "a positive number", |v| v.parse().ok()),
             tier: variables.choice("GANTRY_TIER", &tiers),
-        }
+        };
+        variables.report_misspelt_names();
+        settings
     }
 }
 
-struct Variables<L, C> {
-    lookup: L,
+struct Variables<C> {
+    /// Those that have the prefix and have not been asked for.
+    unread: BTreeMap<String, OsString>,
+    /// The names that have been.
+    known: Vec<&'static str>,
     complain: C,
 }
 
-impl<L: Fn(&str) -> Option<OsString>, C: FnMut(String)> Variables<L, C> {
-    fn value(&self, name: &str) -> Option<OsString> {
-        (self.lookup)(name).filter(|value| !value.is_empty())
+impl<C: FnMut(&str)> Variables<C> {
+    fn new(environment: impl Iterator<Item = (OsString, OsString)>, complain: C) -> Self {
+        let named = environment.filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+        let unread = named.filter(|(name, value)| name.starts_with(PREFIX) && !value.is_empty());
+        Self { unread: unread.collect(), known: Vec::new(), complain }
+    }
+
+    fn value(&mut self, name: &'static str) -> Option<OsString> {
+        self.known.push(name);
+        self.unread.remove(name)
+    }
+
+    /// Other programs are called Gantry too, so a name unlike any of ours is left alone.
+    fn report_misspelt_names(&mut self) {
+        for name in self.unread.keys() {
+            let given = name[PREFIX.len()..].to_ascii_uppercase();
+            let likeness = |known: &str| {
+                let to =
+                    |part| strsim::normalized_damerau_levenshtein(part, &known[PREFIX.len()..]);
+                given.split('_').map(|word| 0.8 * to(word)).fold(to(&given), f64::max)
+            };
+            let nearest = self.known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+            if let Some(meant) = nearest.filter(|known| likeness(known) > 0.6) {
+                let name = name.escape_debug();
+                (self.complain)(&format!("ignoring {name}: did you mean {meant}?"));
+            }
+        }
     }
 
     fn parse<T>(
         &mut self,
-        name: &str,
+        name: &'static str,
         expected: &str,
         parse: impl Fn(&str) -> Option<T>,
     ) -> Option<T> {
         let value = self.value(name)?;
         let parsed = value.to_str().and_then(parse);
         if parsed.is_none() {
-            (self.complain)(format!("ignoring {name}={value:?}: expected {expected}"));
+            (self.complain)(&format!("ignoring {name}={value:?}: expected {expected}"));
         }
         parsed
     }
 
-    fn choice<T: Copy + Default>(&mut self, name: &str, choices: &[(&str, T)]) -> T {
+    fn choice<T: Copy + Default>(&mut self, name: &'static str, choices: &[(&str, T)]) -> T {
         let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
         let find = |value: &str| Some(choices.iter().find(|(word, _)| *word == value)?.1);
         self.parse(name, &format!("one of {}", words.join(", ")), find).unwrap_or_default()
@@ -134,8 +172,36 @@ mod tests {
 
     fn read(variables: &[(&str, &str)]) -> (Settings, Vec<String>) {
         let mut complaints = Vec::new();
-        let lookup = |name: &str| variables.iter().find(|v| v.0 == name).map(|v| v.1.into());
-        (Settings::read(lookup, |complaint| complaints.push(complaint)), complaints)
+        let environment = variables.iter().map(|&(name, value)| (name.into(), value.into()));
+        let complain = |complaint: &str| complaints.push(complaint.to_owned());
+        let settings = Settings::read(&mut Variables::new(environment, complain));
+        (settings, complaints)
+    }
+
+    #[test]
+    fn a_misspelt_name_is_reported_and_a_stranger_is_not() {
+        for (given, meant) in
+            [("TEIR", "TIER"), ("THREAD", "THREADS"), ("NUM_THREADS", "THREADS"), ("log", "LOG")]
+        {
+            let (settings, complaints) = read(&[(&format!("GANTRY_{given}"), "1")]);
+            assert_eq!(settings, Settings::default());
+            assert_eq!(
+                complaints,
+                [format!("ignoring GANTRY_{given}: did you mean GANTRY_{meant}?")]
+            );
+        }
+        let strangers = ["GANTRY_API_KEY", "GANTRY_LIB", "GANTRY_", "TIER"].map(|name| (name, "1"));
+        assert_eq!(read(&strangers), (Settings::default(), vec![]));
+    }
+
+    #[test]
+    fn the_manual_has_a_row_for_every_variable() {
+        let mut variables = Variables::new(std::iter::empty(), |_: &str| {});
+        Settings::read(&mut variables);
+        for name in variables.known {
+            let row = format!("\n| `{name}` |");
+            assert!(include_str!("../../docs/environment.md").contains(&row), "{name}");
+        }
     }
 
     #[test]

@@ -16,13 +16,17 @@ use gantry_codegen::{Code, Result};
 use self::store::Store;
 use crate::settings::{self, CacheMode, settings};
 
-const CAPACITY: u64 = 256 << 20;
+/// About the most bytes that it takes on disk.
+pub const CAPACITY: u64 = 256 << 20;
 
 /// A compile quicker than this is not worth a file.
 const COSTLY: Duration = Duration::from_millis(5);
 
 /// The code that `compile` gives, which must depend on nothing but `inputs` and the driver.
-pub fn load_or_compile(inputs: impl Hash, compile: impl FnOnce() -> Result<Code>) -> Result<Code> {
+pub(crate) fn load_or_compile(
+    inputs: impl Hash,
+    compile: impl FnOnce() -> Result<Code>,
+) -> Result<Code> {
     let Some((store, key)) = open(inputs) else { return compile() };
     if let Some(code) = store.get(&key).ok().and_then(|bytes| Code::from_bytes(&bytes).ok()) {
         return Ok(code);
@@ -47,7 +51,7 @@ fn open(inputs: impl Hash) -> Option<(Store, blake3::Hash)> {
 }
 
 /// By the XDG Base Directory Specification, which ignores a relative path.
-fn folder() -> Option<PathBuf> {
+pub fn folder() -> Option<PathBuf> {
     let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
     Some(base.join("gantry"))

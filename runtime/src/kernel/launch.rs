@@ -18,6 +18,7 @@ use super::{RangeRequest, enqueue_helper};
 use crate::device::limits;
 use crate::host::{self, FloatMode};
 use crate::memory::Allocation;
+use crate::profile::{self, Activity, Stopwatch};
 use crate::schedule::{Child, Place, Plan, Work};
 use crate::tiering::Variant;
 use crate::{Device, Result, ensure, error, printf};
@@ -58,6 +59,7 @@ pub struct Launch {
     /// What takes over if `variant` is outgrown after this launch was enqueued.
     successor: OnceLock<Arc<Variant>>,
     kin: Option<Box<Kin>>,
+    stopwatch: Stopwatch,
 }
 
 /// What a launch needs if it enqueues kernels or was enqueued by one.
@@ -98,6 +100,7 @@ impl Launch {
             variant,
             successor: OnceLock::new(),
             kin,
+            stopwatch: Stopwatch::default(),
         }))
     }
 
@@ -149,6 +152,12 @@ impl Launch {
             select(&self.binding, &self.range, &self.arguments)
                 .unwrap_or_else(|_| self.variant.clone())
         })
+    }
+
+    fn activity(&self) -> Activity {
+        let last = self.successor.get().unwrap_or(&self.variant);
+        let variant = profile::Variant { tier: last.tier(), lanes: last.code().lanes() };
+        Activity::Launch { variant, global: self.range.global_size, local: self.range.local_size }
     }
 
     fn enter(&self, code: &Code, parts: Range<u64>) -> Result<()> {
@@ -213,6 +222,7 @@ impl Work for Launch {
     }
 
     fn run(&self, mut parts: Range<u64>) -> Result<()> {
+        self.stopwatch.start();
         let items = self.range.global_size.iter().product::<u64>().div_ceil(self.parts);
         while !parts.is_empty() {
             let variant = self.variant();
@@ -236,6 +246,7 @@ impl Work for Launch {
     }
 
     fn finish(&self) -> Result<()> {
+        self.stopwatch.stop(|| (self.activity(), &self.binding.info().name));
         if self.binding.info().uses_printf {
             printf::flush();
         }

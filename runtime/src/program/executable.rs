@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 use super::binary::{Binary, ModuleOptions};
 use super::dump::Dump;
 use super::guest::run_compiler;
+use super::perf;
 use crate::host::machine;
+use crate::profile::{self, Activity, Stopwatch};
 use crate::tiering::Variants;
 use crate::{Error, Result, cache};
 
@@ -70,7 +72,11 @@ impl Executable {
 
     /// Translates kernel `index` to IR.
     pub fn read_kernel(&self, index: usize) -> Result<codegen::Kernel> {
-        run_compiler(|| codegen::Kernel::new(&self.linked, index).map_err(launch_error))
+        let stopwatch = Stopwatch::started();
+        let kernel =
+            run_compiler(|| codegen::Kernel::new(&self.linked, index).map_err(launch_error))?;
+        stopwatch.stop(|| (Activity::Read, self.kernel_name(index)));
+        Ok(kernel)
     }
 
     /// Compiles `kernel`, which was read from `index`, or finds its code in the disk cache.
@@ -80,8 +86,8 @@ impl Executable {
         kernel: &codegen::Kernel,
         specialization: &Specialization,
     ) -> Result<Code> {
-        let name = self.linked.kernel(index).map_or("", |info| &info.name);
-        run_compiler(|| {
+        let (name, stopwatch) = (self.kernel_name(index), Stopwatch::started());
+        let code = run_compiler(|| {
             if let Some(dump) = Dump::new(name) {
                 let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
                 return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
@@ -89,7 +95,15 @@ impl Executable {
             let inputs = (self.binary.checksum(), index, specialization, self.linked.target());
             cache::load_or_compile(inputs, || kernel.compile(specialization, None))
                 .map_err(launch_error)
-        })
+        })?;
+        let variant = profile::Variant { tier: specialization.tier, lanes: code.lanes() };
+        stopwatch.stop(|| (Activity::Compile(variant), name));
+        perf::announce(name, variant.tier, &code);
+        Ok(code)
+    }
+
+    fn kernel_name(&self, index: usize) -> &str {
+        self.linked.kernel(index).map_or("", |info| &info.name)
     }
 }
 

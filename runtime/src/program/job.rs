@@ -10,6 +10,7 @@ use super::binary::{Binary, BinaryType, Module};
 use super::dump::Dump;
 use super::executable::Executable;
 use super::guest::run_compiler;
+use crate::profile::{Activity, Stopwatch};
 
 /// A header that is found by its name before any folder is searched.
 #[derive(Clone)]
@@ -51,8 +52,10 @@ impl Product {
 
 /// Makes a binary of type `goal`.
 pub fn run(input: &Input, goal: BinaryType) -> Product {
-    run_compiler(|| Ok(produce(input, goal)))
-        .unwrap_or_else(|error| Product::failure(&error.reason))
+    let stopwatch = Stopwatch::started();
+    let product = run_compiler(|| Ok(produce(input, goal)));
+    stopwatch.stop(|| (Activity::Build, ""));
+    product.unwrap_or_else(|error| Product::failure(&error.reason))
 }
 
 fn produce(input: &Input, goal: BinaryType) -> Product {

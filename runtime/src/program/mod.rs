@@ -12,6 +12,7 @@ mod dump;
 mod executable;
 mod guest;
 mod job;
+mod perf;
 #[cfg(feature = "validate-spirv")]
 mod validate;
 

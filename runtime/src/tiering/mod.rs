@@ -130,6 +130,10 @@ impl Variant {
         self.item_cost.load(Relaxed).saturating_mul(items) / 1000
     }
 
+    pub fn tier(&self) -> Tier {
+        self.specialization.tier
+    }
+
     /// The best code so far.
     pub fn code(&self) -> &Code {
         self.contest.champion()
