@@ -8,7 +8,7 @@ use crate::abi::{Launch, MAX_ALIGN};
 use crate::executable::Executable;
 use crate::partition::Partition;
 use crate::vectorize::STRAY_BYTES;
-use crate::{Error, Result};
+use crate::{Columns, Error, Result};
 
 /// What one call of generated code runs, and the memory that it has for that.
 #[repr(C)]
@@ -58,6 +58,7 @@ pub(crate) struct Needs {
     pub by_groups: bool,
     /// A box is run in columns of this many ids, so that its rows find shared data in the cache.
     pub column_width: u64,
+    pub columns: Columns,
 }
 
 /// One variant of a kernel in executable memory, which is freed with it.
@@ -127,6 +128,10 @@ impl Code {
         self.needs.lanes as u32
     }
 
+    pub fn columns(&self) -> Columns {
+        self.needs.columns
+    }
+
     /// The instructions, where they run.
     pub fn instructions(&self) -> &[u8] {
         &self.executable.bytes()[..self.length]
@@ -139,18 +144,21 @@ impl Code {
 
     /// For the disk cache. Only this build of the compiler, on the same target, may read them.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width } = self.needs;
-        let header = [scratch_bytes, stack_bytes, lanes, by_groups.into(), column_width];
+        let Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width, columns } =
+            self.needs;
+        let header =
+            [scratch_bytes, stack_bytes, lanes, by_groups.into(), column_width, columns as u64];
         [header.map(u64::to_le_bytes).as_flattened(), self.instructions()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let header = bytes.as_chunks::<8>().0.first_chunk::<5>();
+        let header = bytes.as_chunks::<8>().0.first_chunk::<6>();
         let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
-        let [scratch_bytes, stack_bytes, lanes, by_groups, column_width] =
+        let [scratch_bytes, stack_bytes, lanes, by_groups, column_width, columns] =
             header.map(u64::from_le_bytes);
-        let needs =
-            Needs { scratch_bytes, stack_bytes, lanes, by_groups: by_groups != 0, column_width };
+        let columns = [Columns::None, Columns::Free, Columns::InLockstep][columns.min(2) as usize];
+        let by_groups = by_groups != 0;
+        let needs = Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width, columns };
         Self::new(&bytes[size_of_val(header)..], needs)
     }
 }

@@ -30,6 +30,7 @@ mod spirv;
 mod strategy;
 mod target;
 mod vectorize;
+mod walks;
 mod workgroup;
 
 pub use code::{Code, Scratch};
@@ -38,3 +39,4 @@ pub use kernel::{Kernel, Observer};
 pub use specialize::{LaunchView, Specialization, Style};
 pub use spirv::*;
 pub use target::{Target, Tier};
+pub use walks::Columns;

@@ -8,9 +8,10 @@ use crate::facts::Facts;
 use crate::partition::Grouping;
 use crate::strategy::{
     choose_axes, choose_style, column_width, prefers_inner_loops, pure_functions,
-    reaches_only_arguments,
+    reaches_only_arguments, squad,
 };
 use crate::vectorize::{Setting, widen_inner_loops};
+use crate::walks::{Columns, reshape_walks};
 use crate::workgroup::{self, Config};
 use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
 
@@ -59,7 +60,15 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         });
         p.each("scalarize", |f, _| opt::scalarize(f));
     }
-    if is_tuned {
+    let mut columns = Columns::None;
+    if let Some(lanes) = style {
+        let reshaped;
+        (columns, reshaped) = reshape_walks(&mut p.module, kernel, assumed.style, lanes);
+        p.show("walks");
+        if reshaped {
+            p.entry("tidy", tidy);
+            p.entry("unroll", unroll);
+        }
         p.each("rotate", |f, _| opt::rotate_loops(f));
         p.each("tidy", tidy);
         p.each("tighten", opt::tighten);
@@ -79,6 +88,8 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     let (axes, extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
     let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
     let column_width = column_width(p.module.entry(), kernel, assumed.by_groups, style, extents);
+    let in_lockstep = columns == Columns::InLockstep;
+    let squad = (in_lockstep && !assumed.by_groups).then(|| squad(axes, extents, style));
     let setting = Setting {
         register_lanes,
         has_masked_loads: assumed.tier == Tier::Avx2,
@@ -99,7 +110,8 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         by_groups: assumed.by_groups,
         axes,
         extents,
-        group_capacity: assumed.group_capacity,
+        squad,
+        group_capacity: squad.map_or(assumed.most_items(), |sides| sides.iter().product()),
         uneven_groups: !assumed.even_groups,
         sub_group: kernel.info.sub_group_size() as u8,
         style,
@@ -138,7 +150,8 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         stack_bytes: machine.stack_bytes as u64,
         lanes: lanes.into(),
         by_groups: assumed.by_groups,
-        column_width,
+        column_width: if in_lockstep { u64::MAX } else { column_width },
+        columns,
     };
     Code::new(&machine.bytes, needs)
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use gantry_ir::Query;
 
-use crate::abi::NdRange;
+use crate::abi::{MAX_GROUP_SIZE, NdRange};
 use crate::facts::Facts;
 use crate::partition::{Grouping, Partition};
 use crate::vectorize::{Extent, SMALL_OBJECT};
@@ -44,6 +44,8 @@ pub enum Style {
     Registers(u8),
     /// Several rows side by side.
     Tiled,
+    /// Lanes as estimated, and loops down a column in lockstep, this many trips at a time.
+    Lockstep(u8),
 }
 
 /// The tier and the assumptions of one compile. It is the key of compiled code.
@@ -61,7 +63,7 @@ pub struct Specialization {
     /// Every buffer and image is a [small object](SMALL_OBJECT).
     pub(crate) small_objects: bool,
     /// No group has more items.
-    pub(crate) group_capacity: u64,
+    group_capacity: u64,
     /// The work-item loops are not much longer than this, or more lanes would be better.
     lengths: [u64; 3],
     grouping: Grouping,
@@ -171,6 +173,13 @@ impl Specialization {
             && self.exclusive.iter().all(|&index| overlaps_no_other(launch.extents, index))
     }
 
+    /// How many items of a group need room for what they keep across a barrier.
+    pub(crate) fn most_items(&self) -> u64 {
+        let known = self.local_size.map(|size| size.iter().product::<u64>());
+        let most = known.map_or(MAX_GROUP_SIZE, |items| items.next_multiple_of(LONG_LOOP));
+        most.min(self.group_capacity)
+    }
+
     fn has_lanes_for(&self, range: &NdRange) -> bool {
         let lengths = loop_lengths(range, self.by_groups);
         self.lengths[0] == LONG_LOOP || (0..3).all(|dim| lengths[dim] < 4 * self.lengths[dim])
@@ -188,7 +197,7 @@ impl Specialization {
             let largest = if self.small_ids { SMALL_ID } else { u64::MAX };
             let is_unused = self.work_dim.is_some_and(|dims| u64::from(dim) >= dims);
             let (least_items, most_items) = exactly_or(global, 1, largest);
-            let (least_size, most_size) = exactly_or(local, 1, crate::abi::MAX_GROUP_SIZE);
+            let (least_size, most_size) = exactly_or(local, 1, MAX_GROUP_SIZE);
             let most_groups = most_items.div_ceil(least_size);
             let most_offset = if self.zero_offset || is_unused { 0 } else { largest };
             bound(Query::GlobalOffset(dim), 0, most_offset);

@@ -17,6 +17,7 @@ pub fn choose_style(
     let register_bytes = 4 * u32::from(register_lanes);
     let has_wide_vectors =
         || function.values.values().any(|inst| inst.ty.bytes() >= register_bytes);
+    let asked = if matches!(asked, Style::Lockstep(_)) { Style::Estimated } else { asked };
     if asked != Style::Estimated || kernel.traits.uses_sub_groups || !has_wide_vectors() {
         return asked;
     }
@@ -152,4 +153,19 @@ pub fn prefers_inner_loops(kernel: &Kernel, style: Style, extents: [Extent; 2]) 
     (style == Style::Scalar || extents[0].typical < FEWEST_LANES)
         && kernel.has_loops()
         && !kernel.traits.uses_sub_groups
+}
+
+/// The box of items that keep step with each other in a kernel that has no use for its groups.
+pub fn squad(axes: Axes, extents: [Extent; 2], style: Option<Style>) -> [u64; 3] {
+    let (along, rows) = match style {
+        _ if extents[1].typical == 1 => (1024, 1),
+        // An item with vectors of its own is as wide as several.
+        Some(Style::Scalar) => (8, 8),
+        _ => (64, 16),
+    };
+    let mut sides = [1; 3];
+    if let Axes::Nested([first, second, _]) = axes {
+        (sides[usize::from(first)], sides[usize::from(second)]) = (along, rows);
+    }
+    sides
 }

@@ -88,6 +88,7 @@ impl Settings {
             ("x2", Some(Style::Registers(2))),
             ("x4", Some(Style::Registers(4))),
             ("tiled", Some(Style::Tiled)),
+            ("lockstep", Some(Style::Lockstep(4))),
         ];
         let checks = "all, or a list with commas of bounds, races, uninit and barriers";
         let settings = Self {

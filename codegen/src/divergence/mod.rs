@@ -92,6 +92,12 @@ impl Divergence {
         self.queue(block).binary_search_by_key(&position, |lanes| lanes.position).is_ok()
     }
 
+    /// The blocks that other lanes may wait for while `block` runs. Some may also have returned.
+    pub fn awaited(&self, block: Block) -> impl Iterator<Item = Block> {
+        let positions = self.queue(block).iter().map(|lanes| lanes.position as usize);
+        positions.filter_map(|position| self.order.blocks.get(position).copied())
+    }
+
     /// The position that control goes to from `block` when its own lanes go to `targets`.
     pub fn next(&self, block: Block, targets: impl IntoIterator<Item = Block>) -> u32 {
         let own = targets.into_iter().map(|target| self.order.position(target));

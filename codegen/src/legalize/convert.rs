@@ -75,6 +75,9 @@ impl Builder {
         if cast == Cast::Bitcast && (from == to || to.is_vector()) {
             return a;
         }
+        // Without a sign to spread, a scalar is widened by a move, which processors elide.
+        let is_natural = !from.is_vector() && self.top_bits(from, a).zeros > 0;
+        let cast = if cast == Cast::SExt && is_natural { Cast::ZExt } else { cast };
         if self.has(Op::Convert(cast, from), to) {
             return self.emit(Op::Convert(cast, from), to, &[a]);
         }

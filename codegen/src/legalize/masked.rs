@@ -52,6 +52,11 @@ impl Builder {
 
     pub fn masked_gather(&mut self, from: &Spread, mask: &Split) -> Split {
         let shape = self.shape(from.base.stored, mask.shape.lanes);
+        if self.is_all_true(mask)
+            && let Some(lanes) = self.compact_gather(from)
+        {
+            return lanes;
+        }
         let op = Op::Gather { scale: from.scale, indices: from.indices.shape.register };
         // Lane by lane is as quick only if the indices need not be taken out of a register.
         let is_plain = self.is_all_true(mask) && self.is_in_sight(&from.indices);

@@ -16,6 +16,7 @@
 mod arithmetic;
 mod builder;
 mod cold;
+mod compact;
 mod convert;
 mod dead;
 mod lanes;

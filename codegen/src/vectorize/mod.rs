@@ -39,6 +39,7 @@ pub use self::cost::Estimate;
 pub use self::guards::Guards;
 pub use self::inner::widen_inner_loops;
 pub use self::plan::{Extent, Fast, Plan, Request};
+pub use self::records::RECORD_BYTES;
 pub use self::spin::watches_memory;
 use crate::divergence::{self, Divergence, Shape};
 

@@ -9,7 +9,7 @@ use super::Widener;
 use super::address::Addresses;
 use super::values::Values;
 
-pub(super) const RECORD_BYTES: u32 = 16;
+pub const RECORD_BYTES: u32 = 16;
 
 impl Widener<'_> {
     pub(super) fn load_records(&mut self, record: Type, addresses: Addresses) -> Values {

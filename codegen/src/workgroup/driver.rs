@@ -30,6 +30,8 @@ pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (F
     let mut driver = Driver { loops, regions, cells: FxHashMap::default(), args, lanes: 1 };
     if loops.config.by_groups {
         driver.groups(&mut b, &ranges);
+    } else if let Some(sides) = loops.config.squad {
+        driver.squads(&mut b, &ranges, sides);
     } else {
         driver.regions(&mut b, ranges);
     }
@@ -55,16 +57,10 @@ impl Driver<'_> {
     /// Loops over the last of `ranges`, and inside that over the others.
     fn groups(&mut self, b: &mut Builder, ranges: &[Range]) {
         let Some((&range, inner)) = ranges.split_last() else {
-            let start = b.int(Type::I64, 0);
-            let sizes = [0, 1, 2].map(|dim: u8| Range {
-                start,
-                end: self.args[GROUP_SIZE + usize::from(dim)],
-                longest: most(self.loops, Query::LocalSize(dim)),
-            });
-            return self.regions(b, sizes);
+            return self.group(b, [0, 1, 2].map(|dim| most(self.loops, Query::LocalSize(dim))));
         };
         let dim = inner.len();
-        count_up(b, range, 1, |b, id| {
+        count_up(b, range, 1u8, |b, id| {
             let mut size = b.query(Query::EnqueuedLocalSize(dim as u8));
             let before = b.binary_with(BinOp::Mul, Wrap::NEVER, id, size);
             if self.loops.config.uneven_groups {
@@ -78,6 +74,29 @@ impl Driver<'_> {
             self.args[GROUP_SIZE + dim] = size;
             self.groups(b, inner);
         });
+    }
+
+    /// Likewise over ranges of global ids, which are cut into boxes that stand in for groups.
+    fn squads(&mut self, b: &mut Builder, ranges: &[Range], sides: [u64; 3]) {
+        let Some((&range, inner)) = ranges.split_last() else { return self.group(b, sides) };
+        let dim = inner.len();
+        count_up(b, range, sides[dim], |b, start| {
+            let left = b.binary(BinOp::Sub, range.end, start);
+            self.args[GROUP_START + dim] = start;
+            self.args[GROUP_SIZE + dim] = match sides[dim] {
+                1 => b.int(Type::I64, 1),
+                side => b.binary_imm(BinOp::UMin, left, side as i64),
+            };
+            self.squads(b, inner, sides);
+        });
+    }
+
+    /// Runs the regions for the group in `args`, whose sides are at most `longest`.
+    fn group(&mut self, b: &mut Builder, longest: [u64; 3]) {
+        let start = b.int(Type::I64, 0);
+        let side =
+            |dim: usize| Range { start, end: self.args[GROUP_SIZE + dim], longest: longest[dim] };
+        self.regions(b, std::array::from_fn(side));
     }
 
     /// Runs the regions for the items in `ranges`, one for each dimension.

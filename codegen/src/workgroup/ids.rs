@@ -105,7 +105,7 @@ pub(super) fn bind(kernel: &mut Function, config: &Config) {
     rewrite(kernel, |b, value| {
         let Op::Query(query) = b.function.op(value) else { return Rewritten::Kept };
         Rewritten::Replaced(match query {
-            Query::GlobalId(dim) if config.by_groups => {
+            Query::GlobalId(dim) if config.by_groups || config.squad.is_some() => {
                 let (start, id) = (params[GROUP_START + usize::from(dim)], position(b, dim));
                 b.binary(BinOp::Add, start, id)
             }

@@ -70,7 +70,7 @@ impl ItemLoops<'_> {
         let general = plan.as_ref().and_then(|plan| plan.general.as_ref());
 
         let mut rows = Rows { loops: self, args, ranges };
-        count_up(b, ranges[2], 1, |b, outer| {
+        count_up(b, ranges[2], 1u8, |b, outer| {
             count_up(b, ranges[1], fast.map_or(1, |fast| fast.rows), |b, row| {
                 (rows.args[OUTER], rows.args[ROW]) = (outer, row);
                 let mut along = ranges[0];
@@ -99,7 +99,7 @@ impl Rows<'_> {
         along: Range,
     ) {
         match (fast, general) {
-            (None, None) => count_up(b, along, 1, |b, x| {
+            (None, None) => count_up(b, along, 1u8, |b, x| {
                 let args = self.args_at(b, x, 0);
                 splice(b, item, &args);
             }),
@@ -143,7 +143,7 @@ impl Rows<'_> {
             remainder.end = b.binary(BinOp::Add, stop, taken);
             remainder.longest = lanes.into();
         }
-        count_up(b, Range { longest: fast.rows.into(), ..row_range }, 1, |b, row| {
+        count_up(b, Range { longest: fast.rows.into(), ..row_range }, 1u8, |b, row| {
             let mut one = Rows { args: self.args.clone(), ..*self };
             one.args[ROW] = row;
             one.run_general(b, general, remainder);
@@ -206,10 +206,11 @@ fn length(b: &mut Builder, range: Range) -> Value {
 pub(super) fn count_up(
     b: &mut Builder,
     range: Range,
-    step: u8,
+    step: impl Into<u64>,
     body: impl FnOnce(&mut Builder, Value),
 ) {
-    if range.longest <= step.into() {
+    let step = step.into();
+    if range.longest <= step {
         return body(b, range.start);
     }
     let [header, after] = [(); 2].map(|()| b.function.add_block());
@@ -217,7 +218,7 @@ pub(super) fn count_up(
     b.jump(Edge::new(header, &[range.start]));
     b.block = header;
     body(b, counter);
-    let step = b.int(Type::I64, step.into());
+    let step = b.int(Type::I64, step as i64);
     let next =
         b.binary_with(BinOp::Add, Wrap { no_signed: false, no_unsigned: true }, counter, step);
     let more = b.compare(Cond::ULt, next, range.end);

@@ -37,6 +37,8 @@ pub struct Config<'a> {
     pub traits: Traits,
     /// Whether a span is a box of groups, and not of global ids.
     pub by_groups: bool,
+    /// If it is not, the sides of the boxes of items that pass barriers together.
+    pub squad: Option<[u64; 3]>,
     pub axes: Axes,
     /// The work-item loops along the lanes and across the rows.
     pub extents: [Extent; 2],

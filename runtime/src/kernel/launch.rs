@@ -143,6 +143,10 @@ impl Launch {
         self.binding.executable().is_debugged()
     }
 
+    fn items_per_part(&self) -> u64 {
+        self.range.global_size.iter().product::<u64>().div_ceil(self.parts)
+    }
+
     /// The variant for the next run of parts.
     fn variant(&self) -> &Variant {
         if !self.variant.is_outgrown() {
@@ -212,7 +216,13 @@ impl Work for Launch {
         let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
         if !variant.is_predictable() {
             // This launch may take far longer than the last, so it is always open to all threads.
-            return Plan { parts, grain: grain.min(parts / 64), place: Place::WorkerOrWaiter };
+            let least =
+                variant.least_run(self.items_per_part()).min(parts / (4 * self.range.threads));
+            return Plan {
+                parts,
+                grain: grain.min(parts / 64).max(least),
+                place: Place::WorkerOrWaiter,
+            };
         }
         // Printing can block, and enqueueing can compile.
         if nanos > BRIEF || self.binding.info().uses_printf || self.kin.is_some() {
@@ -223,7 +233,7 @@ impl Work for Launch {
 
     fn run(&self, mut parts: Range<u64>) -> Result<()> {
         self.stopwatch.start();
-        let items = self.range.global_size.iter().product::<u64>().div_ceil(self.parts);
+        let items = self.items_per_part();
         while !parts.is_empty() {
             let variant = self.variant();
             let nanos = variant.estimate((parts.end - parts.start).saturating_mul(items));

@@ -8,14 +8,21 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::*};
 
-use gantry_codegen::{Code, Style};
+use gantry_codegen::{Code, Columns, Style};
 use parking_lot::Mutex;
 
 use crate::host;
 
 /// Cheapest to compile first.
-const CHALLENGERS: [Style; 5] =
-    [Style::Scalar, Style::Registers(1), Style::Registers(2), Style::Tiled, Style::Registers(4)];
+const CHALLENGERS: [Style; 7] = [
+    Style::Scalar,
+    Style::Lockstep(32),
+    Style::Registers(1),
+    Style::Registers(2),
+    Style::Tiled,
+    Style::Registers(4),
+    Style::Lockstep(4),
+];
 
 /// How many times as long as a compile the kernel must run to pay for the next.
 const PAYBACK: i64 = 3;
@@ -79,6 +86,12 @@ impl Contest {
         self.codes.get(self.challenger.load(Acquire))?.get()
     }
 
+    /// Whether code in the running gains from being given many items at once.
+    pub fn has_lockstep(&self) -> bool {
+        let mut running = self.challenger().into_iter().chain([self.champion()]);
+        running.any(|code| code.columns() == Columns::InLockstep)
+    }
+
     pub fn is_open(&self) -> bool {
         self.entered.load(Relaxed) < CHALLENGERS.len() || self.challenger().is_some()
     }
@@ -93,6 +106,9 @@ impl Contest {
         };
         let index = self.entered.fetch_add(1, Relaxed) + 1;
         let Some(&style) = CHALLENGERS.get(index - 1) else { return };
+        if matches!(style, Style::Lockstep(_)) && self.champion().columns() == Columns::None {
+            return;
+        }
         let start = host::now();
         let is_new = |code: &Code| {
             let mut known = self.codes.iter().filter_map(OnceLock::get);

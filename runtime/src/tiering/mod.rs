@@ -31,6 +31,9 @@ const PRESUMED_ITEM_COST: u64 = 4_000;
 /// While better code may yet take over, work is done in slices of about this many nanoseconds.
 const SLICE: u64 = 150_000;
 
+/// Work-items in lockstep need about this much company for their accesses to stream.
+const COMPANY: u64 = 512;
+
 /// Beyond this many variants, the oldest is dropped. Only image formats can call for so many.
 const MAX_VARIANTS: usize = 32;
 
@@ -134,6 +137,11 @@ impl Variant {
         self.specialization.tier
     }
 
+    /// The fewest parts, of `items` work-items each, that are worth running at once.
+    pub fn least_run(&self, items: u64) -> u64 {
+        if self.contest.has_lockstep() { COMPANY.div_ceil(items) } else { 1 }
+    }
+
     /// The best code so far.
     pub fn code(&self) -> &Code {
         self.contest.champion()
@@ -153,6 +161,7 @@ impl Variant {
         let available = parts.end - parts.start;
         let may_change = self.contest.is_open() || self.is_provisional();
         let slice = if may_change { SLICE / self.estimate(items).max(1) + 1 } else { available };
+        let slice = slice.max(self.least_run(items));
         let mut time = |code, count| {
             let (start, taken) = (host::now(), parts.start..parts.start + count);
             parts.start = taken.end;

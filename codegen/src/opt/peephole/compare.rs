@@ -203,6 +203,25 @@ impl Peephole<'_> {
         })
     }
 
+    /// C compares bytes as `int`s, and then chooses between the bytes.
+    fn select_as_narrow_extremum(
+        &mut self,
+        condition: Value,
+        [x, y]: [Value; 2],
+        [a, b]: [Value; 2],
+    ) -> Option<Value> {
+        let ((cast, p), (other, q)) = (self.as_extension(x)?, self.as_extension(y)?);
+        if cast != other || self.ty(a).is_bool() || (a, b) != (p, q) && (a, b) != (q, p) {
+            return None;
+        }
+        let (least, greatest) = match (cast, self.op(condition)) {
+            (Cast::SExt, Op::Compare(SLt | SLe)) => (BinOp::SMin, BinOp::SMax),
+            (_, Op::Compare(SLt | SLe | ULt | ULe)) => (BinOp::UMin, BinOp::UMax),
+            _ => return None,
+        };
+        Some(self.binary(if a == p { least } else { greatest }, a, b))
+    }
+
     fn select_as_extremum(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
         let Op::Compare(cond) = self.op(condition) else { return None };
         let [x, y] = self.operands(condition, Op::Compare(cond))?;
@@ -212,6 +231,9 @@ impl Peephole<'_> {
             if negated_below_zero && b == x || kept_above_zero && a == y {
                 return Some(self.unary(UnOp::IAbs, if b == x { x } else { y }));
             }
+        }
+        if let Some(extremum) = self.select_as_narrow_extremum(condition, [x, y], [a, b]) {
+            return Some(extremum);
         }
         if (a, b) != (x, y) && (a, b) != (y, x) || self.ty(a).is_ptr() || self.ty(a).is_bool() {
             return None;

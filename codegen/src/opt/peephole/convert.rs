@@ -1,7 +1,7 @@
 //! Rules for conversions.
 
 use gantry_ir::Cast::{self, *};
-use gantry_ir::{BinOp, Op, Type, UnOp, Value, fold};
+use gantry_ir::{BinOp, Op, Query, Type, UnOp, Value, fold};
 
 use super::Peephole;
 
@@ -54,7 +54,11 @@ impl Peephole<'_> {
             Shl => self.bits(y).is_some_and(|count| count < 32),
             _ => false,
         };
-        let is_free = |value| self.bits(value).is_some() || self.as_extension(value).is_some();
+        let is_free = |value| {
+            let is_size =
+                matches!(self.op(value), Op::Query(Query::GlobalSize(_) | Query::LocalSize(_)));
+            is_size || self.bits(value).is_some() || self.as_extension(value).is_some()
+        };
         (to.lane() == Type::I32 && keeps_low_bits && is_free(x) && is_free(y)).then(|| {
             let (x, y) = (self.convert(Trunc, to, x), self.convert(Trunc, to, y));
             self.binary(op, x, y)
