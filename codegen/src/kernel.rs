@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use gantry_ir::{Cfg, Function, Module, Op, Query};
+use gantry_ir::{Module, Op, Query};
 
 use crate::abi::NdRange;
+use crate::opt::loops::has_cycles;
 use crate::partition::Partition;
 use crate::specialize::Subject;
 use crate::vectorize::watches_memory;
@@ -39,7 +40,7 @@ impl Kernel {
         let info = program.kernel(index).expect("it was just translated").clone();
         Ok(Self {
             traits: Traits::of(&module),
-            has_loops: module.functions.values().any(has_cycle),
+            has_loops: module.functions.values().any(has_cycles),
             watches_memory: module
                 .functions
                 .values()
@@ -98,13 +99,6 @@ impl Kernel {
     pub fn compile(&self, specialization: &Specialization, observer: Observer<'_>) -> Result<Code> {
         pipeline::compile(self, specialization, observer)
     }
-}
-
-fn has_cycle(function: &Function) -> bool {
-    let cfg = Cfg::new(function);
-    cfg.order().iter().any(|&block| {
-        function.successors(block).any(|next| cfg.position(next) <= cfg.position(block))
-    })
 }
 
 /// Knowing a float saves next to nothing, while an integer may be a bound, a stride or a divisor.

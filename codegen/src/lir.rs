@@ -94,6 +94,8 @@ pub enum Op {
     Insert(u8),
     /// `(a, b)`
     Shuffle(Picks),
+    /// `(vector, picks)`: within each 16 bytes, byte `i` is byte `picks[i]`, or zero if that is negative.
+    PickBytes,
     /// `(vector, indices)`, where only the lowest bits of an index count.
     Permute,
     /// `(mask)`: an `i32` with a bit per lane. The type is that of the mask.

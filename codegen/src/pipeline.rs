@@ -7,8 +7,8 @@ use crate::emit::emit;
 use crate::facts::Facts;
 use crate::partition::Grouping;
 use crate::strategy::{
-    choose_axes, choose_style, column_width, prefers_inner_loops, pure_functions,
-    reaches_only_arguments, squad,
+    choose_axes, choose_style, column_width, only_carries_vectors, prefers_inner_loops,
+    pure_functions, reaches_only_arguments, squad,
 };
 use crate::vectorize::{Setting, widen_inner_loops};
 use crate::walks::{Columns, reshape_walks};
@@ -59,6 +59,8 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
             opt::select_elements(f, context) && opt::promote(f)
         });
         p.each("scalarize", |f, _| opt::scalarize(f));
+    } else if is_tuned && only_carries_vectors(p.module.entry()) {
+        p.entry("scalarize", |f, _| opt::scalarize(f));
     }
     let mut columns = Columns::None;
     if let Some(lanes) = style {
@@ -81,7 +83,6 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         p.each("narrow", opt::narrow);
         p.each("licm", opt::licm);
     }
-    p.each("expand-division", |f, _| opt::expand_division(f));
     p.each("tidy", tidy);
 
     // A span of work-items.
@@ -126,7 +127,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         p.entry("promote", promote);
     }
     p.entry("tidy", tidy);
-    p.entry("expand-division", |f, _| opt::expand_division(f));
+    p.each("expand-division", |f, _| opt::expand_division(f));
     if is_tuned {
         p.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
         p.entry("eliminate-loads", opt::eliminate_loads);

@@ -21,12 +21,20 @@ pub fn choose_style(
     if asked != Style::Estimated || kernel.traits.uses_sub_groups || !has_wide_vectors() {
         return asked;
     }
+    if source_vector_work(function, register_bytes) >= 60 { Style::Scalar } else { asked }
+}
+
+/// Whether the source's vectors do little but hold scalars, which are then better kept apart.
+pub fn only_carries_vectors(function: &Function) -> bool {
+    let takes_apart = |value| matches!(function.op(value), Op::Extract(_));
+    function.insts().any(takes_apart) && source_vector_work(function, 0) < 25
+}
+
+fn source_vector_work(function: &Function, least_bytes: u32) -> u64 {
     let mut function = function.clone();
     divergence::prepare(&mut function);
     let divergence = Divergence::new(&function, |_| None);
-    let share = Estimate { function: &function, divergence: &divergence }
-        .source_vector_work(register_bytes);
-    if share >= 60 { Style::Scalar } else { asked }
+    Estimate { function: &function, divergence: &divergence }.source_vector_work(least_bytes)
 }
 
 pub fn choose_axes(
@@ -100,7 +108,7 @@ pub fn column_width(
         .values
         .values()
         .any(|inst| matches!(inst.op, Op::Query(Query::GroupId(1) | Query::GlobalId(1))));
-    let may_gain = by_groups || kernel.has_loops() && extents[1].typical > 1;
+    let may_gain = by_groups || extents[1].typical > 1;
     if style.is_none() || is_flat || !may_gain {
         return u64::MAX;
     }
@@ -121,6 +129,11 @@ pub fn column_width(
         // A missed store costs more than a missed load, so a transposition follows its stores.
         let down = || Estimate { divergence: &moving(1), ..estimate }.has_near_stores();
         return if !estimate.has_near_stores() && down() { 1 } else { u64::MAX };
+    }
+    // A transposition uses the cache lines of its scattered side again in the next rows.
+    if !kernel.has_loops() {
+        let is_crosswise = Estimate { divergence: &moving(1), ..estimate }.is_nearer_than(&across);
+        return if is_crosswise { 16 } else { u64::MAX };
     }
     // Rows that loop over the same data, as in a matrix product, then find it in the cache.
     let shares = across.order.loops.ids().len() > 0 && estimate.shared_loads() >= 40;

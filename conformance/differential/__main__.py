@@ -15,7 +15,7 @@ from .generate import PRELUDE, Case, generate
 from .lab import Fault, InvalidKernel, Lab, compare
 from .tree import Node, indent, shrink
 
-STYLES = ("estimated", "scalar", "x1", "x2", "x4", "tiled")
+STYLES = ("estimated", "scalar", "x1", "x2", "x4", "tiled", "lockstep")
 NARROW = tuple(f"cranelift:{style}" for style in STYLES)
 WIDE = tuple(f"avx2:{style}" for style in STYLES)
 PATHS = ("baseline", *NARROW, *WIDE)

@@ -16,7 +16,7 @@ mod shape;
 
 use gantry_ir::{Block, Edge, EntitySet, Function, Op, SecondaryMap, Terminator, Value};
 pub use order::{Order, prepare};
-pub use shape::{Shape, Trust, of_inst as shape_of_inst};
+pub use shape::{Periodic, Shape, Trust, of_inst as shape_of_inst};
 use smallvec::SmallVec;
 
 /// Lanes that may be waiting for the block at a position.
@@ -44,18 +44,29 @@ pub struct Divergence {
     /// For each position, who may wait elsewhere while that block runs.
     queues: Vec<Queue>,
     divergent_headers: EntitySet<Block>,
+    steady: EntitySet<Value>,
 }
 
 impl Divergence {
     /// Analyses a [`prepare`]d function. `seed` gives the shapes of the values where differences
     /// start; those of its parameters that it leaves out are uniform.
     pub fn new(function: &Function, seed: impl Fn(Value) -> Option<Shape>) -> Self {
+        Self::assuming(function, seed, EntitySet::new())
+    }
+
+    /// The same for items that are all within one period of the [`Periodic`] values in `steady`.
+    pub fn assuming(
+        function: &Function,
+        seed: impl Fn(Value) -> Option<Shape>,
+        steady: EntitySet<Value>,
+    ) -> Self {
         let order = Order::new(function);
         let mut analysis = Self {
             queues: vec![Queue::new(); order.blocks.len() + 1],
             order,
             shapes: SecondaryMap::with_capacity(function.values.len()),
             divergent_headers: EntitySet::new(),
+            steady,
         };
         for &param in function.params() {
             analysis.shapes[param] = Some(seed(param).unwrap_or_default());
@@ -120,7 +131,8 @@ impl Divergence {
             }
             for &value in &data.insts {
                 let derived = || shape::of_inst(function, value, |arg| self.shape(arg));
-                self.shapes[value] = Some(seed(value).unwrap_or_else(derived));
+                let given = seed(value).or_else(|| self.steady_shape(function, value));
+                self.shapes[value] = Some(given.unwrap_or_else(derived));
             }
             if self.shares_lanes_with(block).is_none() {
                 self.depart(position, &[]);
@@ -132,6 +144,11 @@ impl Divergence {
             news |= self.leave(function, block);
         }
         news
+    }
+
+    fn steady_shape(&self, function: &Function, value: Value) -> Option<Shape> {
+        let periodic = self.steady.contains(value).then(|| Periodic::of(function, value))??;
+        periodic.within_period(self.shape(periodic.operand))
     }
 
     fn await_exits(&mut self, function: &Function, header: Block) {

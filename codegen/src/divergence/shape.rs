@@ -110,6 +110,48 @@ pub fn of_inst(function: &Function, value: Value, shape: impl Fn(Value) -> Shape
     Shape { stride, trust: if narrow { Trust::Exact } else { across.trust }, per_row }
 }
 
+/// An integer's quotient or remainder by a constant, in any spelling.
+#[derive(Clone, Copy)]
+pub struct Periodic {
+    pub operand: Value,
+    pub period: u64,
+    /// It follows the pattern only while the operand is not negative.
+    pub signed: bool,
+    is_remainder: bool,
+}
+
+impl Periodic {
+    pub fn of(function: &Function, value: Value) -> Option<Self> {
+        let (Op::Binary(op), &[operand, constant]) = (function.op(value), function.args(value))
+        else {
+            return None;
+        };
+        let (ty, constant) = (function.ty(value), function.signed(function.resolve(constant))?);
+        let power = |number: i64| Some(number).filter(|&it| it.count_ones() == 1);
+        let (period, is_remainder) = match op {
+            BinOp::SRem | BinOp::URem => (constant, true),
+            BinOp::SDiv | BinOp::UDiv => (constant, false),
+            BinOp::And if constant < 0 => (power(constant.checked_neg()?)?, false),
+            BinOp::And => (power(constant.checked_add(1)?)?, true),
+            BinOp::LShr | BinOp::AShr if (0..31).contains(&constant) => (1 << constant, false),
+            _ => return None,
+        };
+        let (period, signed) = (period.try_into().ok()?, matches!(op, BinOp::SRem | BinOp::SDiv));
+        [Type::I32, Type::I64].contains(&ty).then_some(Self {
+            operand,
+            period,
+            signed,
+            is_remainder,
+        })
+    }
+
+    /// Its shape among items whose operands count up without reaching a multiple of the period.
+    pub fn within_period(self, operand: Shape) -> Option<Shape> {
+        let counts = (operand.stride, operand.trust) == (1, Trust::Exact);
+        counts.then(|| Shape::strided(self.is_remainder.into()).in_rows(operand.per_row))
+    }
+}
+
 fn sum(a: Shape, b: Shape, sign: i64) -> Shape {
     Shape::new(a.stride.wrapping_add(b.stride.wrapping_mul(sign)), a.trust.max(b.trust))
 }

@@ -56,6 +56,13 @@ impl Builder {
                 let first = self.compare(cond, ty, left, right);
                 self.select(ty, first, a, b)
             }
+            Mul if let Some(factor) = self.bits(ty, b)
+                && factor.count_ones() == 2 =>
+            {
+                let [high, low] = [factor.ilog2(), factor.trailing_zeros()]
+                    .map(|bit| self.binary_imm(Shl, ty, a, bit.into()));
+                self.binary(Add, ty, high, low)
+            }
             Mul => self.multiply_by_halves(ty, a, b),
             SMulHi | UMulHi if self.has(Op::MulWide { signed: false }, ty) => match ty.scalar {
                 Scalar::I32 => self.multiply_high_32(op == SMulHi, ty, a, b),

@@ -228,6 +228,11 @@ impl Builder {
             Op::Binary(BinOp::Mul) => zeros((arg(0).zeros + arg(1).zeros).saturating_sub(width)),
             Op::ShiftBy(BinOp::LShr, count) => zeros(arg(0).zeros + u32::from(count)),
             Op::ShiftBy(BinOp::AShr, count) => same(arg(0).same.max(1) + u32::from(count)),
+            Op::PickBytes => {
+                let picks = self.function.words(inst.args[1]).unwrap_or_default();
+                let cleared = |word: &u32| (word | 0x7f7f_7f7f).leading_ones() / 8 * 8;
+                zeros(picks[..inst.ty.lanes.into()].iter().map(cleared).min().unwrap_or(0))
+            }
             Op::Select => arg(1).meet(arg(2)),
             Op::Splat | Op::Extract(_) => arg(0),
             _ => TopBits::default(),

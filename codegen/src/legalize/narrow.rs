@@ -4,7 +4,7 @@ use gantry_ir::BinOp::{self, *};
 use gantry_ir::{Cond, Type, UnOp};
 
 use super::builder::Builder;
-use crate::lir::Value;
+use crate::lir::{Op, Value};
 
 impl Builder {
     /// Fills the lane above its low `bits`, with their sign or with zeros.
@@ -16,7 +16,12 @@ impl Builder {
         if !signed {
             return self.binary_imm(And, ty, a, (1 << bits) - 1);
         }
-        let raised = self.binary_imm(Shl, ty, a, spare.into());
+        // A field that was shifted down can go straight to the top.
+        let (whole, down) = match self.function.def(ty, a).map(|inst| (inst.op, &inst.args)) {
+            Some((Op::ShiftBy(LShr, down), args)) if u32::from(down) <= spare => (args[0], down),
+            _ => (a, 0),
+        };
+        let raised = self.binary_imm(Shl, ty, whole, (spare - u32::from(down)).into());
         self.binary_imm(AShr, ty, raised, spare.into())
     }
 

@@ -37,6 +37,12 @@ impl Narrower<'_, '_> {
         self.fits(value) && self.ranges.of(self.out.function, value).is_non_negative()
     }
 
+    /// A test of some bits of a value that needs all 64 is cheapest in the lanes that it is in.
+    fn masks_wide_data(&self, value: Value) -> bool {
+        let masked = self.out.operands(value, Op::Binary(BinOp::And));
+        masked.is_some_and(|[data, _]| !self.fits(data) && self.out.op(data) == Op::Param)
+    }
+
     fn rewrite(&mut self, value: Value) -> Option<Value> {
         use BinOp::{UDiv, URem};
         let (ty, args) = (self.out.ty(value), self.out.function.args(value));
@@ -51,7 +57,7 @@ impl Narrower<'_, '_> {
                 Some(self.out.convert(Cast::SIntToFloat, ty, a))
             }
             // Sign extension keeps both the signed and the unsigned order.
-            Op::Compare(cond) if self.fits(a) && self.fits(b) => {
+            Op::Compare(cond) if self.fits(a) && self.fits(b) && !self.masks_wide_data(a) => {
                 let [a, b] = [a, b].map(|wide| self.low_half(wide, MAX_DEPTH));
                 Some(self.out.compare(cond, a, b))
             }

@@ -6,16 +6,20 @@
 //! ```
 //!
 //! Alone, each would be a gather or a scatter. Merged, up to 8 bytes are one integer, which is
-//! often contiguous across lanes, and 16 bytes are a [record](super::records).
+//! often contiguous across lanes, and 16 bytes are a [record](super::records). Stores of three fields
+//! are merged if they fill their lane's stride: a [triple](super::triples).
 //! Needs: constant offsets outermost in addresses. Leaves: the CFG unchanged.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use gantry_ir::{BinOp, Builder, Cast, Function, Op, Scalar, Space, Type, Value};
+use gantry_ir::{BinOp, Builder, Cast, Cfg, Function, Op, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::records::RECORD_BYTES;
 use crate::divergence::Divergence;
+use crate::facts::Facts;
+use crate::opt::alias::{Aliases, Extent, split_offset};
 
 /// Accesses that cover `bytes` from `base + start`, each with its offset from there.
 struct Run {
@@ -25,14 +29,35 @@ struct Run {
     members: Vec<(u32, Value)>,
 }
 
-/// Loads or stores that could all be made at one point, by base and then by offset.
-type Open = BTreeMap<Value, BTreeMap<i64, Value>>;
+/// Bounds the groups, and the stores in one, that each access is compared with.
+const MAX_OPEN: usize = 64;
+
+/// Loads or stores from one base that could all be made at one point.
+struct Group {
+    extent: Extent,
+    /// By offset.
+    accesses: BTreeMap<i64, Value>,
+    /// The offsets from the base that have been stored to since the first of them.
+    written: Vec<Range<i64>>,
+}
+
+/// By base.
+type Open = BTreeMap<Value, Group>;
 
 /// Says whether it merged anything.
-pub(super) fn merge_neighbours(function: &mut Function, divergence: &Divergence) -> bool {
+pub(super) fn merge_neighbours(
+    function: &mut Function,
+    divergence: &Divergence,
+    facts: &Facts,
+) -> bool {
+    let aliases = Aliases::new(function, &Cfg::new(function), facts);
     let mut merged = false;
     for &block in &divergence.order.blocks {
-        let runs = find_runs(function, divergence, &function.blocks[block].insts);
+        let (loads, stores, runs) = Default::default();
+        let mut finder = Finder { function, divergence, aliases: &aliases, loads, stores, runs };
+        function.blocks[block].insts.iter().for_each(|&value| finder.visit(value));
+        finder.close_all();
+        let runs = finder.runs;
         if runs.is_empty() {
             continue;
         }
@@ -63,71 +88,78 @@ pub(super) fn merge_neighbours(function: &mut Function, divergence: &Divergence)
     merged
 }
 
-fn find_runs(function: &Function, divergence: &Divergence, insts: &[Value]) -> Vec<Run> {
-    let mut runs = Vec::new();
-    let (mut loads, mut stores) = (Open::new(), Open::new());
-    let mut close = |open: &mut Open, space: Option<Space>| {
-        open.retain(|&base, accesses| {
-            let closes = may_meet(function.ty(base).space(), space);
-            if closes {
-                cut_into_runs(function, base, accesses, &mut runs);
-            }
-            !closes
-        });
-    };
-    for &value in insts.iter().filter(|&&value| !function.op(value).is_pure()) {
+/// Collects the runs of one block.
+struct Finder<'a> {
+    function: &'a Function,
+    divergence: &'a Divergence,
+    aliases: &'a Aliases<'a>,
+    loads: Open,
+    stores: Open,
+    runs: Vec<Run>,
+}
+
+impl Finder<'_> {
+    fn visit(&mut self, value: Value) {
+        let function = self.function;
         let (is_store, pointer) = match function.op(value) {
             Op::Load(access) if !access.volatile => (false, function.args(value)[0]),
             Op::Store(access) if !access.volatile => (true, function.args(value)[0]),
-            _ => {
-                close(&mut loads, None);
-                close(&mut stores, None);
-                continue;
+            op if op.is_pure() => return,
+            _ => return self.close_all(),
+        };
+        let (base, offset) = split_offset(function, pointer);
+        if i32::try_from(offset).is_err() || self.loads.len() + self.stores.len() > MAX_OPEN {
+            self.close_all();
+            if i32::try_from(offset).is_err() {
+                return;
             }
+        }
+        let ty = data_type(function, value);
+        let bytes = offset..offset + i64::from(ty.bytes());
+        let whole = |pointer| Extent { origin: self.aliases.origin(function, pointer), span: None };
+        let aliases = self.aliases;
+        let extent = whole(base);
+        let may_meet = |group: &Group| aliases.may_conflict(&group.extent, &extent);
+        let is_hit = |other, group: &Group| match other == base {
+            true => group.written.iter().any(|it| it.start < bytes.end && bytes.start < it.end),
+            false => may_meet(group),
         };
-        let (space, (base, offset)) = (function.ty(pointer).space(), split(function, pointer));
-        let size = i64::from(data_type(function, value).bytes());
+        // Stores are made with the last of their run, and loads with the first.
+        self.close(true, is_hit);
         if is_store {
-            close(&mut loads, space);
+            self.close(false, |other, group| other != base && may_meet(group));
+            self.loads.entry(base).and_modify(|group| group.written.push(bytes.clone()));
+        } else {
+            self.close(false, |other, group| other == base && is_hit(other, group));
         }
-        let is_apart = |(&at, &other): (&i64, &Value)| {
-            at >= offset + size || at + i64::from(data_type(function, other).bytes()) <= offset
-        };
-        let extends_stores = is_store
-            && stores
-                .get(&base)
-                .is_some_and(|open| open.range(offset - 8..offset + 8).all(is_apart));
-        if !extends_stores {
-            close(&mut stores, space);
-        }
-        let shape = divergence.shape(pointer);
-        let is_scattered = !shape.is_flat() && shape.stride.abs_diff(0) != size as u64;
-        let open = if is_store { &mut stores } else { &mut loads };
-        if is_scattered && !data_type(function, value).is_vector() {
-            open.entry(base).or_default().entry(offset).or_insert(value);
-        }
-    }
-    close(&mut loads, None);
-    close(&mut stores, None);
-    runs
-}
 
-/// Whether a write in one of the spaces can matter to an access in the other. `None` is any.
-fn may_meet(a: Option<Space>, b: Option<Space>) -> bool {
-    match (a, b) {
-        (Some(Space::Constant), Some(_)) | (Some(_), Some(Space::Constant)) => false,
-        (Some(a), Some(b)) => a == b || a == Space::Generic || b == Space::Generic,
-        _ => true,
+        let shape = self.divergence.shape(pointer);
+        if !shape.is_flat() && shape.stride.unsigned_abs() != ty.bytes().into() && !ty.is_vector() {
+            let open = if is_store { &mut self.stores } else { &mut self.loads };
+            let empty = || Group { extent, accesses: BTreeMap::new(), written: Vec::new() };
+            let group = open.entry(base).or_insert_with(empty);
+            group.accesses.entry(offset).or_insert(value);
+            group.written.extend(is_store.then_some(bytes));
+        }
     }
-}
 
-fn split(function: &Function, pointer: Value) -> (Value, i64) {
-    if let (Op::PtrAdd, &[base, offset]) = (function.op(pointer), function.args(pointer))
-        && let Some(offset) = function.signed(offset).filter(|&o| i32::try_from(o).is_ok())
-    {
-        return (base, offset);
+    fn close(&mut self, stores: bool, is_closed: impl Fn(Value, &Group) -> bool) {
+        let open = if stores { &mut self.stores } else { &mut self.loads };
+        open.retain(|&base, group| {
+            let closes = is_closed(base, group) || group.written.len() > MAX_OPEN;
+            if closes {
+                let shape = self.divergence.shape(base);
+                let stride = if shape.has_first() { shape.stride } else { 0 };
+                cut_into_runs(self.function, (base, stride), &group.accesses, &mut self.runs);
+            }
+            !closes
+        });
     }
-    (pointer, 0)
+
+    fn close_all(&mut self) {
+        self.close(false, |_, _| true);
+        self.close(true, |_, _| true);
+    }
 }
 
 /// The type that a load or a store moves.
@@ -135,10 +167,10 @@ fn data_type(function: &Function, access: Value) -> Type {
     function.ty(function.args(access).get(1).copied().unwrap_or(access))
 }
 
-/// Covers `accesses` with the longest runs that have no gap.
+/// Covers `accesses` with the longest runs that have no gap. `stride` is that of the lanes, if known.
 fn cut_into_runs(
     function: &Function,
-    base: Value,
+    (base, stride): (Value, i64),
     accesses: &BTreeMap<i64, Value>,
     runs: &mut Vec<Run>,
 ) {
@@ -160,6 +192,18 @@ fn cut_into_runs(
                 best = Some((covered.next_power_of_two(), members.len()));
             }
         }
+        let ty = data_type(function, first);
+        let size = ty.bytes();
+        let field = |index: u32| {
+            let store = *accesses.get(&(start + i64::from(index * size)))?;
+            let is_alike = data_type(function, store) == ty && !ty.is_ptr();
+            (is_alike && function.ty(store).is_void()).then_some((index * size, store))
+        };
+        if stride == 3 * i64::from(size)
+            && let Some(triple) = (0..3).map(field).collect()
+        {
+            (members, best) = (triple, Some((3 * size, 3)));
+        }
         from = start + 1;
         if let Some((bytes, count)) = best {
             members.truncate(count);
@@ -173,6 +217,7 @@ fn cut_into_runs(
 fn carrier(function: &Function, run: &Run) -> Type {
     let types = run.members.iter().map(|&(_, access)| data_type(function, access));
     match (Scalar::int(8 * run.bytes), types.max_by_key(|ty| (ty.bytes(), ty.is_float()))) {
+        (_, Some(field)) if !run.bytes.is_power_of_two() => field.with_lanes(3),
         (Some(integer), _) => Type::of(integer),
         (None, Some(widest)) if widest.bytes() >= 4 => {
             let lane = if widest.is_ptr() { Type::I64 } else { widest };

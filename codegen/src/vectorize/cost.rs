@@ -65,7 +65,7 @@ impl Estimate<'_> {
                 };
                 let types = self.insts(block).filter(computes).map(|v| self.function.ty(v));
                 types
-                    .filter(|ty| !wide_only || ty.bytes() >= bytes)
+                    .filter(|ty| !wide_only || ty.is_vector() && ty.bytes() >= bytes)
                     .map(|ty| u64::from(ty.lanes))
                     .sum()
             })
@@ -81,6 +81,18 @@ impl Estimate<'_> {
             let stride = self.divergence.shape(pointer).stride.unsigned_abs();
             self.function.ty(pointer).space() == Some(Space::Global)
                 && (1..=NEAR_BYTES).contains(&stride)
+        })
+    }
+
+    /// Whether some access to global memory is near its neighbour's here, and not in `other`.
+    pub fn is_nearer_than(&self, other: &Divergence) -> bool {
+        let insts = self.blocks().flat_map(|block| self.insts(block));
+        let accesses =
+            insts.filter(|&it| matches!(self.function.op(it), Op::Load(_) | Op::Store(_)));
+        accesses.map(|access| self.function.args(access)[0]).any(|pointer| {
+            let [own, other] = [self.divergence, other].map(|it| it.shape(pointer));
+            let is_far = other.trust == Trust::None || other.stride.unsigned_abs() > NEAR_BYTES;
+            is_far && (1..=RECORD_BYTES.into()).contains(&own.stride.unsigned_abs())
         })
     }
 
@@ -150,11 +162,16 @@ impl Estimate<'_> {
         loops.around(block).any(|id| self.divergence.is_divergent_header(loops[id].header))
     }
 
+    fn has_constant_divisor(&self, division: Value) -> bool {
+        self.function.bits(self.function.args(division)[1]).is_some()
+    }
+
     fn scalar_cost(&self, value: Value) -> u64 {
         use BinOp::{FDiv, SDiv, SRem, UDiv, URem};
         match self.function.op(value) {
             Op::PtrAdd | Op::Argument(_) | Op::GlobalAddr(_) | Op::Query(_) => 0,
             Op::Extract(_) | Op::Build | Op::Convert(_) => 1,
+            Op::Binary(SDiv | UDiv | SRem | URem) if self.has_constant_divisor(value) => 15,
             Op::Binary(SDiv | UDiv | SRem | URem) => 60,
             Op::Binary(FDiv) | Op::Unary(gantry_ir::UnOp::Sqrt) => 40,
             Op::Load(_) => 4 * u64::from(self.function.ty(value).lanes),
@@ -179,6 +196,9 @@ impl Estimate<'_> {
             }
             Op::Atomic(_) if self.divergence.shape(args[0]).is_flat() => 40,
             Op::Atomic(_) => 28 * lanes,
+            Op::Binary(SDiv | UDiv | SRem | URem) if self.has_constant_divisor(value) => {
+                if is_wide { 15 * lanes } else { 40 }
+            }
             Op::Binary(SDiv | UDiv | SRem | URem) if is_wide => 75 * lanes,
             Op::Binary(Mul | SMulHi | UMulHi) if is_wide => 7 * lanes,
             Op::Binary(SDiv | UDiv | SRem | URem) => 140,

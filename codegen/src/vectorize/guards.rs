@@ -8,20 +8,24 @@
 //! A condition qualifies if it compares a value that moves evenly along the lanes with one that
 //! does not move, and both can be computed before the item runs. How long it keeps its truth is
 //! then a matter of one division, done once per row.
+//!
+//! Likewise `i / 640` stands still and `i % 640` counts up, for as long as `i` is within one period.
 
 use gantry_ir::{
-    BinOp, Block, Builder, Cast, Cfg, Cond, Dominators, Effect, Function, Op, SecondaryMap,
-    Terminator, Type, Value,
+    BinOp, Block, Builder, Cast, Cfg, Cond, Dominators, Effect, EntitySet, Function, Op,
+    SecondaryMap, Terminator, Type, Value,
 };
 
 use super::solve::{Relation, Solver, Test};
 use super::{ITEM, param_shape};
-use crate::divergence::{Shape, shape_of_inst};
+use crate::divergence::{Periodic, Shape, shape_of_inst};
 
 /// The deepest expression that is computed ahead of the item.
 const MAX_DEPTH: u8 = 16;
 /// More tests than this would cost more than they save.
 const MAX_TESTS: usize = 48;
+/// Shorter periods would end the fast version's runs as soon as they began.
+const SHORTEST_PERIOD: u64 = 32;
 
 /// A value that can be computed from the parameters alone.
 #[derive(Clone, Copy)]
@@ -37,6 +41,8 @@ struct Term {
 pub struct Guards {
     function: Function,
     tests: Vec<Test>,
+    /// The quotients and remainders whose periods the tests keep to.
+    steady: Vec<Value>,
 }
 
 impl Guards {
@@ -70,7 +76,7 @@ impl Guards {
                 _ => break,
             };
         }
-        Self::new(function, tests)
+        Self::new(function, tests, Vec::new())
     }
 
     /// Rewrites `function` for the items away from its edge cases, and gives the tests that they
@@ -78,7 +84,12 @@ impl Guards {
     pub fn assume(function: &mut Function, rows: bool) -> Self {
         let cfg = Cfg::new(function);
         let weights = exclusive_weights(function, &cfg);
-        let mut assumer = Assumer { terms: Terms::new(function, rows), tests: Vec::new() };
+        let mut assumer = Assumer {
+            terms: Terms::new(function, rows),
+            addressing: addressing(function, &cfg),
+            tests: Vec::new(),
+            steady: Vec::new(),
+        };
         for &block in cfg.order() {
             for index in 0..function.blocks[block].insts.len() {
                 assumer.visit(function, function.blocks[block].insts[index]);
@@ -91,12 +102,23 @@ impl Guards {
             }
         }
         function.forward_copies();
-        Self::new(function, assumer.tests)
+        Self::new(function, assumer.tests, assumer.steady)
     }
 
-    fn new(function: &Function, tests: Vec<Test>) -> Self {
+    fn new(function: &Function, tests: Vec<Test>, steady: Vec<Value>) -> Self {
         let unused = || Function::new("", &[], Type::VOID);
-        Self { function: if tests.is_empty() { unused() } else { function.clone() }, tests }
+        Self { function: if tests.is_empty() { unused() } else { function.clone() }, tests, steady }
+    }
+
+    pub fn steady(&self) -> &[Value] {
+        &self.steady
+    }
+
+    /// The most lanes whose chunks divide every period, or leave little of it over.
+    pub fn widest_chunk(&self) -> u64 {
+        let periods = self.steady.iter().filter_map(|&value| Periodic::of(&self.function, value));
+        let widest = |it: Periodic| (1 << it.period.trailing_zeros()).max(it.period / 4);
+        periods.map(widest).min().unwrap_or(u64::MAX)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -109,7 +131,7 @@ impl Guards {
             _ if test.shape.is_flat() => false,
             Relation::Below { .. } => test.shape.stride < 0,
             Relation::Above { .. } => test.shape.stride > 0,
-            Relation::Differs => true,
+            Relation::Differs | Relation::WithinPeriod => true,
         })
     }
 
@@ -118,12 +140,16 @@ impl Guards {
     }
 
     /// How many of `count` items, from the one with these arguments on, pass every test.
-    pub fn passing(&self, b: &mut Builder, rows: &[Vec<Value>], count: Value) -> Value {
+    pub fn passing(&self, b: &mut Builder, rows: &[Vec<Value>], mut count: Value) -> Value {
         let mut least = count;
         for (row, args) in rows.iter().enumerate() {
             for &test in self.tests.iter().filter(|test| row == 0 || test.shape.per_row) {
                 let passing = Solver::new(b, &self.function, test, args, count).passing();
                 least = b.binary(BinOp::UMin, least, passing);
+                // Later tests may be on remainders, which move evenly only so far.
+                if test.relation == Relation::WithinPeriod {
+                    count = passing;
+                }
             }
         }
         least
@@ -178,6 +204,20 @@ fn exclusive_weights(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, usiz
         }
     }
     weights
+}
+
+/// The values that go into addresses.
+fn addressing(function: &Function, cfg: &Cfg) -> EntitySet<Value> {
+    let mut values = EntitySet::new();
+    for &block in cfg.order().iter().rev() {
+        for &value in function.blocks[block].insts.iter().rev() {
+            if function.ty(value).is_ptr() || values.contains(value) && function.op(value).is_pure()
+            {
+                values.extend(function.args(value).iter().copied());
+            }
+        }
+    }
+    values
 }
 
 struct Terms(SecondaryMap<Value, Option<Term>>);
@@ -273,11 +313,16 @@ impl Terms {
 
 struct Assumer {
     terms: Terms,
+    addressing: EntitySet<Value>,
     tests: Vec<Test>,
+    steady: Vec<Value>,
 }
 
 impl Assumer {
     fn visit(&mut self, function: &mut Function, value: Value) {
+        if self.addressing.contains(value) && self.keep_to_period(function, value).is_some() {
+            return;
+        }
         let moves = |arg| self.terms.get(function, arg).is_some_and(|t| !t.shape.is_flat());
         match (function.op(value), function.args(value)) {
             // Few items are the one that equals something.
@@ -313,6 +358,22 @@ impl Assumer {
         if function.op(value) != Op::Copy {
             self.terms.visit(function, value);
         }
+    }
+
+    /// Assumes that `value`, if it is periodic, stays within one period.
+    fn keep_to_period(&mut self, function: &mut Function, value: Value) -> Option<()> {
+        let periodic = Periodic::of(function, value).filter(|it| it.period >= SHORTEST_PERIOD)?;
+        let moving = function.resolve(periodic.operand);
+        let operand = self.terms.get(function, moving).filter(|it| it.depth < MAX_DEPTH)?;
+        let shape = periodic.within_period(operand.shape)?;
+        let [zero, limit] =
+            [0, periodic.period].map(|it| function.constant(function.ty(value), it));
+        let natural = self.terms.test(function, Cond::SLe, [zero, moving], true);
+        let within = Test { moving, relation: Relation::WithinPeriod, limit, shape: operand.shape };
+        ((!periodic.signed || self.adopt(natural)) && self.adopt(Some(within))).then(|| {
+            self.terms.0[value] = Some(Term { shape, depth: operand.depth + 1, ..operand });
+            self.steady.push(value);
+        })
     }
 
     /// Assumes what it can of `condition` having `truth`.

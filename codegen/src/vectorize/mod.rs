@@ -29,6 +29,7 @@ mod serial;
 mod solve;
 mod spin;
 mod split;
+mod triples;
 mod values;
 
 use gantry_ir::{Builder, EntitySet, Function, SecondaryMap, Value};
@@ -42,6 +43,7 @@ pub use self::plan::{Extent, Fast, Plan, Request};
 pub use self::records::RECORD_BYTES;
 pub use self::spin::watches_memory;
 use crate::divergence::{self, Divergence, Shape};
+use crate::facts::Facts;
 
 /// The parameter that is the item's id along the lanes.
 pub const ALONG: usize = 0;
@@ -82,16 +84,17 @@ pub struct Body {
 }
 
 impl Body {
-    /// `rows` says whether several rows will run together.
-    fn new(mut function: Function, rows: bool) -> Self {
+    /// `rows` says whether several rows will run together, and `steady` is as in
+    /// [`Divergence::assuming`].
+    fn new(mut function: Function, facts: &Facts, rows: bool, steady: &[Value]) -> Self {
         divergence::prepare(&mut function);
-        let mut divergence = analyse(&function, rows);
+        let mut divergence = analyse(&function, rows, steady);
         if split::split_exit_tests(&mut function, &divergence) {
             divergence::prepare(&mut function);
-            divergence = analyse(&function, rows);
+            divergence = analyse(&function, rows, steady);
         }
-        if coalesce::merge_neighbours(&mut function, &divergence) {
-            divergence = analyse(&function, rows);
+        if coalesce::merge_neighbours(&mut function, &divergence, facts) {
+            divergence = analyse(&function, rows, steady);
         }
         Self { used: used_values(&function, &divergence), function, divergence }
     }
@@ -151,11 +154,12 @@ fn param_shape(index: usize, rows: bool) -> Shape {
     }
 }
 
-fn analyse(function: &Function, rows: bool) -> Divergence {
+fn analyse(function: &Function, rows: bool, steady: &[Value]) -> Divergence {
     let ids = &function.params()[..=ITEM];
-    Divergence::new(function, |value| {
-        ids.iter().position(|&id| id == value).map(|index| param_shape(index, rows))
-    })
+    let seed = |value| ids.iter().position(|&id| id == value).map(|index| param_shape(index, rows));
+    let mut assumed = EntitySet::new();
+    assumed.extend(steady.iter().copied());
+    Divergence::assuming(function, seed, assumed)
 }
 
 fn used_values(function: &Function, divergence: &Divergence) -> EntitySet<Value> {

@@ -5,6 +5,7 @@ use gantry_ir::Function;
 use super::spin::may_spin;
 use super::{Body, FEWEST_LANES, Guards, MAX_ROWS, Setting};
 use crate::Style;
+use crate::facts::Facts;
 
 const REGISTERS: u32 = 16;
 const MAX_REGISTERS_PER_VALUE: u32 = 4;
@@ -23,6 +24,7 @@ pub struct Extent {
 /// What a body is planned for.
 pub struct Request<'a> {
     pub setting: Setting,
+    pub facts: &'a Facts,
     pub style: Style,
     pub along: Extent,
     pub rows: Extent,
@@ -54,7 +56,7 @@ impl Plan {
     /// With neither version, the function is best run one item at a time.
     pub fn new(function: &Function, request: &Request) -> Self {
         let only = |general| Self { bounds: Guards::bounds(function, false), fast: None, general };
-        let general = || Body::new(function.clone(), false);
+        let general = || Body::new(function.clone(), request.facts, false, &[]);
         if function.insts().any(|value| function.op(value).is_convergent()) {
             return only(Some((general(), request.sub_group)));
         }
@@ -90,7 +92,7 @@ impl Fast {
             if !assumed.is_empty() {
                 (request.tidy)(&mut function);
             }
-            (Body::new(function, rows), assumed)
+            (Body::new(function, request.facts, rows, assumed.steady()), assumed)
         };
         let (body, assumed) = settle(false);
         let estimate = body.estimate();
@@ -101,7 +103,8 @@ impl Fast {
 
         let room = (SIZE_BUDGET / estimate.size().max(1)) as u32;
         let room = room.min(request.most_items / u32::from(narrow)).max(1);
-        let fitting = (request.along.typical / u64::from(narrow)).min(64) as u32;
+        let longest = request.along.typical.min(assumed.widest_chunk());
+        let fitting = (longest / u64::from(narrow)).min(64) as u32;
         let wanted = match request.style {
             Style::Registers(count) => count.into(),
             _ if estimate.has_divergent_loop() => (REGISTERS / estimate.pressure(1).max(1)).min(2),

@@ -28,8 +28,13 @@ impl Widener<'_> {
     pub(super) fn store_records(&mut self, addresses: Addresses, fields: &[Value]) {
         let record = self.b.ty(fields[0]).with_lanes(fields.len() as u8);
         self.whole_or_by_field(addresses, |w, whole| {
-            if whole {
+            if whole && record.bytes() == RECORD_BYTES {
                 w.store_transposed(record, addresses, fields);
+            } else if whole
+                && let (Addresses::Strided { first, stride }, &[a, b, c]) = (addresses, fields)
+                && stride == record.bytes().into()
+            {
+                w.store_triples(first, [a, b, c]);
             } else {
                 for (index, &lanes) in (0..).zip(fields) {
                     let field = w.field(addresses, record, index);

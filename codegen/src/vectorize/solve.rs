@@ -10,9 +10,17 @@ use crate::divergence::{Shape, Trust};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Relation {
-    Below { strict: bool, signed: bool },
-    Above { strict: bool, signed: bool },
+    Below {
+        strict: bool,
+        signed: bool,
+    },
+    Above {
+        strict: bool,
+        signed: bool,
+    },
     Differs,
+    /// Counting up by one, it has reached no further multiple of the limit.
+    WithinPeriod,
 }
 
 /// `moving` stands in `relation` to `limit`.
@@ -59,6 +67,7 @@ impl<'a, 'f> Solver<'a, 'f> {
             (false, false) => Cond::ULe,
         };
         let (holds, approaches, strict) = match self.test.relation {
+            Relation::WithinPeriod => return self.rest_of_period(limit),
             Relation::Differs => (self.b.compare(Cond::Ne, start, limit), true, true),
             Relation::Below { strict, signed } => {
                 (self.b.compare(less(strict, signed), start, limit), rises, strict)
@@ -81,6 +90,14 @@ impl<'a, 'f> Solver<'a, 'f> {
         let lowest = i64::from(signed) << (ty.scalar.bits() - 1);
         let end = self.b.int(ty, if self.rises() { !lowest } else { lowest });
         self.up_to(end, false)
+    }
+
+    fn rest_of_period(&mut self, period: Value) -> Value {
+        let done = self.b.binary(BinOp::URem, self.start, period);
+        let left = self.b.binary(BinOp::Sub, period, done);
+        let (left, unwrapped) =
+            (self.b.resize(Cast::ZExt, Scalar::I64, left), self.before_wrapping());
+        self.b.binary(BinOp::UMin, left, unwrapped)
     }
 
     fn rises(&self) -> bool {

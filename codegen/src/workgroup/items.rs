@@ -57,6 +57,7 @@ impl ItemLoops<'_> {
         let plan = (config.style.is_some() || config.traits.uses_sub_groups).then(|| {
             let request = Request {
                 setting: self.setting,
+                facts: config.facts,
                 style: config.style.unwrap_or(Style::Scalar),
                 along: config.extents[0],
                 rows: config.extents[1],
@@ -135,6 +136,14 @@ impl Rows<'_> {
         b.branch(unfinished, rest, done);
 
         b.block = rest;
+        if !fast.assumed.steady().is_empty() {
+            // A period that ends with a chunk leaves nothing for the general version.
+            let (is_whole, ragged) =
+                (b.compare(Cond::Eq, passing, in_chunks), b.function.add_block());
+            let goes_on = b.binary(BinOp::And, any, is_whole);
+            b.branch(goes_on, Edge::new(again, &[stop]), ragged);
+            b.block = ragged;
+        }
         let (mut remainder, lanes) = (Range { start: stop, ..along }, general.1);
         let resumes = fast.assumed.may_pass_again();
         if resumes {

@@ -122,8 +122,9 @@ fn cheap_values(kernel: &Function, cfg: &Cfg, divergence: &Divergence) -> Entity
             cost.operations += operand.operations;
             cost.arrays += operand.arrays;
         }
-        let is_slow = ty.is_float()
-            || matches!(op, Op::Binary(BinOp::SDiv | BinOp::UDiv | BinOp::SRem | BinOp::URem));
+        let divides =
+            matches!(op, Op::Binary(BinOp::SDiv | BinOp::UDiv | BinOp::SRem | BinOp::URem));
+        let is_slow = ty.is_float() || divides && kernel.bits(kernel.args(value)[1]).is_none();
         // An address is kept as its index, which is narrower and does not hide the base.
         let may_keep = u32::from(ty.is_ptr() || ty == Type::I64);
         let pays = divergence.shape(value).is_uniform() || !is_slow && cost.arrays <= may_keep;

@@ -100,6 +100,7 @@ impl Selector<'_> {
                 self.lanewise(VPERMPS.holding(size), false, to, ty, args[1], args[0])
             }
             Op::Permute => self.lanewise(VPERMILPS, false, to, ty, args[0], args[1]),
+            Op::PickBytes => self.lanewise(VPSHUFB.holding(size), false, to, ty, args[0], args[1]),
             Op::MaskBits => {
                 let mask = self.signs(ty, args[0]);
                 self.unary(by_width(ty, VMOVMSKPS, VMOVMSKPD), to, Rm::Register(mask));

@@ -92,7 +92,7 @@ impl Peephole<'_> {
     }
 
     /// The `i32` that `extend` turns into `value`.
-    fn as_extended_word(&mut self, value: Value, extend: Cast) -> Option<Value> {
+    pub(super) fn as_extended_word(&mut self, value: Value, extend: Cast) -> Option<Value> {
         let wide = self.ty(value);
         let word = Type::I32.with_lanes(wide.lanes);
         match self.bits(value) {

@@ -49,6 +49,9 @@ impl Peephole<'_> {
     /// The low half of 64-bit arithmetic on extended operands, which vectors do twice as fast.
     fn narrow_integer(&mut self, op: BinOp, to: Type, x: Value, y: Value) -> Option<Value> {
         use BinOp::*;
+        if op == LShr && to.lane() == Type::I32 && self.bits(y) == Some(32) {
+            return self.high_product(x);
+        }
         let keeps_low_bits = match op {
             Add | Sub | Mul | And | Or | Xor => true,
             Shl => self.bits(y).is_some_and(|count| count < 32),
@@ -63,6 +66,14 @@ impl Peephole<'_> {
             let (x, y) = (self.convert(Trunc, to, x), self.convert(Trunc, to, y));
             self.binary(op, x, y)
         })
+    }
+
+    /// The high half of `wide`, if that is the whole product of two words.
+    fn high_product(&mut self, wide: Value) -> Option<Value> {
+        let [x, y] = self.as_binary(wide, BinOp::Mul)?;
+        let (cast, _) = self.as_extension(x)?;
+        let (x, y) = (self.as_extended_word(x, cast)?, self.as_extended_word(y, cast)?);
+        Some(self.binary(if cast == SExt { BinOp::SMulHi } else { BinOp::UMulHi }, x, y))
     }
 
     /// One `f64` operation on `f32` operands, rounded to `f32`. With more than twice the digits

@@ -94,7 +94,7 @@ impl Widening {
         }
         let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
 
-        let body = Body::new(outlined.function.clone(), false);
+        let body = Body::new(outlined.function.clone(), &Facts::default(), false, &[]);
         let (estimate, narrow) = (body.estimate(), setting.register_lanes);
         let lanes = if estimate.pressure(1) <= LOW_PRESSURE { 2 * narrow } else { narrow };
         let pays = estimate.vector(narrow) < estimate.scalar(narrow);
