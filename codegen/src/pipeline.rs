@@ -12,7 +12,7 @@ use crate::strategy::{
 };
 use crate::vectorize::{Setting, widen_inner_loops};
 use crate::walks::{Columns, reshape_walks};
-use crate::workgroup::{self, Config};
+use crate::workgroup::{self, Axes, Config};
 use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
 
 /// Instructions that inlining may add by choice.
@@ -49,6 +49,11 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     if is_tuned {
         p.each("tidy", tidy);
         p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
+        if kernel.has_loops() {
+            // A bound such as `min(start + 2, n)` may hide a trip count.
+            p.entry("tighten", opt::tighten);
+            p.entry("tidy", tidy);
+        }
         p.each("unroll", unroll);
     }
     p.each("expand-memory", |f, _| opt::expand_memory(f));
@@ -86,11 +91,15 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     p.each("tidy", tidy);
 
     // A span of work-items.
-    let (axes, extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
+    let (axes, mut extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
     let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
     let column_width = column_width(p.module.entry(), kernel, assumed.by_groups, style, extents);
-    let in_lockstep = columns == Columns::InLockstep;
-    let squad = (in_lockstep && !assumed.by_groups).then(|| squad(axes, extents, style));
+    let squad = (columns == Columns::InLockstep && !assumed.by_groups).then(|| squad(axes, extents, style));
+    let column_width = if squad.is_some() { u64::MAX } else { column_width };
+    if let (Axes::Nested(dims), false) = (axes, assumed.by_groups) {
+        let sides = squad.unwrap_or([column_width, u64::MAX, u64::MAX]);
+        extents = [0, 1].map(|axis| extents[axis].cut(sides[usize::from(dims[axis])]));
+    }
     let setting = Setting {
         register_lanes,
         has_masked_loads: assumed.tier == Tier::Avx2,
@@ -151,7 +160,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         stack_bytes: machine.stack_bytes as u64,
         lanes: lanes.into(),
         by_groups: assumed.by_groups,
-        column_width: if in_lockstep { u64::MAX } else { column_width },
+        column_width,
         columns,
     };
     Code::new(&machine.bytes, needs)

@@ -19,6 +19,7 @@ mod cold;
 mod compact;
 mod convert;
 mod dead;
+mod evict;
 mod lanes;
 mod layout;
 mod masked;
@@ -48,7 +49,11 @@ pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir:
     dead::remove(&mut function);
     cold::mark(&mut function);
     if function.values.values().any(|inst| inst.ty.is_vector()) {
-        schedule::schedule(&mut function, machine.registers);
+        let evictions = evict::Evictions::choose(&mut function, machine.registers as usize);
+        schedule::schedule(&mut function, machine.registers, evictions.values());
+        if evictions.carry_out(&mut function) {
+            dead::remove(&mut function);
+        }
     }
     Ok(function)
 }

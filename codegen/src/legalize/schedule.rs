@@ -22,8 +22,9 @@ const SPARE_REGISTERS: u32 = 3;
 /// How many of the instructions that became ready last are weighed when there is no room.
 const WINDOW: usize = 24;
 
-pub fn schedule(function: &mut Function, registers: u32) {
-    let mut scheduler = Scheduler::new(function, (registers - SPARE_REGISTERS) as i32);
+/// The `evicted` values will be on the stack.
+pub fn schedule(function: &mut Function, registers: u32, evicted: EntitySet<Value>) {
+    let mut scheduler = Scheduler::new(function, (registers - SPARE_REGISTERS) as i32, evicted);
     let orders: Vec<_> = function.layout.iter().map(|&block| scheduler.block(block)).collect();
     for (&block, order) in function.layout.iter().zip(orders) {
         function.blocks[block].insts = order;
@@ -33,6 +34,7 @@ pub fn schedule(function: &mut Function, registers: u32) {
 struct Scheduler<'f> {
     function: &'f Function,
     room: i32,
+    evicted: EntitySet<Value>,
     /// Used by a terminator, or in another block than its own.
     escapes: EntitySet<Value>,
     /// What a parameter is on the next trip of its loop.
@@ -46,7 +48,7 @@ struct Scheduler<'f> {
 }
 
 impl<'f> Scheduler<'f> {
-    fn new(function: &'f Function, room: i32) -> Self {
+    fn new(function: &'f Function, room: i32, evicted: EntitySet<Value>) -> Self {
         let (mut escapes, mut next_trip) = (EntitySet::new(), SecondaryMap::new());
         for &block in &function.layout {
             let data = &function.blocks[block];
@@ -62,7 +64,7 @@ impl<'f> Scheduler<'f> {
         }
         let (block, live_in, waiting) =
             (function.layout[0], SecondaryMap::new(), SecondaryMap::new());
-        Self { function, room, escapes, next_trip, block, live_in, pressure: 0, waiting }
+        Self { function, room, evicted, escapes, next_trip, block, live_in, pressure: 0, waiting }
     }
 
     fn block(&mut self, block: Block) -> Vec<Value> {
@@ -70,7 +72,7 @@ impl<'f> Scheduler<'f> {
         let insts = &function.blocks[block].insts;
         (self.block, self.pressure) = (block, 0);
         for &value in insts {
-            if self.escapes.contains(value) {
+            if self.escapes.contains(value) && !self.evicted.contains(value) {
                 self.make_live(value);
             }
         }
@@ -148,7 +150,8 @@ impl<'f> Scheduler<'f> {
     fn needs_register(&self, value: Value) -> bool {
         let (inst, blocks) = (&self.function[value], &self.function.blocks);
         let (ty, is_local) = (inst.result(), blocks[inst.block].depth >= blocks[self.block].depth);
-        (ty.is_vector() || ty.is_float()) && is_local && !inst.op.is_floating()
+        let is_fetched = inst.op.is_floating() || inst.op == Op::Param && self.evicted.contains(value);
+        (ty.is_vector() || ty.is_float()) && is_local && !is_fetched
     }
 
     fn make_live(&mut self, value: Value) {

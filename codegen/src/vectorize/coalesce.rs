@@ -237,10 +237,16 @@ fn load_run(b: &mut Builder, run: &Run) {
         let mut field = b.extract(whole, (offset / unit) as u8);
         if wanted.bytes() < unit {
             field = b.bitcast(ty.as_int().scalar, field);
-            if offset % unit != 0 {
-                field = b.binary_imm(BinOp::LShr, field, (8 * (offset % unit)).into());
+            // The word first, since its fields then come out of half as many registers.
+            let (word, byte) = (offset % unit / 4 * 4, offset % unit % 4);
+            for (skipped, kept) in [(word, Scalar::I32), (byte, wanted.as_int().scalar)] {
+                if skipped != 0 {
+                    field = b.binary_imm(BinOp::LShr, field, (8 * skipped).into());
+                }
+                if kept.bytes() < b.ty(field).bytes() {
+                    field = b.convert(Cast::Trunc, kept, field);
+                }
             }
-            field = b.convert(Cast::Trunc, wanted.as_int().scalar, field);
         }
         let field = b.bitcast(wanted.scalar, field);
         b.function.replace(load, field);

@@ -192,7 +192,9 @@ impl Estimate<'_> {
             Op::Load(_) => self.access_cost(args[0], value, lanes),
             Op::Store(_) => {
                 let masked = if self.divergence.is_converged(block) { 0 } else { 30 };
-                self.access_cost(args[0], args[1], lanes) * 3 / 2 + masked
+                // A scattered store must fetch each line, and write it back too.
+                let is_far = self.divergence.shape(args[0]).stride.unsigned_abs() >= NEAR_BYTES;
+                self.access_cost(args[0], args[1], lanes) * if is_far { 6 } else { 3 } / 2 + masked
             }
             Op::Atomic(_) if self.divergence.shape(args[0]).is_flat() => 40,
             Op::Atomic(_) => 28 * lanes,

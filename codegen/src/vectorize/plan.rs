@@ -21,6 +21,13 @@ pub struct Extent {
     pub granule: u64,
 }
 
+impl Extent {
+    /// The extent of the loop's pieces of `length`, a power of two or more than it can be.
+    pub fn cut(self, length: u64) -> Self {
+        Self { typical: self.typical.min(length), granule: self.granule.min(length) }
+    }
+}
+
 /// What a body is planned for.
 pub struct Request<'a> {
     pub setting: Setting,
