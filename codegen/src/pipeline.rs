@@ -94,7 +94,8 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
     let (axes, mut extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
     let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
     let column_width = column_width(p.module.entry(), kernel, assumed.by_groups, style, extents);
-    let squad = (columns == Columns::InLockstep && !assumed.by_groups).then(|| squad(axes, extents, style));
+    let squad =
+        (columns == Columns::InLockstep && !assumed.by_groups).then(|| squad(axes, extents, style));
     let column_width = if squad.is_some() { u64::MAX } else { column_width };
     if let (Axes::Nested(dims), false) = (axes, assumed.by_groups) {
         let sides = squad.unwrap_or([column_width, u64::MAX, u64::MAX]);

@@ -29,8 +29,10 @@ pub struct Evictions(Vec<Evicted>);
 
 impl Evictions {
     pub fn choose(function: &mut Function, registers: usize) -> Self {
-        let is_vector = |&param: &Value| function[param].ty.is_vector() || function[param].ty.is_float();
-        let carried = |block: Block| function.blocks[block].params.iter().copied().filter(is_vector).count();
+        let is_vector =
+            |&param: &Value| function[param].ty.is_vector() || function[param].ty.is_float();
+        let carried =
+            |block: Block| function.blocks[block].params.iter().copied().filter(is_vector).count();
         let is_crowded = |block| carried(block) + LEAST_FREE > registers;
         if !function.layout.iter().any(|&block| is_crowded(block)) {
             return Self(Vec::new());
@@ -85,7 +87,8 @@ impl Evictions {
             return false;
         }
         let entry = function.layout[0];
-        let staging = Inst { op: Op::Staging, ty: Type::I64, args: Args::new(), block: entry, epoch: 0 };
+        let staging =
+            Inst { op: Op::Staging, ty: Type::I64, args: Args::new(), block: entry, epoch: 0 };
         let mut rewriter = Rewriter {
             staging: function.values.push(staging),
             function,
@@ -105,7 +108,9 @@ impl Evictions {
 }
 
 /// The blocks that jump back to each, and the header of the innermost cycle that each may be in.
-fn loops(function: &Function) -> (SecondaryMap<Block, Vec<Block>>, SecondaryMap<Block, Option<Block>>) {
+fn loops(
+    function: &Function,
+) -> (SecondaryMap<Block, Vec<Block>>, SecondaryMap<Block, Option<Block>>) {
     let mut position = SecondaryMap::<Block, Option<usize>>::new();
     let mut back_edges = SecondaryMap::<Block, Vec<Block>>::new();
     for (at, &block) in function.layout.iter().enumerate() {
@@ -142,7 +147,8 @@ impl Rewriter<'_> {
         self.loaded.clear();
         for value in std::mem::take(&mut self.function.blocks[block].insts) {
             let args = self.function[value].args.clone();
-            self.function.values[value].args = args.into_iter().map(|arg| self.fetch(arg)).collect();
+            self.function.values[value].args =
+                args.into_iter().map(|arg| self.fetch(arg)).collect();
             self.function.blocks[block].insts.push(value);
             for evicted in self.of_next.get(&value).cloned().unwrap_or_default() {
                 self.fetch(evicted.param);
@@ -183,7 +189,11 @@ impl Rewriter<'_> {
     }
 
     fn store(&mut self, evicted: &Evicted, value: Value) {
-        self.append(Op::Store(evicted.slot), self.function[evicted.param].ty, &[self.staging, value]);
+        self.append(
+            Op::Store(evicted.slot),
+            self.function[evicted.param].ty,
+            &[self.staging, value],
+        );
     }
 
     fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {

@@ -150,7 +150,8 @@ impl<'f> Scheduler<'f> {
     fn needs_register(&self, value: Value) -> bool {
         let (inst, blocks) = (&self.function[value], &self.function.blocks);
         let (ty, is_local) = (inst.result(), blocks[inst.block].depth >= blocks[self.block].depth);
-        let is_fetched = inst.op.is_floating() || inst.op == Op::Param && self.evicted.contains(value);
+        let is_fetched =
+            inst.op.is_floating() || inst.op == Op::Param && self.evicted.contains(value);
         (ty.is_vector() || ty.is_float()) && is_local && !is_fetched
     }
 

@@ -1,0 +1,11 @@
+// Within one row of a flat range, the column counts up and the row stands still.
+// RUN: global=64000 local=64 registers=1 ints=640
+kernel void k(global float *a, global float *b, int width) {
+    int i = get_global_id(0), x = i % width, y = i / width;
+    b[i] = a[2 * y * width + x];
+}
+// not: gather
+// not: maskbits
+// check: load.f32x8
+// not: maskbits
+// check: store
