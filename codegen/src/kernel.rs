@@ -21,12 +21,16 @@ pub type Observer<'a> = Option<&'a dyn Fn(&str, &str)>;
 /// The local size that suits a kernel which sees its groups, when the application has no opinion.
 const USUAL_GROUP_SIZE: u64 = 256;
 
+/// With more instructions than this, tuned code takes a tenth of a second or so to compile.
+const LARGE: usize = 3_000;
+
 pub struct Kernel {
     pub(crate) module: Module,
     pub(crate) info: KernelInfo,
     pub(crate) traits: Traits,
     pub(crate) target: Target,
     has_loops: bool,
+    is_large: bool,
     watches_memory: bool,
     /// The integer arguments, and the sizes of the images.
     scalars: Vec<Range<u32>>,
@@ -41,6 +45,7 @@ impl Kernel {
         Ok(Self {
             traits: Traits::of(&module),
             has_loops: module.functions.values().any(has_cycles),
+            is_large: module.functions.values().map(|f| f.insts().count()).sum::<usize>() > LARGE,
             watches_memory: module
                 .functions
                 .values()
@@ -91,7 +96,13 @@ impl Kernel {
         earlier: impl IntoIterator<Item = &'s Specialization>,
     ) -> Specialization {
         let Traits { grouping, has_barriers, .. } = self.traits;
-        let subject = Subject { info: &self.info, grouping, has_barriers, scalars: &self.scalars };
+        let subject = Subject {
+            info: &self.info,
+            grouping,
+            has_barriers,
+            is_large: self.is_large,
+            scalars: &self.scalars,
+        };
         Specialization::new(tier, &subject, launch, &earlier.into_iter().collect::<Vec<_>>())
     }
 

@@ -80,6 +80,8 @@ pub(crate) struct Subject<'a> {
     pub info: &'a KernelInfo,
     pub grouping: Grouping,
     pub has_barriers: bool,
+    /// It gains little from knowing the global size, and is slow to compile again for another.
+    pub is_large: bool,
     /// The parts of the argument block that are worth knowing.
     pub scalars: &'a [Range<u32>],
 }
@@ -100,8 +102,9 @@ impl Specialization {
         let always = |held: fn(&Self) -> bool| is_tuned && earlier.iter().all(|other| held(other));
 
         let global_size = Some((range.global_size, range.threads));
-        let global_size = global_size
-            .filter(|_| is_hopeful && earlier.iter().all(|o| o.global_size == global_size));
+        let global_size = global_size.filter(|_| {
+            is_hopeful && !kernel.is_large && earlier.iter().all(|o| o.global_size == global_size)
+        });
         let local_size = Some(range.local_size).filter(|_| is_hopeful);
         // Kernels that see their groups gain so much from the size that each gets its own code.
         let local_size = local_size.filter(|_| {
@@ -128,6 +131,10 @@ impl Specialization {
                 && overlaps_no_other(launch.extents, index)
                 && earlier.iter().all(|other| other.exclusive.contains(&index))
         };
+        let mut lengths = if is_tuned { loop_lengths(range, by_groups) } else { [LONG_LOOP; 3] };
+        if kernel.is_large && !by_groups && range.work_dim == 1 {
+            lengths[0] = LONG_LOOP;
+        }
         Self {
             tier,
             style: Style::Estimated,
@@ -140,7 +147,7 @@ impl Specialization {
             even_groups: range.has_even_groups() && earlier.iter().all(|other| other.even_groups),
             small_objects: always(|other| other.small_objects) && has_small_objects(launch.extents),
             group_capacity,
-            lengths: if is_tuned { loop_lengths(range, by_groups) } else { [LONG_LOOP; 3] },
+            lengths,
             grouping: kernel.grouping,
             by_groups,
             exclusive: (0..kernel.info.arguments.len()).filter(is_exclusive).collect(),

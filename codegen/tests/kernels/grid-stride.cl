@@ -4,7 +4,7 @@ kernel void k(global float *a, global float *b, int n) {
     for (int i = get_global_id(0); i < n; i += get_global_size(0))
         a[i] += b[i];
 }
-// check: umin.i32x
+// check: "room"
 // check: , 65536
 // check: , 131072
 // check: , 196608

@@ -26,6 +26,8 @@ const CHALLENGERS: [Style; 7] = [
 
 /// How many times as long as a compile the kernel must run to pay for the next.
 const PAYBACK: i64 = 3;
+/// Once more for each of these nanoseconds in the compile: large kernels leave lanes less choice.
+const DEAR: i64 = 8_000_000;
 /// No contest starts before the kernel has run for this many nanoseconds.
 const WARM_UP: i64 = 20_000_000;
 /// A verdict needs this many pairs of slices, and this many nanoseconds in them.
@@ -71,7 +73,7 @@ impl Contest {
             champion: 0.into(),
             challenger: NOBODY.into(),
             entered: compile_time.map_or(CHALLENGERS.len(), |_| 0).into(),
-            debt: (PAYBACK * compile_time.unwrap_or(0) as i64).max(WARM_UP).into(),
+            debt: price(compile_time.unwrap_or(0)).max(WARM_UP).into(),
             score: Mutex::default(),
         };
         contest.codes[0].get_or_init(|| first);
@@ -115,7 +117,7 @@ impl Contest {
             known.all(|other| other.instructions() != code.instructions())
         };
         let code = compile(style).filter(is_new);
-        self.debt.store(PAYBACK * (host::now() - start) as i64, Relaxed);
+        self.debt.store(price(host::now() - start), Relaxed);
         if let Some(code) = code {
             *score = Score::default();
             self.codes[index].get_or_init(|| code);
@@ -139,6 +141,12 @@ impl Contest {
             }
         }
     }
+}
+
+/// How long a kernel must run to pay for a compile.
+fn price(compile_time: u64) -> i64 {
+    let nanos = compile_time as i64;
+    nanos.saturating_mul(PAYBACK + nanos / DEAR)
 }
 
 impl Score {
