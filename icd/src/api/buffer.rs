@@ -9,7 +9,7 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
 use crate::boundary::{
-    Object, Properties, Submission, buffer_in, create, entry, entry_with_value, required,
+    Bytes, Object, Properties, Submission, buffer_in, commands, create, entry_with_value, required,
 };
 
 #[unsafe(no_mangle)]
@@ -73,6 +73,22 @@ pub unsafe extern "C" fn clCreateSubBuffer(
     }
 }
 
+commands! {
+    clEnqueueReadBuffer(from: cl_mem, blocking: cl_bool, offset: usize, size: usize, to: *mut c_void)
+        as CL_COMMAND_READ_BUFFER, blocking
+        => |context| read(context, (from, Rect::range(offset, size)), (to, Rect::range(0, size)));
+
+    clEnqueueWriteBuffer(to: cl_mem, blocking: cl_bool, offset: usize, size: usize, from: Bytes)
+        as CL_COMMAND_WRITE_BUFFER, blocking
+        => |context| write(context, (from, Rect::range(0, size)), (to, Rect::range(offset, size)));
+
+    clEnqueueCopyBuffer(from: cl_mem, to: cl_mem, from_at: usize, to_at: usize, size: usize)
+        as CL_COMMAND_COPY_BUFFER => |context| copy(context, (from, from_at), (to, to_at), size);
+
+    clEnqueueFillBuffer(to: cl_mem, pattern: Bytes, period: usize, offset: usize, size: usize)
+        as CL_COMMAND_FILL_BUFFER => |context| fill(context, to, pattern, period, offset, size);
+}
+
 /// The bytes of `rect` in the application's memory.
 ///
 /// # Safety
@@ -82,56 +98,26 @@ pub unsafe fn host_view(pointer: *const c_void, rect: Rect) -> Result<View> {
     View::of_host(required(unsafe { HostMemory::new(pointer) }, "the host pointer")?, rect)
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueReadBuffer(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    blocking: cl_bool,
-    offset: usize,
-    size: usize,
-    ptr: *mut c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueReadBuffer", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = buffer_in(submission.context(), buffer)?;
-            let from = buffer.view(Rect::range(offset, size))?;
-            let to = host_view(ptr, Rect::range(0, size))?;
-            buffer.flags().check_host_read()?;
-            submission.enqueue(CL_COMMAND_READ_BUFFER, Transfer::new(from, to))
-        })
-    }
+/// The work of a copy from a buffer to the application's memory.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn read(context: &Context, from: (cl_mem, Rect), to: (Bytes, Rect)) -> Result<Transfer> {
+    // SAFETY: passed on from the caller.
+    let (buffer, host) = unsafe { (buffer_in(context, from.0)?, host_view(to.0, to.1)?) };
+    let transfer = Transfer::new(buffer.view(from.1)?, host);
+    buffer.flags().check_host_read().map(|()| transfer)
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueWriteBuffer(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    blocking: cl_bool,
-    offset: usize,
-    size: usize,
-    ptr: *const c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueWriteBuffer", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = buffer_in(submission.context(), buffer)?;
-            let from = host_view(ptr, Rect::range(0, size))?;
-            let to = buffer.view(Rect::range(offset, size))?;
-            buffer.flags().check_host_write()?;
-            submission.enqueue(CL_COMMAND_WRITE_BUFFER, Transfer::new(from, to))
-        })
-    }
+/// The work of a copy from the application's memory to a buffer.
+///
+/// # Safety
+/// The arguments follow the API's contract.
+pub unsafe fn write(context: &Context, from: (Bytes, Rect), to: (cl_mem, Rect)) -> Result<Transfer> {
+    // SAFETY: passed on from the caller.
+    let (buffer, host) = unsafe { (buffer_in(context, to.0)?, host_view(from.0, from.1)?) };
+    let transfer = Transfer::new(host, buffer.view(to.1)?);
+    buffer.flags().check_host_write().map(|()| transfer)
 }
 
 /// The work of a copy between two buffers, each given with an offset.
@@ -151,33 +137,6 @@ pub unsafe fn copy(
         source.view(Rect::range(from.1, size))?,
         target.view(Rect::range(to.1, size))?,
     )
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueCopyBuffer(
-    queue: cl_command_queue,
-    source: cl_mem,
-    destination: cl_mem,
-    source_offset: usize,
-    destination_offset: usize,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueCopyBuffer", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let copy = copy(
-                submission.context(),
-                (source, source_offset),
-                (destination, destination_offset),
-                size,
-            )?;
-            submission.enqueue(CL_COMMAND_COPY_BUFFER, copy)
-        })
-    }
 }
 
 /// The pattern of a fill of `size` bytes at the offset or address `start`.
@@ -214,28 +173,6 @@ pub unsafe fn fill(
     };
     buffer.flags().check_mutable()?;
     Ok(Fill::new(buffer.view(Rect::range(offset, size))?, pattern))
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueFillBuffer(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    pattern: *const c_void,
-    pattern_size: usize,
-    offset: usize,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueFillBuffer", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let fill = fill(submission.context(), buffer, pattern, pattern_size, offset, size)?;
-            submission.enqueue(CL_COMMAND_FILL_BUFFER, fill)
-        })
-    }
 }
 
 #[unsafe(no_mangle)]

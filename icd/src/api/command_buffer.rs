@@ -9,7 +9,7 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{CommandBuffer, Queue, Result, bail};
 
 use super::{buffer, pixels, rect, svm};
-use crate::boundary::{
+use crate::boundary::{Bytes, Sizes, 
     InfoSink, NO_HANDLE, Object, Properties, Recording, Submission, create, entry, read_list,
 };
 
@@ -155,9 +155,6 @@ macro_rules! recorders {
         }
     )*};
 }
-
-type Sizes = *const usize;
-type Bytes = *const c_void;
 
 recorders! {
     clCommandBarrierWithWaitListKHR() => |_| Ok(Nothing);

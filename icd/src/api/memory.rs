@@ -9,7 +9,7 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Memory, Result, bail, ensure};
 
 use crate::boundary::{
-    InfoSink, Object, Submission, UserData, entry, handle_or_null, memory_in, read_list, required,
+    InfoSink, Object, UserData, commands, entry, handle_or_null, memory_in, read_list, required,
 };
 
 #[unsafe(no_mangle)]
@@ -85,52 +85,23 @@ pub unsafe extern "C" fn clSetMemObjectDestructorCallback(
     }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueUnmapMemObject(
-    queue: cl_command_queue,
-    memory: cl_mem,
-    mapped_ptr: *mut c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueUnmapMemObject", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            memory_in(submission.context(), memory)?.unmap(mapped_ptr.cast())?;
-            submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, Nothing)
-        })
-    }
+commands! {
+    clEnqueueUnmapMemObject(memory: cl_mem, pointer: *mut c_void) as CL_COMMAND_UNMAP_MEM_OBJECT
+        => |context| memory_in(context, memory)?.unmap(pointer.cast()).map(|()| Nothing);
+
+    clEnqueueMigrateMemObjects(count: cl_uint, objects: *const cl_mem, flags: cl_mem_migration_flags)
+        as CL_COMMAND_MIGRATE_MEM_OBJECTS => |context| {
+        ensure!(count > 0, CL_INVALID_VALUE, "no memory objects are listed");
+        for &object in read_list(count, objects, "the list of memory objects")? {
+            memory_in(context, object)?;
+        }
+        migration(flags)
+    };
 }
 
-/// All devices use the host's memory, so nothing moves.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueMigrateMemObjects(
-    queue: cl_command_queue,
-    num_objects: cl_uint,
-    objects: *const cl_mem,
-    flags: cl_mem_migration_flags,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueMigrateMemObjects", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            ensure!(num_objects > 0, CL_INVALID_VALUE, "no memory objects are listed");
-            for &object in read_list(num_objects, objects, "the list of memory objects")? {
-                memory_in(submission.context(), object)?;
-            }
-            check_migration_flags(flags)?;
-            submission.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, Nothing)
-        })
-    }
-}
-
-pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
+/// The work of a migration. All devices use the host's memory, so nothing moves.
+pub fn migration(flags: cl_mem_migration_flags) -> Result<Nothing> {
     let unknown = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
     ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a migration flag");
-    Ok(())
+    Ok(Nothing)
 }

@@ -9,8 +9,44 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
 use crate::boundary::{
-    Borrowed, Out, Submission, buffer_in, entry, entry_with_value, memory_in, read_array, required,
+    Borrowed, Bytes, Out, Sizes, Submission, buffer_in, commands, entry_with_value, memory_in, read_array, required,
 };
+
+commands! {
+    clEnqueueReadImage(
+        from: cl_mem, blocking: cl_bool, origin: Sizes, region: Sizes, row: usize, slice: usize,
+        to: *mut c_void
+    ) as CL_COMMAND_READ_IMAGE, blocking => |context| {
+        let (image, region) = read_operand(context, from, origin, region)?;
+        let host = required(HostMemory::new(to), "the host pointer")?;
+        let (pixels, host) = image.pixels_and_host(region, host, Pitches { row, slice })?;
+        image.flags().check_host_read().map(|()| Transfer::new(pixels, host))
+    };
+
+    clEnqueueWriteImage(
+        to: cl_mem, blocking: cl_bool, origin: Sizes, region: Sizes, row: usize, slice: usize,
+        from: Bytes
+    ) as CL_COMMAND_WRITE_IMAGE, blocking => |context| {
+        let (image, region) = read_operand(context, to, origin, region)?;
+        let host = required(HostMemory::new(from), "the host pointer")?;
+        let (pixels, host) = image.pixels_and_host(region, host, Pitches { row, slice })?;
+        image.flags().check_host_write().map(|()| Transfer::new(host, pixels))
+    };
+
+    clEnqueueCopyImage(from: cl_mem, to: cl_mem, from_at: Sizes, to_at: Sizes, region: Sizes)
+        as CL_COMMAND_COPY_IMAGE => |context| copy(context, (from, from_at), (to, to_at), region);
+
+    clEnqueueCopyImageToBuffer(from: cl_mem, to: cl_mem, from_at: Sizes, region: Sizes, to_at: usize)
+        as CL_COMMAND_COPY_IMAGE_TO_BUFFER
+        => |context| copy_to_buffer(context, (from, from_at), (to, to_at), region);
+
+    clEnqueueCopyBufferToImage(from: cl_mem, to: cl_mem, from_at: usize, to_at: Sizes, region: Sizes)
+        as CL_COMMAND_COPY_BUFFER_TO_IMAGE
+        => |context| copy_from_buffer(context, (from, from_at), (to, to_at), region);
+
+    clEnqueueFillImage(to: cl_mem, colour: Bytes, origin: Sizes, region: Sizes)
+        as CL_COMMAND_FILL_IMAGE => |context| fill(context, to, colour, origin, region);
+}
 
 /// An image of `context`, and a region that is yet to be checked against it.
 ///
@@ -28,158 +64,6 @@ unsafe fn read_operand(
         image.image()?;
         let (origin, size) = (read_array(origin, "the origin")?, read_array(size, "the region")?);
         Ok((image, Region { origin, size }))
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueReadImage(
-    queue: cl_command_queue,
-    image: cl_mem,
-    blocking: cl_bool,
-    origin: *const usize,
-    region: *const usize,
-    row_pitch: usize,
-    slice_pitch: usize,
-    ptr: *mut c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueReadImage", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let (image, region) = read_operand(submission.context(), image, origin, region)?;
-            let host = required(HostMemory::new(ptr), "the host pointer")?;
-            let pitches = Pitches { row: row_pitch, slice: slice_pitch };
-            let (from, to) = image.pixels_and_host(region, host, pitches)?;
-            image.flags().check_host_read()?;
-            submission.enqueue(CL_COMMAND_READ_IMAGE, Transfer::new(from, to))
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueWriteImage(
-    queue: cl_command_queue,
-    image: cl_mem,
-    blocking: cl_bool,
-    origin: *const usize,
-    region: *const usize,
-    row_pitch: usize,
-    slice_pitch: usize,
-    ptr: *const c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueWriteImage", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let (image, region) = read_operand(submission.context(), image, origin, region)?;
-            let host = required(HostMemory::new(ptr), "the host pointer")?;
-            let pitches = Pitches { row: row_pitch, slice: slice_pitch };
-            let (to, from) = image.pixels_and_host(region, host, pitches)?;
-            image.flags().check_host_write()?;
-            submission.enqueue(CL_COMMAND_WRITE_IMAGE, Transfer::new(from, to))
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueCopyImage(
-    queue: cl_command_queue,
-    src_image: cl_mem,
-    dst_image: cl_mem,
-    src_origin: *const usize,
-    dst_origin: *const usize,
-    region: *const usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueCopyImage", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let copy = copy(
-                submission.context(),
-                (src_image, src_origin),
-                (dst_image, dst_origin),
-                region,
-            )?;
-            submission.enqueue(CL_COMMAND_COPY_IMAGE, copy)
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueCopyImageToBuffer(
-    queue: cl_command_queue,
-    image: cl_mem,
-    buffer: cl_mem,
-    origin: *const usize,
-    region: *const usize,
-    offset: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueCopyImageToBuffer", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let copy =
-                copy_to_buffer(submission.context(), (image, origin), (buffer, offset), region)?;
-            submission.enqueue(CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueCopyBufferToImage(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    image: cl_mem,
-    offset: usize,
-    origin: *const usize,
-    region: *const usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueCopyBufferToImage", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let copy =
-                copy_from_buffer(submission.context(), (buffer, offset), (image, origin), region)?;
-            submission.enqueue(CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy)
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueFillImage(
-    queue: cl_command_queue,
-    image: cl_mem,
-    fill_color: *const c_void,
-    origin: *const usize,
-    region: *const usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueFillImage", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let fill = fill(submission.context(), image, fill_color, origin, region)?;
-            submission.enqueue(CL_COMMAND_FILL_IMAGE, fill)
-        })
     }
 }
 

@@ -6,8 +6,34 @@ use gantry_cl_headers::*;
 use gantry_runtime::memory::{Rect, Transfer};
 use gantry_runtime::{Context, Result, ensure};
 
-use super::buffer::host_view;
-use crate::boundary::{Submission, buffer_in, entry, read_array};
+use super::buffer;
+use crate::boundary::{Bytes, Sizes, buffer_in, commands, read_array};
+
+commands! {
+    clEnqueueReadBufferRect(
+        from: cl_mem, blocking: cl_bool, from_at: Sizes, to_at: Sizes, region: Sizes,
+        from_row: usize, from_slice: usize, to_row: usize, to_slice: usize, to: *mut c_void
+    ) as CL_COMMAND_READ_BUFFER_RECT, blocking => |context| {
+        let source = (from, read_rect(from_at, region, from_row, from_slice)?);
+        buffer::read(context, source, (to, read_rect(to_at, region, to_row, to_slice)?))
+    };
+
+    clEnqueueWriteBufferRect(
+        to: cl_mem, blocking: cl_bool, to_at: Sizes, from_at: Sizes, region: Sizes,
+        to_row: usize, to_slice: usize, from_row: usize, from_slice: usize, from: Bytes
+    ) as CL_COMMAND_WRITE_BUFFER_RECT, blocking => |context| {
+        let source = (from, read_rect(from_at, region, from_row, from_slice)?);
+        buffer::write(context, source, (to, read_rect(to_at, region, to_row, to_slice)?))
+    };
+
+    clEnqueueCopyBufferRect(
+        from: cl_mem, to: cl_mem, from_at: Sizes, to_at: Sizes, region: Sizes,
+        from_row: usize, from_slice: usize, to_row: usize, to_slice: usize
+    ) as CL_COMMAND_COPY_BUFFER_RECT => |context| {
+        let source = (from, read_rect(from_at, region, from_row, from_slice)?);
+        copy(context, source, (to, read_rect(to_at, region, to_row, to_slice)?))
+    };
+}
 
 /// # Safety
 /// The arguments follow the API's contract.
@@ -30,70 +56,6 @@ pub unsafe fn read_rect(
     Ok(rect)
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueReadBufferRect(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    blocking: cl_bool,
-    buffer_origin: *const usize,
-    host_origin: *const usize,
-    region: *const usize,
-    buffer_row_pitch: usize,
-    buffer_slice_pitch: usize,
-    host_row_pitch: usize,
-    host_slice_pitch: usize,
-    ptr: *mut c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueReadBufferRect", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = buffer_in(submission.context(), buffer)?;
-            let from = read_rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
-            let to = read_rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
-            let transfer = Transfer::new(buffer.view(from)?, host_view(ptr, to)?);
-            buffer.flags().check_host_read()?;
-            submission.enqueue(CL_COMMAND_READ_BUFFER_RECT, transfer)
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueWriteBufferRect(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    blocking: cl_bool,
-    buffer_origin: *const usize,
-    host_origin: *const usize,
-    region: *const usize,
-    buffer_row_pitch: usize,
-    buffer_slice_pitch: usize,
-    host_row_pitch: usize,
-    host_slice_pitch: usize,
-    ptr: *const c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueWriteBufferRect", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = buffer_in(submission.context(), buffer)?;
-            let from = read_rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
-            let to = read_rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
-            let transfer = Transfer::new(host_view(ptr, from)?, buffer.view(to)?);
-            buffer.flags().check_host_write()?;
-            submission.enqueue(CL_COMMAND_WRITE_BUFFER_RECT, transfer)
-        })
-    }
-}
-
 /// The work of a copy between boxes in two buffers.
 ///
 /// # Safety
@@ -114,37 +76,4 @@ pub unsafe fn copy(
         "a copy within one buffer cannot change both pitches"
     );
     Transfer::disjoint(source.view(from.1)?, target.view(to.1)?)
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueCopyBufferRect(
-    queue: cl_command_queue,
-    source: cl_mem,
-    destination: cl_mem,
-    source_origin: *const usize,
-    destination_origin: *const usize,
-    region: *const usize,
-    source_row_pitch: usize,
-    source_slice_pitch: usize,
-    destination_row_pitch: usize,
-    destination_slice_pitch: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueCopyBufferRect", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            let from = read_rect(source_origin, region, source_row_pitch, source_slice_pitch)?;
-            let to = read_rect(
-                destination_origin,
-                region,
-                destination_row_pitch,
-                destination_slice_pitch,
-            )?;
-            let copy = copy(submission.context(), (source, from), (destination, to))?;
-            submission.enqueue(CL_COMMAND_COPY_BUFFER_RECT, copy)
-        })
-    }
 }

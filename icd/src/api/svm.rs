@@ -9,8 +9,8 @@ use gantry_runtime::schedule::{HostCall, Nothing};
 use gantry_runtime::{Context, Result, ensure};
 
 use super::buffer::{host_view, read_pattern};
-use super::memory::check_migration_flags;
-use crate::boundary::{Object, Submission, UserData, entry, entry_with_value, read_list};
+use super::memory::migration;
+use crate::boundary::{Bytes, Object, Sizes, Submission, UserData, commands, entry, entry_with_value, read_list};
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clSVMAlloc(
@@ -71,114 +71,34 @@ pub unsafe extern "C" fn clEnqueueSVMFree(
     }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueSVMMemcpy(
-    queue: cl_command_queue,
-    blocking: cl_bool,
-    destination: *mut c_void,
-    source: *const c_void,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueSVMMemcpy", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            submission.enqueue(CL_COMMAND_SVM_MEMCPY, copy(source, destination, size)?)
-        })
-    }
-}
+commands! {
+    clEnqueueSVMMemcpy(blocking: cl_bool, to: *mut c_void, from: Bytes, size: usize)
+        as CL_COMMAND_SVM_MEMCPY, blocking => |_| copy(from, to, size);
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueSVMMemFill(
-    queue: cl_command_queue,
-    pointer: *mut c_void,
-    pattern: *const c_void,
-    pattern_size: usize,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueSVMMemFill", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            submission.enqueue(CL_COMMAND_SVM_MEMFILL, fill(pointer, pattern, pattern_size, size)?)
-        })
-    }
-}
+    clEnqueueSVMMemFill(to: *mut c_void, pattern: Bytes, period: usize, size: usize)
+        as CL_COMMAND_SVM_MEMFILL => |_| fill(to, pattern, period, size);
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueSVMMap(
-    queue: cl_command_queue,
-    blocking: cl_bool,
-    flags: cl_map_flags,
-    pointer: *mut c_void,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueSVMMap", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            check_range(submission.context(), pointer, size)?;
-            ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
-            check_map_flags(flags)?;
-            submission.enqueue(CL_COMMAND_SVM_MAP, Nothing)
-        })
-    }
-}
+    clEnqueueSVMMap(blocking: cl_bool, flags: cl_map_flags, pointer: *mut c_void, size: usize)
+        as CL_COMMAND_SVM_MAP, blocking => |context| {
+        check_range(context, pointer, size)?;
+        ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
+        check_map_flags(flags).map(|()| Nothing)
+    };
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueSVMUnmap(
-    queue: cl_command_queue,
-    pointer: *mut c_void,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueSVMUnmap", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            check_range(submission.context(), pointer, 0)?;
-            submission.enqueue(CL_COMMAND_SVM_UNMAP, Nothing)
-        })
-    }
-}
+    clEnqueueSVMUnmap(pointer: *mut c_void)
+        as CL_COMMAND_SVM_UNMAP => |context| check_range(context, pointer, 0).map(|()| Nothing);
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
-    queue: cl_command_queue,
-    num_pointers: cl_uint,
-    pointers: *mut *const c_void,
-    sizes: *const usize,
-    flags: cl_mem_migration_flags,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueSVMMigrateMem", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            ensure!(num_pointers > 0, CL_INVALID_VALUE, "no pointers are listed");
-            let pointers = read_list(num_pointers, pointers, "the list of pointers")?;
-            let sizes = (!sizes.is_null()).then(|| slice::from_raw_parts(sizes, pointers.len()));
-            for (index, &pointer) in pointers.iter().enumerate() {
-                check_range(submission.context(), pointer, sizes.map_or(0, |sizes| sizes[index]))?;
-            }
-            check_migration_flags(flags)?;
-            submission.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, Nothing)
-        })
-    }
+    clEnqueueSVMMigrateMem(
+        count: cl_uint, pointers: *mut Bytes, sizes: Sizes, flags: cl_mem_migration_flags
+    ) as CL_COMMAND_SVM_MIGRATE_MEM => |context| {
+        ensure!(count > 0, CL_INVALID_VALUE, "no pointers are listed");
+        let pointers = read_list(count, pointers, "the list of pointers")?;
+        let sizes = (!sizes.is_null()).then(|| slice::from_raw_parts(sizes, pointers.len()));
+        for (index, &pointer) in pointers.iter().enumerate() {
+            check_range(context, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
+        }
+        migration(flags)
+    };
 }
 
 /// Any host memory is shared, so a range can only be held to the end of an allocation of ours.

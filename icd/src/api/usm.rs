@@ -8,16 +8,45 @@ use gantry_runtime::memory::svm::Unified;
 use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Context, Device, Result, bail, ensure};
 
-use super::memory::check_migration_flags;
+use super::memory::migration;
 use super::svm;
 use crate::boundary::{
-    InfoSink, NO_HANDLE, Object, Properties, Submission, entry, entry_with_value, handle_or_null,
+    Bytes, InfoSink, Object, Properties, commands, entry, entry_with_value, handle_or_null,
 };
+
+/// Entry points that differ only in the kind of memory, and in whether they take a device.
+macro_rules! allocators {
+    ($($name:ident($($device:ident)?) => $kind:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(
+            context: cl_context,
+            $($device: cl_device_id,)?
+            properties: *const cl_mem_properties_intel,
+            size: usize,
+            alignment: cl_uint,
+            errcode_ret: *mut cl_int,
+        ) -> *mut c_void {
+            let device = [$($device)?].first().copied();
+            // SAFETY: the API's contract.
+            unsafe {
+                entry_with_value(stringify!($name), context, errcode_ret, || {
+                    allocate(context, $kind, device, properties, size, alignment)
+                })
+            }
+        }
+    )*};
+}
+
+allocators! {
+    clHostMemAllocINTEL() => CL_MEM_TYPE_HOST_INTEL;
+    clDeviceMemAllocINTEL(device) => CL_MEM_TYPE_DEVICE_INTEL;
+    clSharedMemAllocINTEL(device) => CL_MEM_TYPE_SHARED_INTEL;
+}
 
 unsafe fn allocate(
     context: cl_context,
     kind: cl_unified_shared_memory_type_intel,
-    device: cl_device_id,
+    device: Option<cl_device_id>,
     properties: *const cl_mem_properties_intel,
     size: usize,
     alignment: cl_uint,
@@ -25,8 +54,8 @@ unsafe fn allocate(
     // SAFETY: the API's contract.
     unsafe {
         let context = Context::from_handle(context)?;
-        let is_named = kind == CL_MEM_TYPE_DEVICE_INTEL || !device.is_null();
-        let device = is_named.then(|| Device::from_handle(device)).transpose()?;
+        let named = device.filter(|device| kind == CL_MEM_TYPE_DEVICE_INTEL || !device.is_null());
+        let device = named.map(|device| Device::from_handle(device)).transpose()?;
         let device = device.as_deref().cloned();
         device.iter().try_for_each(|device| context.check_device(device))?;
         let properties =
@@ -34,56 +63,6 @@ unsafe fn allocate(
         let unified =
             Unified { kind, device, flags: properties.get(CL_MEM_ALLOC_FLAGS_INTEL).unwrap_or(0) };
         Ok(context.svm.allocate_unified(unified, size, alignment as usize)?.cast())
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clHostMemAllocINTEL(
-    context: cl_context,
-    properties: *const cl_mem_properties_intel,
-    size: usize,
-    alignment: cl_uint,
-    errcode_ret: *mut cl_int,
-) -> *mut c_void {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry_with_value("clHostMemAllocINTEL", context, errcode_ret, || {
-            allocate(context, CL_MEM_TYPE_HOST_INTEL, NO_HANDLE, properties, size, alignment)
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clDeviceMemAllocINTEL(
-    context: cl_context,
-    device: cl_device_id,
-    properties: *const cl_mem_properties_intel,
-    size: usize,
-    alignment: cl_uint,
-    errcode_ret: *mut cl_int,
-) -> *mut c_void {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry_with_value("clDeviceMemAllocINTEL", context, errcode_ret, || {
-            allocate(context, CL_MEM_TYPE_DEVICE_INTEL, device, properties, size, alignment)
-        })
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clSharedMemAllocINTEL(
-    context: cl_context,
-    device: cl_device_id,
-    properties: *const cl_mem_properties_intel,
-    size: usize,
-    alignment: cl_uint,
-    errcode_ret: *mut cl_int,
-) -> *mut c_void {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry_with_value("clSharedMemAllocINTEL", context, errcode_ret, || {
-            allocate(context, CL_MEM_TYPE_SHARED_INTEL, device, properties, size, alignment)
-        })
     }
 }
 
@@ -153,113 +132,25 @@ fn allocation_info(
     }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueMemFillINTEL(
-    queue: cl_command_queue,
-    pointer: *mut c_void,
-    pattern: *const c_void,
-    pattern_size: usize,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueMemFillINTEL", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            submission
-                .enqueue(CL_COMMAND_MEMFILL_INTEL, svm::fill(pointer, pattern, pattern_size, size)?)
-        })
-    }
-}
+commands! {
+    clEnqueueMemcpyINTEL(blocking: cl_bool, to: *mut c_void, from: Bytes, size: usize)
+        as CL_COMMAND_MEMCPY_INTEL, blocking => |_| svm::copy(from, to, size);
 
-/// The older form of a fill.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueMemsetINTEL(
-    queue: cl_command_queue,
-    pointer: *mut c_void,
-    value: cl_int,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    let pattern = [value as u8];
-    // SAFETY: the API's contract, and the pattern has one byte.
-    unsafe {
-        clEnqueueMemFillINTEL(
-            queue,
-            pointer,
-            pattern.as_ptr().cast(),
-            1,
-            size,
-            num_events,
-            wait_list,
-            event,
-        )
-    }
-}
+    clEnqueueMemFillINTEL(to: *mut c_void, pattern: Bytes, period: usize, size: usize)
+        as CL_COMMAND_MEMFILL_INTEL => |_| svm::fill(to, pattern, period, size);
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueMemcpyINTEL(
-    queue: cl_command_queue,
-    blocking: cl_bool,
-    destination: *mut c_void,
-    source: *const c_void,
-    size: usize,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueMemcpyINTEL", queue, || {
-            let submission =
-                Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            submission.enqueue(CL_COMMAND_MEMCPY_INTEL, svm::copy(source, destination, size)?)
-        })
-    }
-}
+    /// The older form of a fill.
+    clEnqueueMemsetINTEL(to: *mut c_void, value: cl_int, size: usize)
+        as CL_COMMAND_MEMFILL_INTEL => |_| svm::fill(to, [value as u8].as_ptr().cast(), 1, size);
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueMigrateMemINTEL(
-    queue: cl_command_queue,
-    pointer: *const c_void,
-    size: usize,
-    flags: cl_mem_migration_flags,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueMigrateMemINTEL", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            svm::check_range(submission.context(), pointer, size)?;
-            check_migration_flags(flags)?;
-            submission.enqueue(CL_COMMAND_MIGRATEMEM_INTEL, Nothing)
-        })
-    }
-}
+    clEnqueueMigrateMemINTEL(pointer: Bytes, size: usize, flags: cl_mem_migration_flags)
+        as CL_COMMAND_MIGRATEMEM_INTEL
+        => |context| svm::check_range(context, pointer, size).and(migration(flags));
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clEnqueueMemAdviseINTEL(
-    queue: cl_command_queue,
-    pointer: *const c_void,
-    size: usize,
-    advice: cl_mem_advice_intel,
-    num_events: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the API's contract.
-    unsafe {
-        entry("clEnqueueMemAdviseINTEL", queue, || {
-            let submission = Submission::new(queue, num_events, wait_list, event)?;
-            svm::check_range(submission.context(), pointer, size)?;
-            ensure!(advice == 0, CL_INVALID_VALUE, "the device knows no advice {advice}");
-            submission.enqueue(CL_COMMAND_MEMADVISE_INTEL, Nothing)
-        })
-    }
+    clEnqueueMemAdviseINTEL(pointer: Bytes, size: usize, advice: cl_mem_advice_intel)
+        as CL_COMMAND_MEMADVISE_INTEL => |context| {
+        svm::check_range(context, pointer, size)?;
+        ensure!(advice == 0, CL_INVALID_VALUE, "the device knows no advice {advice}");
+        Ok(Nothing)
+    };
 }

@@ -7,6 +7,12 @@ use std::slice;
 use gantry_cl_headers::*;
 use gantry_runtime::{Result, ensure, error};
 
+/// An origin, a region or another array of sizes.
+pub type Sizes = *const usize;
+
+/// Memory that the application lends for reading.
+pub type Bytes = *const c_void;
+
 /// A place for a result, which the application may leave null.
 pub struct Out<T>(*mut T);
 

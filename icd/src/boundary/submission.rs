@@ -60,6 +60,17 @@ impl Submission {
         Ok(())
     }
 
+    /// Enqueues the work that `make` gives.
+    #[inline]
+    pub fn enqueue_made<W: Work + 'static>(
+        self,
+        kind: cl_command_type,
+        make: impl FnOnce(&Context) -> Result<W>,
+    ) -> Result<()> {
+        let work = make(self.context())?;
+        self.enqueue(kind, work)
+    }
+
     #[inline]
     pub fn enqueue(self, kind: cl_command_type, work: impl Work + 'static) -> Result<()> {
         let wants_event = self.event.is_wanted();
@@ -71,3 +82,37 @@ impl Submission {
         Ok(())
     }
 }
+
+/// Defines `clEnqueue*` entry points from the arguments between the queue and the wait list:
+///
+/// ```text
+/// name(arguments) as command type, the argument that says whether to block => |context| work;
+/// ```
+macro_rules! commands {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($argument:ident: $type:ty),*) as $kind:ident $(, $blocking:ident)?
+            => $make:expr;
+    )*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(
+            queue: cl_command_queue,
+            $($argument: $type,)*
+            num_events: cl_uint,
+            wait_list: *const cl_event,
+            event: *mut cl_event,
+        ) -> cl_int {
+            // SAFETY: the API's contract.
+            unsafe {
+                $crate::boundary::entry(stringify!($name), queue, || {
+                    $crate::boundary::Submission::new(queue, num_events, wait_list, event)?
+                        $(.blocking($blocking))?
+                        .enqueue_made($kind, $make)
+                })
+            }
+        }
+    )*};
+}
+
+pub(crate) use commands;
