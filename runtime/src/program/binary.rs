@@ -29,19 +29,21 @@ pub struct ModuleOptions {
     pub uniform_work_group_size: bool,
     pub kernel_arg_info: bool,
     pub debug: bool,
+    /// The module came as SPIR-V, so no front end has checked its functions.
+    pub is_foreign: bool,
 }
 
 impl From<&Options> for ModuleOptions {
     fn from(options: &Options) -> Self {
         let &Options { math, opt_disable, uniform_work_group_size, kernel_arg_info, debug, .. } =
             options;
-        Self { math, opt_disable, uniform_work_group_size, kernel_arg_info, debug }
+        Self { math, opt_disable, uniform_work_group_size, kernel_arg_info, debug, is_foreign: false }
     }
 }
 
 impl ModuleOptions {
     /// In the order of their bits in a binary.
-    fn flags(&mut self) -> [&mut bool; 10] {
+    fn flags(&mut self) -> [&mut bool; 11] {
         [
             &mut self.math.denorms_are_zero,
             &mut self.math.mad_enable,
@@ -53,6 +55,7 @@ impl ModuleOptions {
             &mut self.uniform_work_group_size,
             &mut self.kernel_arg_info,
             &mut self.debug,
+            &mut self.is_foreign,
         ]
     }
 

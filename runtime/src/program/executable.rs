@@ -34,6 +34,9 @@ impl Executable {
             fast_math: binary.modules().iter().all(|module| module.options.math.unsafe_math),
         };
         let linked = codegen::Program::link(&modules, settings)?;
+        if binary.modules().iter().any(|module| module.options.is_foreign) {
+            linked.check_bodies()?;
+        }
         let names = linked.kernels().iter().map(|kernel| kernel.name.clone());
         let kernels_and_blocks = (0..).map_while(|index| linked.kernel(index));
         let variants = kernels_and_blocks.map(|_| Variants::default()).collect();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gantry_codegen::Il;
 use gantry_frontend::{Header, Options, Unit};
 
-use super::binary::{Binary, BinaryType, Module};
+use super::binary::{Binary, BinaryType, Module, ModuleOptions};
 use super::dump::Dump;
 use super::executable::Executable;
 use super::guest::run_compiler;
@@ -65,7 +65,8 @@ fn produce(input: &Input, goal: BinaryType) -> Product {
             compile(text, headers, options, goal, &mut log).map(|module| vec![module])
         }
         Input::Il { il, options } => {
-            Some(vec![Module { words: il.words().into(), options: options.into() }])
+            let options = ModuleOptions { is_foreign: true, ..options.into() };
+            Some(vec![Module { words: il.words().into(), options }])
         }
         Input::Binaries(binaries) => {
             Some(binaries.iter().flat_map(|binary| binary.modules()).cloned().collect())

@@ -60,7 +60,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Only what kernels reach must be defined. Function bodies are checked when translated.
+    /// Only what kernels reach must be defined. Function bodies are not yet read.
     pub fn link(modules: &[Arc<[u32]>], settings: LinkSettings) -> Result<Self> {
         let modules = modules.iter().cloned().map(Module::parse).collect::<Result<Vec<_>>>()?;
         let mut program = Self {
@@ -107,6 +107,11 @@ impl Program {
     pub fn translate(&self, index: usize) -> Result<gantry_ir::Module> {
         let info = self.kernel(index).ok_or_else(|| invalid!("there is no kernel {index}"))?;
         super::translate::kernel(self, self.entries[index], info)
+    }
+
+    /// Fails if a kernel cannot be translated. It takes time in proportion to the whole program.
+    pub fn check_bodies(&self) -> Result<()> {
+        super::translate::check(self, self.entries.iter().copied().zip(&self.kernels))
     }
 
     /// The index of the kernel that runs this block.

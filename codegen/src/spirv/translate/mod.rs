@@ -39,24 +39,23 @@ const MAX_VALUES: usize = 1 << 24;
 
 /// `entry` is the kernel's function.
 pub fn kernel(program: &Program, entry: Symbol, info: &KernelInfo) -> Result<gantry_ir::Module> {
-    let mut translation = Translation {
-        program,
-        kernel: info,
-        output: gantry_ir::Module::default(),
-        functions: FxHashMap::default(),
-        globals: FxHashMap::default(),
-        files: FxHashMap::default(),
-        pending: Vec::new(),
-        group_cells: None,
-        finished_values: 0,
-    };
-    let id = translation.output.functions.push(Function::new(&info.name, &[], Type::VOID));
-    translation.pending.push((id, entry));
-    while let Some((id, symbol)) = translation.pending.pop() {
-        translation.define(id, symbol)?;
+    let mut translation = Translation::new(program, info);
+    translation.add_kernel(entry, info, |_| true)?;
+    translation.finish()
+}
+
+/// Finds what would keep any of `kernels` from being translated. A function is read once however
+/// many of them reach it, and the library's are taken on trust.
+pub fn check<'p>(
+    program: &'p Program,
+    kernels: impl Iterator<Item = (Symbol, &'p KernelInfo)>,
+) -> Result<()> {
+    let mut translation = None;
+    for (entry, info) in kernels {
+        let translation = translation.get_or_insert_with(|| Translation::new(program, info));
+        translation.add_kernel(entry, info, |origin| matches!(origin, Origin::Program(_)))?;
     }
-    gantry_ir::verify(&translation.output).map_err(|why| invalid!("invalid SPIR-V {why}"))?;
-    Ok(translation.output)
+    translation.map_or(Ok(()), |translation| translation.finish().map(drop))
 }
 
 /// What the functions of one kernel share.
@@ -74,10 +73,46 @@ struct Translation<'p> {
     finished_values: usize,
 }
 
-impl Translation<'_> {
-    fn define(&mut self, id: FuncId, symbol: Symbol) -> Result<()> {
+impl<'p> Translation<'p> {
+    fn new(program: &'p Program, kernel: &'p KernelInfo) -> Self {
+        Self {
+            program,
+            kernel,
+            output: gantry_ir::Module::default(),
+            functions: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            files: FxHashMap::default(),
+            pending: Vec::new(),
+            group_cells: None,
+            finished_values: 0,
+        }
+    }
+
+    /// Defines a kernel, and those of the functions that it reaches whose origin `is_wanted`.
+    fn add_kernel(
+        &mut self,
+        entry: Symbol,
+        info: &'p KernelInfo,
+        is_wanted: fn(Origin) -> bool,
+    ) -> Result<()> {
+        (self.kernel, self.finished_values) = (info, 0);
+        let id = self.output.functions.push(Function::new(&info.name, &[], Type::VOID));
+        self.define(id, entry, true)?;
+        while let Some((id, symbol)) = self.pending.pop() {
+            if is_wanted(symbol.origin) {
+                self.define(id, symbol, false)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<gantry_ir::Module> {
+        gantry_ir::verify(&self.output).map_err(|why| invalid!("invalid SPIR-V {why}"))?;
+        Ok(self.output)
+    }
+
+    fn define(&mut self, id: FuncId, symbol: Symbol, is_kernel: bool) -> Result<()> {
         let mut function = self.output.functions[id].clone();
-        let is_kernel = id == gantry_ir::Module::ENTRY;
         body::translate(self, symbol, &mut function, is_kernel).map_err(|error| match error {
             Error::Invalid(why) => invalid!("in '{}': {why}", function.name),
             other => other,
