@@ -36,6 +36,8 @@ pub struct PixelLayout {
     /// Bytes in a pixel: 1, 2, 4, 8 or 16.
     pub size: u8,
     pub encoding: Encoding,
+    /// Whether alpha's field is only padding, as in `CL_RGBx`: inside the image it reads as 1.
+    pub is_padded: bool,
 }
 
 #[derive(Clone, Copy, Debug, IntoBytes, Immutable)]
@@ -43,14 +45,14 @@ pub struct PixelLayout {
 pub struct ImageDescriptor {
     data: u64,
     strides: [u64; 2],
-    size: [u32; 4],
+    size: [u32; 3],
+    levels: u32,
     pixel: PixelLayout,
     dimensions: u8,
     /// The dimensions, and one more for an array's layers.
     axes: u8,
     /// Whether every pixel's index fits an `i32`, which halves the width of vector addresses.
     is_small: bool,
-    padding: u8,
 }
 
 impl ImageDescriptor {
@@ -61,6 +63,7 @@ impl ImageDescriptor {
     ///
     /// `size` has the extent of each axis, 1 where the image lacks it. An array's layers are the
     /// axis after its `dimensions`. `strides` are the steps along the second and third, in pixels.
+    /// The `levels` of a mipmap share the rows, each from its [`first_column`] on.
     pub fn new(
         data: usize,
         pixel: PixelLayout,
@@ -68,17 +71,19 @@ impl ImageDescriptor {
         is_array: bool,
         size: [u32; 3],
         strides: [u64; 2],
+        levels: u32,
     ) -> Self {
-        let [x, y, z] = size.map(|extent| u64::from(extent) - 1);
+        let [_, y, z] = size.map(|extent| u64::from(extent) - 1);
+        let x = row_length(size[0] as usize, levels) as u64 - 1;
         Self {
             data: data as u64,
             strides,
-            size: [size[0], size[1], size[2], 0],
+            size,
+            levels,
             pixel,
             dimensions,
             axes: dimensions + u8::from(is_array),
             is_small: i32::try_from(x + y * strides[0] + z * strides[1]).is_ok(),
-            padding: 0,
         }
     }
 
@@ -86,6 +91,22 @@ impl ImageDescriptor {
     pub fn bytes(&self) -> &[u8] {
         self.as_bytes()
     }
+}
+
+/// Pixels along a dimension in a level of a mipmap.
+pub fn level_extent(extent: usize, level: u32) -> usize {
+    (extent >> level).max(1)
+}
+
+/// Where a level starts in each row of an image of this width. With the levels side by side they
+/// have the same strides, and a kernel finds any of them without a table.
+pub fn first_column(width: usize, level: u32) -> usize {
+    2 * width - ((2 * width) >> level) + level as usize
+}
+
+/// Pixels in a row that holds all the levels.
+pub fn row_length(width: usize, levels: u32) -> usize {
+    first_column(width, levels - 1) + level_extent(width, levels - 1)
 }
 
 /// What a sampler makes of coordinates outside the image, numbered as in SPIR-V.
@@ -98,17 +119,40 @@ pub enum Addressing {
     MirroredRepeat,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SamplerMode {
     pub is_normalized: bool,
     pub addressing: Addressing,
     pub is_linear: bool,
+    pub mipmap: MipmapMode,
+}
+
+/// How a sampler takes a level of detail to the levels of a mipmap.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MipmapMode {
+    pub is_linear: bool,
+    pub least_detail: f32,
+    pub greatest_detail: f32,
+}
+
+impl MipmapMode {
+    pub const DEFAULT: Self =
+        Self { is_linear: false, least_detail: 0.0, greatest_detail: f32::MAX };
+
+    /// Each bound has 4 whole bits and 8 of a fraction. The default comes to 0.
+    fn bits(self) -> u32 {
+        const LARGEST: u32 = 0xfff;
+        let fixed = |bound: f32| ((bound * 256.0).round() as u32).min(LARGEST);
+        u32::from(self.is_linear) << 6
+            | fixed(self.least_detail) << 8
+            | (LARGEST - fixed(self.greatest_detail)) << 20
+    }
 }
 
 impl SamplerMode {
-    /// The sampler as OpenCL C's `CLK_` constants spell it.
+    /// The sampler as OpenCL C's `CLK_` constants spell it, with its mipmap mode above them.
     pub fn bits(self) -> u32 {
         let filter = if self.is_linear { 0x20 } else { 0x10 };
-        u32::from(self.is_normalized) | (self.addressing as u32) << 1 | filter
+        u32::from(self.is_normalized) | (self.addressing as u32) << 1 | filter | self.mipmap.bits()
     }
 }

@@ -108,6 +108,7 @@ extension_functions! {
     @aliases
     clCreateCommandQueueWithPropertiesKHR = queue::clCreateCommandQueueWithProperties;
     clCreateProgramWithILKHR = program::clCreateProgramWithIL;
+    clGetKernelSubGroupInfoKHR = kernel_info::clGetKernelSubGroupInfo;
     clGetKernelSuggestedLocalWorkSizeKHR = launch::clGetKernelSuggestedLocalWorkSize;
     clSetKernelArgMemPointerINTEL = kernel::clSetKernelArgSVMPointer;
 }

@@ -11,6 +11,12 @@ typedef union {
     cl_uint u[4];
 } Colour;
 
+static bool is_packed(cl_image_format format)
+{
+    cl_channel_type type = format.image_channel_data_type;
+    return type == CL_UNORM_SHORT_565 || type == CL_UNORM_SHORT_555 || type == CL_UNORM_INT_101010;
+}
+
 /* The colours in a pixel, from its lowest bits up. I and L stand for several. */
 static const char *channels_of(cl_image_format format)
 {
@@ -22,7 +28,10 @@ static const char *channels_of(cl_image_format format)
     case CL_A: return "a";
     case CL_RG: return "rg";
     case CL_RA: return "ra";
+    case CL_Rx: return "r";
     case CL_RGB: return "bgr";
+    case CL_RGBx:
+    case CL_sRGBx: return is_packed(format) ? "bgr" : "rgb";
     case CL_RGBA:
     case CL_sRGBA: return "rgba";
     case CL_BGRA:
@@ -61,7 +70,8 @@ static const struct type *type_of(cl_image_format format)
 
 static bool is_srgb(cl_image_format format)
 {
-    return format.image_channel_order == CL_sRGBA || format.image_channel_order == CL_sBGRA;
+    cl_channel_order order = format.image_channel_order;
+    return order == CL_sRGBA || order == CL_sBGRA || order == CL_sRGBx;
 }
 
 /* Channel `place` of a pixel as a number: the integer, or the float, that its bits are. */
@@ -216,4 +226,31 @@ TEST(every_listed_format_converts_as_specified)
     cl_program program = build_program(SOURCE, "-cl-std=CL3.0");
     for (cl_uint i = 0; i < count; i++)
         check_format(program, formats[i]);
+}
+
+TEST(padded_formats_convert_and_have_a_transparent_border)
+{
+    cl_program program = build_program(SOURCE, "-cl-std=CL3.0");
+    check_format(program, (cl_image_format){CL_sRGBx, CL_UNORM_INT8});
+    for (size_t i = 0; TYPES[i].name != CL_UNORM_INT_101010_2; i++) {
+        check_format(program, (cl_image_format){CL_RGBx, TYPES[i].name});
+        if (!is_packed((cl_image_format){CL_Rx, TYPES[i].name}))
+            check_format(program, (cl_image_format){CL_Rx, TYPES[i].name});
+    }
+
+    cl_kernel kernel = build_kernel("kernel void k(image2d_t image, global float *alphas) {"
+                                    "    sampler_t s = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;"
+                                    "    float2 at = (float2)(0.5f + 0.5f * get_global_id(0), 0.5f);"
+                                    "    alphas[get_global_id(0)] = read_imagef(image, s, at).w;"
+                                    "}",
+                                    "");
+    cl_image_format format = {CL_Rx, CL_FLOAT};
+    cl_mem image = MADE(
+        clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &format, 1, 1, 0, (float[]){5, 7}, &error));
+    EQUAL(INFO(size_t, clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE), 8);
+    cl_mem alphas = new_buffer(3 * sizeof(float), NULL);
+    SET_ARG(kernel, 0, image);
+    SET_ARG(kernel, 1, alphas);
+    launch(kernel, 3, 0);
+    CHECK(!memcmp(contents(alphas), (float[]){1, 0.5f, 0}, 3 * sizeof(float)));
 }

@@ -30,6 +30,6 @@ pub use error::{Error, Result};
 pub use kernel::Kernel;
 pub use memory::Memory;
 pub use program::Program;
-pub use sampler::Sampler;
+pub use sampler::{Sampler, SamplerSpec};
 pub use schedule::{Event, Queue};
 pub use semaphore::Semaphore;

@@ -1,16 +1,15 @@
 // From a pixel in memory to a colour.
 //
-// A pixel travels as up to four words of raw bits. A float colour is made in two steps, `levels`
-// and `normalize_levels`, so that a filter between them pays for the second only once.
+// A pixel travels as up to four words of raw bits. A float colour is made in two steps, `amounts`
+// and `normalize_amounts`, so that a filter between them pays for the second only once.
 
 #pragma once
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #include "descriptor.h"
 
-FOLDED uint4 load_pixel(Image image, int x, int y, int z)
+FOLDED uint4 load_words(Image image, const global uchar *address)
 {
-    const global uchar *address = pixel_address(image, x, y, z);
     const global uint *words = (const global uint *)address;
     switch (image->pixel_size) {
     case 1: return (uint4)(*address, 0, 0, 0);
@@ -19,6 +18,30 @@ FOLDED uint4 load_pixel(Image image, int x, int y, int z)
     case 8: return (uint4)(vload2(0, words), 0, 0);
     default: return vload4(0, words);
     }
+}
+
+// The bits of an alpha of 1.
+FOLDED uint opaque(Image image)
+{
+    uint bits = image->bits[ALPHA];
+    switch (image->encoding) {
+    case FLOAT: return bits == 16 ? as_ushort((half)1.0f) : as_uint(1.0f);
+    case SNORM: return all_ones(bits - 1);
+    case SIGNED:
+    case UNSIGNED: return 1;
+    default: return all_ones(bits);
+    }
+}
+
+FOLDED uint4 load_pixel(Image image, uint level, int x, int y, int z)
+{
+    uint4 pixel = load_words(image, pixel_address(image, level, x, y, z));
+    if (!image->is_padded)
+        return pixel;
+    uint offset = image->offsets[ALPHA];
+    uint4 word = as_uint4((uint4)(0, 1, 2, 3) == offset / 32);
+    return bitselect(pixel, (uint4)(opaque(image) << offset % 32),
+                     word & all_ones(image->bits[ALPHA]) << offset % 32);
 }
 
 // A channel's bits, extended to 32. An absent channel reads as 0, an absent alpha as 1.
@@ -47,7 +70,7 @@ FOLDED float srgb_to_linear(float c)
 }
 
 // A value proportional to the channel's intensity.
-FOLDED float level(Image image, uint4 pixel, enum Channel channel)
+FOLDED float amount(Image image, uint4 pixel, enum Channel channel)
 {
     uint bits = image->bits[channel];
     if (bits == 0)
@@ -61,14 +84,14 @@ FOLDED float level(Image image, uint4 pixel, enum Channel channel)
     }
 }
 
-FOLDED float4 levels(Image image, uint4 pixel)
+FOLDED float4 amounts(Image image, uint4 pixel)
 {
-    return (float4)(level(image, pixel, RED), level(image, pixel, GREEN), level(image, pixel, BLUE),
-                    level(image, pixel, ALPHA));
+    return (float4)(amount(image, pixel, RED), amount(image, pixel, GREEN),
+                    amount(image, pixel, BLUE), amount(image, pixel, ALPHA));
 }
 
-// For every field width in use, the rounded reciprocal takes the largest level to exactly 1.
-FOLDED float normalize_level(Image image, float value, enum Channel channel)
+// For every field width in use, the rounded reciprocal takes the largest amount to exactly 1.
+FOLDED float normalize_amount(Image image, float value, enum Channel channel)
 {
     uint bits = image->bits[channel];
     if (bits == 0)
@@ -81,13 +104,13 @@ FOLDED float normalize_level(Image image, float value, enum Channel channel)
     }
 }
 
-FOLDED float4 normalize_levels(Image image, float4 v)
+FOLDED float4 normalize_amounts(Image image, float4 v)
 {
-    return (float4)(normalize_level(image, v.x, RED), normalize_level(image, v.y, GREEN),
-                    normalize_level(image, v.z, BLUE), normalize_level(image, v.w, ALPHA));
+    return (float4)(normalize_amount(image, v.x, RED), normalize_amount(image, v.y, GREEN),
+                    normalize_amount(image, v.z, BLUE), normalize_amount(image, v.w, ALPHA));
 }
 
 FOLDED float4 float_colour(Image image, uint4 pixel)
 {
-    return normalize_levels(image, levels(image, pixel));
+    return normalize_amounts(image, amounts(image, pixel));
 }

@@ -2,9 +2,14 @@
 
 #include "descriptor.h"
 
-ENTRY uint __image_size(Image image, int axis)
+ENTRY uint __image_size(Image image, uint level, int axis)
 {
-    return image->size[axis];
+    return extent(image, existing_level(image, level), axis);
+}
+
+ENTRY uint __image_levels(Image image)
+{
+    return image->levels;
 }
 
 ENTRY uint __image_channel_order(Image image)

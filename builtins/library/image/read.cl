@@ -11,18 +11,12 @@ FOLDED uint addressing(uint sampler)
                       CLK_ADDRESS_MIRRORED_REPEAT);
 }
 
-// Whether the sampler applies to this axis: it does not to an array's layers.
-FOLDED bool is_spatial(Image image, enum Axis axis)
-{
-    return axis < image->dimensions;
-}
-
 // A coordinate in pixels, with whole repetitions of the image taken out.
-FOLDED float unnormalize(Image image, uint sampler, enum Axis axis, float s)
+FOLDED float unnormalize(Image image, uint level, uint sampler, enum Axis axis, float s)
 {
     if (!(sampler & CLK_NORMALIZED_COORDS_TRUE))
         return s;
-    float size = (int)image->size[axis];
+    float size = (int)extent(image, level, axis);
     switch (addressing(sampler)) {
     case CLK_ADDRESS_REPEAT: return (s - floor(s)) * size;
     case CLK_ADDRESS_MIRRORED_REPEAT: return fabs(s - 2.0f * rint(0.5f * s)) * size;
@@ -31,20 +25,20 @@ FOLDED float unnormalize(Image image, uint sampler, enum Axis axis, float s)
 }
 
 // Brings an index into the image. Under a repeating sampler it is at most one pixel outside.
-FOLDED int confine(Image image, uint sampler, enum Axis axis, int index)
+FOLDED int confine(Image image, uint level, uint sampler, enum Axis axis, int index)
 {
     if (axis >= image->axes)
         return 0;
-    int last = image->size[axis] - 1;
+    int last = extent(image, level, axis) - 1;
     if (is_spatial(image, axis) && addressing(sampler) == CLK_ADDRESS_REPEAT)
         return select(select(index, 0, index > last), last, index < 0);
     return min(max(index, 0), last);
 }
 
-FOLDED bool is_border(Image image, uint sampler, enum Axis axis, int index)
+FOLDED bool is_border(Image image, uint level, uint sampler, enum Axis axis, int index)
 {
     return addressing(sampler) == CLK_ADDRESS_CLAMP && is_spatial(image, axis) &&
-           !is_inside(image, axis, index);
+           !is_inside(image, level, axis, index);
 }
 
 FOLDED uint4 blank_if(bool is_blank, uint4 pixel)
@@ -53,45 +47,49 @@ FOLDED uint4 blank_if(bool is_blank, uint4 pixel)
 }
 
 // The pixel in a column that is known to lie inside the image.
-FOLDED uint4 fetch_in_column(Image image, uint sampler, int x, int y, int z)
+FOLDED uint4 fetch_in_column(Image image, uint level, uint sampler, int x, int y, int z)
 {
-    uint4 pixel =
-        load_pixel(image, x, confine(image, sampler, Y, y), confine(image, sampler, Z, z));
-    return blank_if(is_border(image, sampler, Y, y) || is_border(image, sampler, Z, z), pixel);
+    uint4 pixel = load_pixel(image, level, x, confine(image, level, sampler, Y, y),
+                             confine(image, level, sampler, Z, z));
+    return blank_if(
+        is_border(image, level, sampler, Y, y) || is_border(image, level, sampler, Z, z), pixel);
 }
 
-FOLDED uint4 fetch(Image image, uint sampler, int x, int y, int z)
+FOLDED uint4 fetch(Image image, uint level, uint sampler, int x, int y, int z)
 {
-    uint4 pixel = fetch_in_column(image, sampler, confine(image, sampler, X, x), y, z);
-    return blank_if(is_border(image, sampler, X, x), pixel);
+    int column = confine(image, level, sampler, X, x);
+    uint4 pixel = fetch_in_column(image, level, sampler, column, y, z);
+    return blank_if(is_border(image, level, sampler, X, x), pixel);
 }
 
 // Integer coordinates mostly step by one from a work-item to the next. Testing x, where clamping
 // would hide that stride, lets the lanes share one load in place of a gather.
-FOLDED uint4 fetch_consecutive(Image image, uint sampler, int x, int y, int z)
+FOLDED uint4 fetch_consecutive(Image image, uint level, uint sampler, int x, int y, int z)
 {
-    if (is_inside(image, X, x))
-        return fetch_in_column(image, sampler, x, y, z);
+    level = existing_level(image, level);
+    if (is_inside(image, level, X, x))
+        return fetch_in_column(image, level, sampler, x, y, z);
     if (addressing(sampler) == CLK_ADDRESS_NONE || addressing(sampler) == CLK_ADDRESS_CLAMP)
         return 0;
-    return fetch(image, sampler, x, y, z);
+    return fetch(image, level, sampler, x, y, z);
 }
 
-FOLDED int nearest_index(Image image, uint sampler, enum Axis axis, float s)
+FOLDED int nearest_index(Image image, uint level, uint sampler, enum Axis axis, float s)
 {
-    return is_spatial(image, axis) ? floor(unnormalize(image, sampler, axis, s)) : rint(s);
+    return is_spatial(image, axis) ? floor(unnormalize(image, level, sampler, axis, s)) : rint(s);
 }
 
-FOLDED uint4 fetch_nearest(Image image, uint sampler, float s, float t, float r)
+FOLDED uint4 fetch_nearest(Image image, uint level, uint sampler, float s, float t, float r)
 {
-    return fetch(image, sampler, nearest_index(image, sampler, X, s),
-                 nearest_index(image, sampler, Y, t), nearest_index(image, sampler, Z, r));
+    return fetch(image, level, sampler, nearest_index(image, level, sampler, X, s),
+                 nearest_index(image, level, sampler, Y, t),
+                 nearest_index(image, level, sampler, Z, r));
 }
 
 // A coordinate's place among the pixels' centres: its floor is the first of the two to blend.
-FOLDED float place(Image image, uint sampler, enum Axis axis, float s)
+FOLDED float place(Image image, uint level, uint sampler, enum Axis axis, float s)
 {
-    return is_spatial(image, axis) ? unnormalize(image, sampler, axis, s) - 0.5f : rint(s);
+    return is_spatial(image, axis) ? unnormalize(image, level, sampler, axis, s) - 0.5f : rint(s);
 }
 
 FOLDED int first(float u)
@@ -112,46 +110,50 @@ FOLDED float4 blend(float4 a, float4 b, float u)
     return (1.0f - weight) * a + weight * b;
 }
 
-FOLDED float4 filter_row(Image image, uint sampler, float u, int y, int z)
+FOLDED float4 filter_row(Image image, uint level, uint sampler, float u, int y, int z)
 {
-    return blend(levels(image, fetch(image, sampler, first(u), y, z)),
-                 levels(image, fetch(image, sampler, second(u), y, z)), u);
+    return blend(amounts(image, fetch(image, level, sampler, first(u), y, z)),
+                 amounts(image, fetch(image, level, sampler, second(u), y, z)), u);
 }
 
-FOLDED float4 filter_slice(Image image, uint sampler, float u, float v, int z)
+FOLDED float4 filter_slice(Image image, uint level, uint sampler, float u, float v, int z)
 {
-    float4 row = filter_row(image, sampler, u, first(v), z);
-    return is_spatial(image, Y) ? blend(row, filter_row(image, sampler, u, second(v), z), v) : row;
+    float4 row = filter_row(image, level, sampler, u, first(v), z);
+    if (!is_spatial(image, Y))
+        return row;
+    return blend(row, filter_row(image, level, sampler, u, second(v), z), v);
 }
 
-FOLDED float4 filter_volume(Image image, uint sampler, float u, float v, float w)
+FOLDED float4 filter_volume(Image image, uint level, uint sampler, float u, float v, float w)
 {
-    float4 slice = filter_slice(image, sampler, u, v, first(w));
+    float4 slice = filter_slice(image, level, sampler, u, v, first(w));
     if (!is_spatial(image, Z))
         return slice;
-    return blend(slice, filter_slice(image, sampler, u, v, second(w)), w);
+    return blend(slice, filter_slice(image, level, sampler, u, v, second(w)), w);
 }
 
-ENTRY float4 __image_sample_f32(Image image, uint sampler, float s, float t, float r)
+// The next two take only a level that the image has.
+ENTRY float4 __image_sample_f32(Image image, uint level, uint sampler, float s, float t, float r)
 {
     if (!(sampler & CLK_FILTER_LINEAR))
-        return float_colour(image, fetch_nearest(image, sampler, s, t, r));
-    float4 filtered = filter_volume(image, sampler, place(image, sampler, X, s),
-                                    place(image, sampler, Y, t), place(image, sampler, Z, r));
-    return normalize_levels(image, filtered);
+        return float_colour(image, fetch_nearest(image, level, sampler, s, t, r));
+    float4 filtered =
+        filter_volume(image, level, sampler, place(image, level, sampler, X, s),
+                      place(image, level, sampler, Y, t), place(image, level, sampler, Z, r));
+    return normalize_amounts(image, filtered);
 }
 
-ENTRY uint4 __image_sample_i32(Image image, uint sampler, float s, float t, float r)
+ENTRY uint4 __image_sample_i32(Image image, uint level, uint sampler, float s, float t, float r)
 {
-    return integer_colour(image, fetch_nearest(image, sampler, s, t, r));
+    return integer_colour(image, fetch_nearest(image, level, sampler, s, t, r));
 }
 
-ENTRY float4 __image_read_f32(Image image, uint sampler, int x, int y, int z)
+ENTRY float4 __image_read_f32(Image image, uint level, uint sampler, int x, int y, int z)
 {
-    return float_colour(image, fetch_consecutive(image, sampler, x, y, z));
+    return float_colour(image, fetch_consecutive(image, level, sampler, x, y, z));
 }
 
-ENTRY uint4 __image_read_i32(Image image, uint sampler, int x, int y, int z)
+ENTRY uint4 __image_read_i32(Image image, uint level, uint sampler, int x, int y, int z)
 {
-    return integer_colour(image, fetch_consecutive(image, sampler, x, y, z));
+    return integer_colour(image, fetch_consecutive(image, level, sampler, x, y, z));
 }

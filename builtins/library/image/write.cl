@@ -68,12 +68,15 @@ FOLDED uint pack(Image image, uint word, uint4 fields)
            contribution(image, word, fields.z, BLUE) | contribution(image, word, fields.w, ALPHA);
 }
 
-FOLDED void store_pixel(Image image, int x, int y, int z, uint4 fields)
+FOLDED void store_pixel(Image image, uint level, int x, int y, int z, uint4 fields)
 {
-    if (!(is_inside(image, X, x) && is_inside(image, Y, y) && is_inside(image, Z, z)))
+    if (level != existing_level(image, level))
+        return;
+    if (!(is_inside(image, level, X, x) && is_inside(image, level, Y, y) &&
+          is_inside(image, level, Z, z)))
         return;
     global uchar *address =
-        pixel_address(image, x, Y < image->axes ? y : 0, Z < image->axes ? z : 0);
+        pixel_address(image, level, x, Y < image->axes ? y : 0, Z < image->axes ? z : 0);
     global uint *words = (global uint *)address;
     uint low = pack(image, 0, fields);
     switch (image->pixel_size) {
@@ -85,16 +88,16 @@ FOLDED void store_pixel(Image image, int x, int y, int z, uint4 fields)
     }
 }
 
-ENTRY void __image_write_f32(Image image, int x, int y, int z, float4 c)
+ENTRY void __image_write_f32(Image image, uint level, int x, int y, int z, float4 c)
 {
-    store_pixel(image, x, y, z,
+    store_pixel(image, level, x, y, z,
                 (uint4)(encode_float(image, c.x, RED), encode_float(image, c.y, GREEN),
                         encode_float(image, c.z, BLUE), encode_float(image, c.w, ALPHA)));
 }
 
-ENTRY void __image_write_i32(Image image, int x, int y, int z, uint4 c)
+ENTRY void __image_write_i32(Image image, uint level, int x, int y, int z, uint4 c)
 {
-    store_pixel(image, x, y, z,
+    store_pixel(image, level, x, y, z,
                 (uint4)(encode_integer(image, c.x, RED), encode_integer(image, c.y, GREEN),
                         encode_integer(image, c.z, BLUE), encode_integer(image, c.w, ALPHA)));
 }

@@ -60,6 +60,8 @@ pub(super) enum Pattern {
     Coordinate(Scalar),
     Pixel(Scalar),
     Extent,
+    /// A step along each of its dimensions.
+    Gradient,
     /// The first argument, if it is a pipe with one of these accesses.
     Pipe(&'static [Access]),
     Packet,
@@ -134,6 +136,9 @@ impl Binding<'_> {
             Pattern::Coordinate(element) => {
                 Type::numeric(element, axes(image()?).next_power_of_two())
             }
+            Pattern::Gradient => {
+                Type::numeric(Scalar::Float, dimensions(image()?).next_power_of_two())
+            }
             Pattern::Pixel(element) if is_depth(image()?) => {
                 (element == Scalar::Float).then_some(Type::FLOAT)?
             }
@@ -160,6 +165,12 @@ pub(super) fn axes(kind: ImageKind) -> u8 {
         ImageKind::D1Array | ImageKind::D2 | ImageKind::D2Depth => 2,
         ImageKind::D2Array | ImageKind::D2ArrayDepth | ImageKind::D3 => 3,
     }
+}
+
+pub(super) fn dimensions(kind: ImageKind) -> u8 {
+    let is_array =
+        matches!(kind, ImageKind::D1Array | ImageKind::D2Array | ImageKind::D2ArrayDepth);
+    axes(kind) - u8::from(is_array)
 }
 
 fn is_depth(kind: ImageKind) -> bool {
@@ -200,6 +211,7 @@ impl Display for Pattern {
             Pattern::Coordinate(element) => &format!("{} coordinates", element.name()),
             Pattern::Pixel(element) => &format!("{}4", element.name()),
             Pattern::Extent => "int2|int4",
+            Pattern::Gradient => "float gradient",
             Pattern::Pipe(accesses) => &format!("{} pipe", alternatives(accesses)),
             Pattern::Packet => "packet",
         };

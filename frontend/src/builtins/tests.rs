@@ -108,7 +108,9 @@ fn write_call(b: &mut Builder, family: Family, params: &[Type]) {
 
 fn write_overloads(b: &mut Builder, family: Family) -> usize {
     let mut count = 0;
-    for signature in family.row.signatures {
+    // The OpenCL environment gives a write a level, but the validator does not know it.
+    let is_write = family.row.names[0].starts_with("write_image");
+    for signature in family.row.signatures.iter().filter(|it| !is_write || it.params.len() == 3) {
         for first in first_arguments(signature, &mut b.types) {
             for (element, lanes) in
                 family.row.types.iter().filter(|(_, lanes)| !matches!(lanes, 2 | 8))

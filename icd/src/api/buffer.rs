@@ -113,7 +113,11 @@ pub unsafe fn read(context: &Context, from: (cl_mem, Rect), to: (Bytes, Rect)) -
 ///
 /// # Safety
 /// The arguments follow the API's contract.
-pub unsafe fn write(context: &Context, from: (Bytes, Rect), to: (cl_mem, Rect)) -> Result<Transfer> {
+pub unsafe fn write(
+    context: &Context,
+    from: (Bytes, Rect),
+    to: (cl_mem, Rect),
+) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
     let (buffer, host) = unsafe { (buffer_in(context, to.0)?, host_view(from.0, from.1)?) };
     let transfer = Transfer::new(host, buffer.view(to.1)?);

@@ -9,8 +9,9 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{CommandBuffer, Queue, Result, bail};
 
 use super::{buffer, pixels, rect, svm};
-use crate::boundary::{Bytes, Sizes, 
-    InfoSink, NO_HANDLE, Object, Properties, Recording, Submission, create, entry, read_list,
+use crate::boundary::{
+    Bytes, InfoSink, NO_HANDLE, Object, Properties, Recording, Sizes, Submission, create, entry,
+    read_list,
 };
 
 #[unsafe(no_mangle)]

@@ -174,12 +174,12 @@ pub unsafe extern "C" fn clGetSupportedImageFormats(
             if !formats.is_null() {
                 ensure!(num_entries > 0, CL_INVALID_VALUE, "the list of formats has no room");
                 for (index, format) in
-                    Format::all(image_type).take(num_entries as usize).enumerate()
+                    Format::listed(image_type).take(num_entries as usize).enumerate()
                 {
                     Out::new(formats.add(index)).set(format.name());
                 }
             }
-            Out::new(num_formats).set(Format::all(image_type).count() as cl_uint);
+            Out::new(num_formats).set(Format::listed(image_type).count() as cl_uint);
             Ok(())
         })
     }
@@ -204,7 +204,7 @@ pub unsafe extern "C" fn clGetImageInfo(
 }
 
 fn image_info(memory: &Memory, name: cl_image_info, out: InfoSink) -> Result<()> {
-    let Image { format, geometry } = memory.image()?;
+    let Image { format, geometry, given_levels } = memory.image()?;
     let buffer = memory.parent().filter(|parent| parent.object_type() == CL_MEM_OBJECT_BUFFER);
     match name {
         CL_IMAGE_FORMAT => out.put::<cl_image_format>(format.name()),
@@ -216,7 +216,8 @@ fn image_info(memory: &Memory, name: cl_image_info, out: InfoSink) -> Result<()>
         CL_IMAGE_DEPTH => out.put::<usize>(geometry.dimension(2)),
         CL_IMAGE_ARRAY_SIZE => out.put::<usize>(geometry.layers()),
         CL_IMAGE_BUFFER => out.put::<cl_mem>(handle_or_null(buffer)),
-        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => out.put::<cl_uint>(0),
+        CL_IMAGE_NUM_MIP_LEVELS => out.put::<cl_uint>(*given_levels),
+        CL_IMAGE_NUM_SAMPLES => out.put::<cl_uint>(0),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not an image query"),
     }
 }

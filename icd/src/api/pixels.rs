@@ -9,7 +9,8 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
 use crate::boundary::{
-    Borrowed, Bytes, Out, Sizes, Submission, buffer_in, commands, entry_with_value, memory_in, read_array, required,
+    Borrowed, Bytes, Out, Sizes, Submission, buffer_in, commands, entry_with_value, memory_in,
+    read_array, read_list, required,
 };
 
 commands! {
@@ -61,9 +62,9 @@ unsafe fn read_operand(
     // SAFETY: passed on from the caller.
     unsafe {
         let image = memory_in(context, image)?;
-        image.image()?;
-        let (origin, size) = (read_array(origin, "the origin")?, read_array(size, "the region")?);
-        Ok((image, Region { origin, size }))
+        let geometry = image.image()?.geometry;
+        let origin = read_list(geometry.origin_length() as cl_uint, origin, "the origin")?;
+        Ok((image, geometry.region(origin, read_array(size, "the region")?)?))
     }
 }
 
@@ -123,7 +124,7 @@ pub unsafe fn copy(
         (read_operand(context, from.0, from.1, size)?, read_operand(context, to.0, to.1, size)?)
     };
     to.flags().check_mutable()?;
-    from.copy_pixels(from_region, &to, to_region.origin)
+    from.copy_pixels(from_region, &to, to_region)
 }
 
 /// The work of a copy to an offset in a buffer.

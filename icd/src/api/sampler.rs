@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::{Context, Result, Sampler, bail};
+use gantry_runtime::{Context, Result, Sampler, SamplerSpec, bail};
 
 use crate::boundary::{InfoSink, Object, Properties, create, entry};
 
@@ -20,7 +20,11 @@ pub unsafe extern "C" fn clCreateSampler(
     unsafe {
         create("clCreateSampler", context, errcode_ret, || {
             let context = Context::from_handle(context)?;
-            Sampler::new(&context, normalized.into(), addressing.into(), filter.into(), Vec::new())
+            let [normalized, addressing, filter] = [normalized, addressing, filter].map(u64::from);
+            Sampler::new(
+                &context,
+                SamplerSpec { normalized, addressing, filter, ..Default::default() },
+            )
         })
     }
 }
@@ -31,21 +35,39 @@ pub unsafe extern "C" fn clCreateSamplerWithProperties(
     properties: *const cl_sampler_properties,
     errcode_ret: *mut cl_int,
 ) -> cl_sampler {
-    const DEFAULTS: [(cl_uint, cl_uint); 3] = [
-        (CL_SAMPLER_NORMALIZED_COORDS, CL_TRUE),
-        (CL_SAMPLER_ADDRESSING_MODE, CL_ADDRESS_CLAMP),
-        (CL_SAMPLER_FILTER_MODE, CL_FILTER_NEAREST),
+    let known = [
+        CL_SAMPLER_NORMALIZED_COORDS,
+        CL_SAMPLER_ADDRESSING_MODE,
+        CL_SAMPLER_FILTER_MODE,
+        CL_SAMPLER_MIP_FILTER_MODE,
+        CL_SAMPLER_LOD_MIN,
+        CL_SAMPLER_LOD_MAX,
     ];
     // SAFETY: the API's contract.
     unsafe {
         create("clCreateSamplerWithProperties", context, errcode_ret, || {
             let context = Context::from_handle(context)?;
-            let known = DEFAULTS.map(|(name, _)| name.into());
-            let properties = Properties::read(properties, &known, CL_INVALID_VALUE)?;
-            let [normalized, addressing, filter] = DEFAULTS
-                .map(|(name, default)| properties.get(name.into()).unwrap_or(default.into()));
-            Sampler::new(&context, normalized, addressing, filter, properties.into_list())
+            let properties = Properties::read(properties, &known.map(u64::from), CL_INVALID_VALUE)?;
+            Sampler::new(&context, read_spec(properties))
         })
+    }
+}
+
+/// A float is given as its bits.
+fn read_spec(properties: Properties<cl_sampler_properties>) -> SamplerSpec {
+    let default = SamplerSpec::default();
+    let get = |name: cl_sampler_info| properties.get(name.into());
+    let float = |name| get(name).map(|bits| f32::from_bits(bits as u32));
+    SamplerSpec {
+        normalized: get(CL_SAMPLER_NORMALIZED_COORDS).unwrap_or(default.normalized),
+        addressing: get(CL_SAMPLER_ADDRESSING_MODE).unwrap_or(default.addressing),
+        filter: get(CL_SAMPLER_FILTER_MODE).unwrap_or(default.filter),
+        mip_filter: get(CL_SAMPLER_MIP_FILTER_MODE).unwrap_or(default.mip_filter),
+        details: [
+            float(CL_SAMPLER_LOD_MIN).unwrap_or(default.details[0]),
+            float(CL_SAMPLER_LOD_MAX).unwrap_or(default.details[1]),
+        ],
+        properties: properties.into_list(),
     }
 }
 
@@ -85,6 +107,9 @@ fn sampler_info(sampler: &Arc<Sampler>, name: cl_sampler_info, out: InfoSink) ->
         CL_SAMPLER_NORMALIZED_COORDS => out.put_bool(sampler.mode().is_normalized),
         CL_SAMPLER_ADDRESSING_MODE => out.put::<cl_addressing_mode>(sampler.addressing_mode()),
         CL_SAMPLER_FILTER_MODE => out.put::<cl_filter_mode>(sampler.filter_mode()),
+        CL_SAMPLER_MIP_FILTER_MODE => out.put::<cl_filter_mode>(sampler.mip_filter_mode()),
+        CL_SAMPLER_LOD_MIN => out.put::<cl_float>(sampler.mode().mipmap.least_detail),
+        CL_SAMPLER_LOD_MAX => out.put::<cl_float>(sampler.mode().mipmap.greatest_detail),
         CL_SAMPLER_PROPERTIES => out.put_slice::<cl_sampler_properties>(sampler.properties()),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a sampler query"),
     }

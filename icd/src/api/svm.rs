@@ -10,7 +10,9 @@ use gantry_runtime::{Context, Result, ensure};
 
 use super::buffer::{host_view, read_pattern};
 use super::memory::migration;
-use crate::boundary::{Bytes, Object, Sizes, Submission, UserData, commands, entry, entry_with_value, read_list};
+use crate::boundary::{
+    Bytes, Object, Sizes, Submission, UserData, commands, entry, entry_with_value, read_list,
+};
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clSVMAlloc(

@@ -7,7 +7,9 @@ mod info;
 mod recording;
 mod submission;
 
-pub use arguments::{Bytes, Out, Properties, Sizes, UserData, read_array, read_list, required, terminated};
+pub use arguments::{
+    Bytes, Out, Properties, Sizes, UserData, read_array, read_list, required, terminated,
+};
 pub use entry::{create, entry, entry_with_value, quieten_panics};
 pub use handle::{
     Borrowed, Handle, NO_HANDLE, Object, buffer_in, handle_or_null, memory_in, set_dispatch_data,

@@ -67,6 +67,7 @@ pub const PLATFORM_EXTENSIONS: &[(&str, cl_version)] = &[
 const DEVICE_EXTENSIONS: &[(&str, cl_version)] = &[
     ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
     ("cl_ext_immutable_memory_objects", FIRST),
+    ("cl_intel_spirv_subgroups", FIRST),
     ("cl_intel_unified_shared_memory", make_version(1, 1, 0)),
     ("cl_khr_command_buffer", make_version(0, 9, 8)),
     ("cl_khr_command_buffer_mutable_dispatch", make_version(0, 9, 5)),

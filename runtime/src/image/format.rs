@@ -49,8 +49,9 @@ enum Types {
     Srgb,
 }
 
-/// Each order, and for each stored channel the colours that it gives.
-const ORDERS: [(cl_channel_order, &[&str], Types); 14] = [
+/// Each order, and for each stored channel the colours that it gives, or `x` if it is padding.
+/// A pixel's size is a power of two, so `CL_RGx` and `CL_sRGB` go with no type.
+const ORDERS: [(cl_channel_order, &[&str], Types); 17] = [
     (CL_R, &["r"], Types::Any),
     (CL_A, &["a"], Types::Any),
     (CL_RG, &["r", "g"], Types::Any),
@@ -65,7 +66,12 @@ const ORDERS: [(cl_channel_order, &[&str], Types); 14] = [
     (CL_DEPTH, &["r"], Types::Only(&[CL_UNORM_INT16, CL_FLOAT])),
     (CL_sRGBA, &["r", "g", "b", "a"], Types::Srgb),
     (CL_sBGRA, &["b", "g", "r", "a"], Types::Srgb),
+    (CL_Rx, &["r", PADDING], Types::Any),
+    (CL_RGBx, &["r", "g", "b", PADDING], Types::Any),
+    (CL_sRGBx, &["r", "g", "b", PADDING], Types::Srgb),
 ];
+
+const PADDING: &str = "x";
 
 const PACKED_RGB: &[cl_channel_type] =
     &[CL_UNORM_SHORT_565, CL_UNORM_SHORT_555, CL_UNORM_INT_101010];
@@ -90,9 +96,10 @@ impl Format {
         bail!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "{name} is not supported for this type of image")
     }
 
-    /// Every format that images of `image_type` can have, with any access.
-    pub fn all(image_type: cl_mem_object_type) -> impl Iterator<Item = Self> {
-        ORDERS.iter().flat_map(move |&(order, ..)| {
+    /// The formats that the device lists for images of `image_type`, with any access. The padded
+    /// orders work but are left out: no program can rely on them, as `docs/images.md` explains.
+    pub fn listed(image_type: cl_mem_object_type) -> impl Iterator<Item = Self> {
+        ORDERS.iter().filter(|row| !row.1.contains(&PADDING)).flat_map(move |&(order, ..)| {
             TYPES
                 .iter()
                 .filter_map(move |&(channel_type, _)| Self::find(order, channel_type, image_type))
@@ -109,7 +116,8 @@ impl Format {
         let is_2d = matches!(image_type, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE2D_ARRAY);
         let go_together = match (types, storage) {
             (Types::Only(listed), _) => listed.contains(&channel_type),
-            (_, Packed(..)) => order == CL_RGBA && channel_type == CL_UNORM_INT_101010_2,
+            (_, Packed(..)) if PACKED_RGB.contains(&channel_type) => order == CL_RGBx,
+            (_, Packed(..)) => order == CL_RGBA,
             (Types::Any, _) => true,
             (Types::Bytes, Channels(_, bits)) => bits == 8,
             (Types::Real, Channels(encoding, _)) => {
@@ -121,11 +129,17 @@ impl Format {
             return None;
         }
 
+        let is_padded = channels.contains(&PADDING);
         let (size, offsets, bits, encoding) = match storage {
+            // Two bits of a word that no colour uses.
+            Packed(size, [r, g, b, _], [red, green, blue, _]) if is_padded => {
+                (size, [r, g, b, 30], [red, green, blue, 2], Encoding::Unorm)
+            }
             Packed(size, offsets, bits) => (size, offsets, bits, Encoding::Unorm),
             Channels(encoding, bits) => {
+                let alpha = if is_padded { PADDING } else { "a" };
                 let places =
-                    ['r', 'g', 'b', 'a'].map(|c| channels.iter().position(|it| it.contains(c)));
+                    ["r", "g", "b", alpha].map(|c| channels.iter().position(|it| it.contains(c)));
                 let offsets = places.map(|place| place.map_or(0, |place| place as u8 * bits));
                 let widths = places.map(|place| place.map_or(0, |_| bits));
                 (bits / 8 * channels.len() as u8, offsets, widths, encoding)
@@ -138,6 +152,7 @@ impl Format {
             bits,
             size,
             encoding: if matches!(types, Types::Srgb) { Encoding::Srgb } else { encoding },
+            is_padded,
         }))
     }
 
@@ -172,7 +187,7 @@ impl Format {
     /// Whether an image of this format may share the pixels of one of format `other`: they must
     /// differ at most in the sRGB curve, or in being a depth.
     pub(crate) fn can_view(self, other: Self) -> bool {
-        let fields = |Self(it): Self| (it.channel_type, it.offsets, it.bits, it.size);
+        let fields = |Self(it): Self| (it.channel_type, it.offsets, it.bits, it.size, it.is_padded);
         fields(self) == fields(other)
     }
 }

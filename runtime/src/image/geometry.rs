@@ -1,9 +1,13 @@
 //! The shape of an image and the place of its pixels in memory.
 //!
 //! Every image has three axes, as the API's origins and regions do. An array's layers are the axis
-//! after its dimensions, and an axis that the image lacks has one pixel.
+//! after its dimensions, and an axis that the image lacks has one pixel. The levels of a mipmap lie
+//! side by side in the rows.
+
+use std::mem;
 
 use gantry_cl_headers::*;
+use gantry_codegen::image::{first_column, level_extent, row_length};
 
 use crate::device::limits;
 use crate::memory::Rect;
@@ -37,6 +41,10 @@ impl ImageType {
 
     pub fn is_array(self) -> bool {
         matches!(self, Self::Lines | Self::Planes)
+    }
+
+    fn axes(self) -> usize {
+        usize::from(self.dimensions()) + usize::from(self.is_array())
     }
 
     /// Whether it has a slice pitch.
@@ -76,6 +84,7 @@ pub struct Pitches {
 /// A box of pixels.
 #[derive(Clone, Copy, Debug)]
 pub struct Region {
+    pub level: u32,
     pub origin: [usize; 3],
     pub size: [usize; 3],
 }
@@ -84,13 +93,14 @@ pub struct Region {
 pub struct Geometry {
     image_type: ImageType,
     size: [usize; 3],
+    levels: u32,
     pixel_size: usize,
     pitches: Pitches,
     bytes: usize,
 }
 
 impl Geometry {
-    /// Reads the type, sizes and pitches of `desc`.
+    /// Reads the type, sizes, levels and pitches of `desc`.
     pub(crate) fn new(
         image_type: ImageType,
         desc: &cl_image_desc,
@@ -111,7 +121,16 @@ impl Geometry {
             "an image of this type has from [1, 1, 1] to {largest:?} pixels, not {size:?}"
         );
 
-        let row = pitch("row", desc.image_row_pitch, pixel_size, width)?;
+        let levels = desc.num_mip_levels.max(1);
+        let sides = &size[..image_type.dimensions().into()];
+        let most = sides.iter().fold(1, |most, side| most.max(side.ilog2() + 1));
+        ensure!(
+            levels <= most,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "an image of {sides:?} pixels has at most {most} levels, not {levels}"
+        );
+
+        let row = pitch("row", desc.image_row_pitch, pixel_size, row_length(width, levels))?;
         let rows = if image_type.dimensions() > 1 { height } else { 1 };
         let (slice, bytes) = if image_type.has_slices() {
             let slice = pitch("slice", desc.image_slice_pitch, row, rows)?;
@@ -127,7 +146,7 @@ impl Geometry {
             CL_MEM_OBJECT_ALLOCATION_FAILURE,
             "the image takes {bytes} bytes, and a memory object has at most {limit}"
         );
-        Ok(Self { image_type, size, pixel_size, pitches: Pitches { row, slice }, bytes })
+        Ok(Self { image_type, size, levels, pixel_size, pitches: Pitches { row, slice }, bytes })
     }
 
     pub fn image_type(&self) -> ImageType {
@@ -153,6 +172,30 @@ impl Geometry {
         }
     }
 
+    pub fn levels(&self) -> u32 {
+        self.levels
+    }
+
+    /// How many numbers the API's origins have. That of a mipmap has its level after the axes.
+    pub fn origin_length(&self) -> usize {
+        (self.image_type.axes() + usize::from(self.levels > 1)).max(3)
+    }
+
+    /// `origin` has [`Self::origin_length`] numbers.
+    pub fn region(&self, origin: &[usize], size: [usize; 3]) -> Result<Region> {
+        let mut numbers = [0; 4];
+        numbers[..origin.len()].copy_from_slice(origin);
+        let levels = self.levels;
+        let level = if levels > 1 { mem::take(&mut numbers[self.image_type.axes()]) } else { 0 };
+        ensure!(
+            level < levels as usize,
+            CL_INVALID_MIP_LEVEL,
+            "the image has {levels} levels, so no number {level}"
+        );
+        let [x, y, z, _] = numbers;
+        Ok(Region { level: level as u32, origin: [x, y, z], size })
+    }
+
     pub fn pitches(&self) -> Pitches {
         self.pitches
     }
@@ -167,17 +210,21 @@ impl Geometry {
     }
 
     /// The bytes of `region` in the image's own memory.
-    pub(crate) fn rect(&self, Region { origin, size }: Region) -> Result<Rect> {
+    pub(crate) fn rect(&self, Region { level, origin, size }: Region) -> Result<Rect> {
+        let mut whole = self.size;
+        for side in &mut whole[..self.image_type.dimensions().into()] {
+            *side = level_extent(*side, level);
+        }
         let fits = |axis: usize| {
-            origin[axis].checked_add(size[axis]).is_some_and(|end| end <= self.size[axis])
+            origin[axis].checked_add(size[axis]).is_some_and(|end| end <= whole[axis])
         };
         ensure!(
             (0..3).all(fits),
             CL_INVALID_VALUE,
-            "a region of {size:?} pixels at {origin:?} is not within an image of {:?}",
-            self.size
+            "a region of {size:?} pixels at {origin:?} is not within an image of {whole:?}"
         );
-        self.rect_with(origin, size, self.pitches)
+        let [x, y, z] = origin;
+        self.rect_with([first_column(self.size[0], level) + x, y, z], size, self.pitches)
     }
 
     /// The bytes of as many pixels as `region` has, in memory with these pitches. `region` must

@@ -17,6 +17,8 @@ use crate::{Result, bail, ensure};
 pub struct Image {
     pub format: Format,
     pub geometry: Geometry,
+    /// For queries: both 0 and 1 ask for one level.
+    pub given_levels: u32,
 }
 
 impl Image {
@@ -25,13 +27,15 @@ impl Image {
         let Some(image_type) = ImageType::new(desc.image_type) else {
             bail!(CL_INVALID_IMAGE_DESCRIPTOR, "{:#x} is not a type of image", desc.image_type);
         };
+        ensure!(desc.num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples must be 0");
         ensure!(
-            desc.num_mip_levels == 0 && desc.num_samples == 0,
+            desc.num_mip_levels <= 1 || desc.buffer.is_null(),
             CL_INVALID_IMAGE_DESCRIPTOR,
-            "num_mip_levels and num_samples must be 0"
+            "a mipmap cannot be made from another memory object"
         );
         let format = Format::new(format, desc.image_type)?;
-        Ok(Self { format, geometry: Geometry::new(image_type, desc, format.pixel_size())? })
+        let geometry = Geometry::new(image_type, desc, format.pixel_size())?;
+        Ok(Self { format, geometry, given_levels: desc.num_mip_levels })
     }
 
     /// Whether the image can be an argument of this type.
@@ -52,6 +56,7 @@ impl Image {
             image_type.is_array(),
             self.geometry.size().map(|pixels| pixels as u32),
             self.geometry.strides(),
+            self.geometry.levels(),
         )
     }
 }

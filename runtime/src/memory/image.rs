@@ -24,6 +24,11 @@ impl Memory {
         let image = Image::new(format, desc)?;
         flags.check_host_pointer(host.is_some())?;
         ensure!(
+            host.is_none() || image.geometry.levels() == 1,
+            CL_INVALID_HOST_PTR,
+            "a mipmap takes no host pointer"
+        );
+        ensure!(
             image.geometry.image_type() != ImageType::Buffer,
             CL_INVALID_IMAGE_DESCRIPTOR,
             "a 1D image buffer needs a buffer"
@@ -40,8 +45,11 @@ impl Memory {
         };
         let memory = Self::new(context, MemoryKind::Image(image), flags, properties, size, storage);
         if let Some(host) = host.filter(|_| flags.has(CL_MEM_COPY_HOST_PTR)) {
-            let all =
-                image.geometry.rect(Region { origin: [0; 3], size: image.geometry.size() })?;
+            let all = image.geometry.rect(Region {
+                level: 0,
+                origin: [0; 3],
+                size: image.geometry.size(),
+            })?;
             Transfer::new(View::of_host(host, all)?, memory.view(all)?).run_here();
         }
         Ok(memory)
@@ -141,11 +149,11 @@ impl Memory {
         self: &Arc<Self>,
         region: Region,
         to: &Arc<Memory>,
-        origin: [usize; 3],
+        to_region: Region,
     ) -> Result<Transfer> {
         let is_alike = self.image()?.format == to.image()?.format;
         ensure!(is_alike, CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
-        Transfer::disjoint(self.pixels(region)?, to.pixels(Region { origin, ..region })?)
+        Transfer::disjoint(self.pixels(region)?, to.pixels(to_region)?)
     }
 
     /// `colour` has the bits of four floats or integers, as the image's format demands.

@@ -37,7 +37,14 @@ impl From<&Options> for ModuleOptions {
     fn from(options: &Options) -> Self {
         let &Options { math, opt_disable, uniform_work_group_size, kernel_arg_info, debug, .. } =
             options;
-        Self { math, opt_disable, uniform_work_group_size, kernel_arg_info, debug, is_foreign: false }
+        Self {
+            math,
+            opt_disable,
+            uniform_work_group_size,
+            kernel_arg_info,
+            debug,
+            is_foreign: false,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use spirv::{Op, SamplerAddressingMode};
 
 use super::operations::{integer_comparison, integer_operation};
 use super::{Id, Instruction, Module, TypeInfo, TypeKind};
-use crate::image::{Addressing, SamplerMode};
+use crate::image::{Addressing, MipmapMode, SamplerMode};
 use crate::{Error, Result};
 
 /// Composites may share parts, so that a few words could otherwise spell out any number of them.
@@ -308,5 +308,10 @@ fn sampler(inst: Instruction<'_>) -> Result<SamplerMode> {
         SamplerAddressingMode::Repeat => Addressing::Repeat,
         SamplerAddressingMode::RepeatMirrored => Addressing::MirroredRepeat,
     };
-    Ok(SamplerMode { is_normalized: normalized != 0, addressing, is_linear: filter != 0 })
+    Ok(SamplerMode {
+        is_normalized: normalized != 0,
+        addressing,
+        is_linear: filter != 0,
+        mipmap: MipmapMode::DEFAULT,
+    })
 }

@@ -29,6 +29,7 @@ impl<'p> Body<'_, 'p> {
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::GroupWaitEvents => self.barrier(self.level(inst.word(0)?)?),
             Op::SubgroupBlockWriteINTEL => self.block_write(inst)?,
+            Op::SubgroupImageBlockWriteINTEL => self.image_block_write(inst)?,
             Op::ImageWrite => self.write_image(inst)?,
             Op::CommitReadPipe | Op::CommitWritePipe => self.commit_pipe(inst)?,
             Op::GroupCommitReadPipe | Op::GroupCommitWritePipe => self.commit_pipe(inst)?,
@@ -128,6 +129,7 @@ impl<'p> Body<'_, 'p> {
             op if within(op, Op::SubgroupShuffleINTEL, Op::SubgroupBlockReadINTEL) => {
                 self.intel_sub_group_operation(e)
             }
+            Op::SubgroupImageBlockReadINTEL => self.image_block_read(e),
             op if within(op, Op::ReadPipe, Op::GroupReserveWritePipePackets) => {
                 self.pipe_operation(e)
             }

@@ -229,4 +229,48 @@ impl<'p> Body<'_, 'p> {
         let first = self.element_address(block, item, bytes);
         self.b.ptr_offset(first, i64::from(lane) * self.max_sub_group_size() * bytes)
     }
+
+    pub fn image_block_read(&mut self, e: Expression<'p>) -> Result<Value> {
+        let ty = e.ty.ir()?;
+        let lanes = (0..ty.lanes).map(|lane| {
+            let place = self.place_in_image_block(e.args, ty, lane)?;
+            let bytes = self.call_library("__image_load_bytes", &place)?;
+            Ok(self.b.resize(Cast::ZExt, ty.scalar, bytes))
+        });
+        let lanes = lanes.collect::<Result<Vec<_>>>()?;
+        Ok(self.b.build(&lanes))
+    }
+
+    pub fn image_block_write(&mut self, inst: Instruction<'p>) -> Result<()> {
+        let data = self.value(inst.word(2)?)?;
+        let ty = self.b.ty(data);
+        for lane in 0..ty.lanes {
+            let [image, x, y, count] = self.place_in_image_block(inst, ty, lane)?;
+            let bytes = self.b.extract(data, lane);
+            let bytes = self.b.resize(Cast::ZExt, Scalar::I64, bytes);
+            self.call_library("__image_store_bytes", &[image, x, y, count, bytes])?;
+        }
+        Ok(())
+    }
+
+    /// The image, first byte, row and size of a lane. Each row of a block holds one lane of every
+    /// item's vector.
+    fn place_in_image_block(
+        &mut self,
+        args: Instruction<'p>,
+        ty: Type,
+        lane: u8,
+    ) -> Result<[Value; 4]> {
+        let ((image, shape), corner) = (self.image(args.word(0)?)?, self.value(args.word(1)?)?);
+        if shape.dimensions != 2 || !ty.is_int() || self.b.ty(corner) != Type::I32.with_lanes(2) {
+            return Err(invalid!("a block is integers at two coordinates of a 2D image"));
+        }
+        let b = &mut self.b;
+        let (item, count) = (sub_group_lane(b), b.int(Type::I32, ty.scalar.bytes().into()));
+        let (left, top) = (b.extract(corner, 0), b.extract(corner, 1));
+        let along = b.binary(BinOp::Mul, item, count);
+        let (x, y) =
+            (b.binary(BinOp::Add, left, along), b.binary_imm(BinOp::Add, top, lane.into()));
+        Ok([image, x, y, count])
+    }
 }

@@ -1,9 +1,10 @@
 //! Reading, writing and querying images.
 
-use spirv::{ImageOperands, Op};
+use smallvec::smallvec;
+use spirv::{Capability, ImageOperands, Op};
 
-use super::Call;
-use crate::builder::Value;
+use super::{Call, Operands};
+use crate::builder::{Id, Value};
 use crate::builtins::pattern::axes;
 use crate::types::{ImageKind, Scalar, Type};
 
@@ -23,8 +24,9 @@ pub(in crate::builtins) enum ImageOp {
 impl Call<'_> {
     pub(super) fn image(&mut self, op: ImageOp) -> Value {
         match op {
-            ImageOp::Read if self.args.len() == 3 => self.sample(),
+            ImageOp::Read if self.args.len() > 2 => self.sample(),
             ImageOp::Read => self.access(Op::ImageRead, self.result),
+            ImageOp::Write if self.args.len() == 4 => self.write_level(),
             ImageOp::Write => self.access(Op::ImageWrite, self.args[2].ty),
             ImageOp::Size(axis) => match self.image_size() {
                 size if size.ty.is_vector() => self.emit(Op::CompositeExtract, &[size.id, axis]),
@@ -55,13 +57,40 @@ impl Call<'_> {
         self.emit(op, &operands)
     }
 
+    fn write_level(&mut self) -> Value {
+        let [image, position, level, colour] = std::array::from_fn(|index| self.args[index]);
+        self.b.capability(Capability::ImageMipmap);
+        let flags = ImageOperands::LOD | signedness(colour.ty);
+        self.emit(Op::ImageWrite, &[image.id, position.id, colour.id, flags.bits(), level.id])
+    }
+
+    /// The image operands for the arguments after a sample's position.
+    fn detail(&mut self) -> (ImageOperands, Operands) {
+        match self.args[3..] {
+            // As a copy, even a constant 0 is told from no level at all, which samplers leave be.
+            [lod] => {
+                (ImageOperands::LOD, smallvec![self.b.op(Op::CopyObject, lod.ty, &[lod.id]).id])
+            }
+            [x, y] => (ImageOperands::GRAD, smallvec![self.gradient(x), self.gradient(y)]),
+            _ => (ImageOperands::LOD, smallvec![self.b.null(Type::FLOAT).id]),
+        }
+    }
+
+    /// OpenCL C gives three dimensions four lanes.
+    fn gradient(&mut self, Value { id, ty }: Value) -> Id {
+        if ty.lanes() < 4 {
+            return id;
+        }
+        self.b.op(Op::VectorShuffle, Type::Vector(Scalar::Float, 3), &[id, id, 0, 1, 2]).id
+    }
+
     fn sample(&mut self) -> Value {
         let (image, sampler, position) = (self.args[0], self.args[1], self.args[2]);
         let image_type = self.b.type_id(image.ty);
         let pair_type = self.b.declare_type(Op::TypeSampledImage, &[image_type]);
         let pair = self.b.op_with_type_id(Op::SampledImage, pair_type, &[image.id, sampler.id]);
-        let flags = ImageOperands::LOD | signedness(self.result);
-        let operands = [pair, position.id, flags.bits(), self.b.null(Type::FLOAT).id];
+        let (flags, mut operands) = self.detail();
+        operands.insert_many(0, [pair, position.id, (flags | signedness(self.result)).bits()]);
         if self.result.is_vector() {
             return self.emit(Op::ImageSampleExplicitLod, &operands);
         }

@@ -6,7 +6,9 @@ mod image;
 mod memory;
 
 use smallvec::SmallVec;
-use spirv::{BuiltIn, GroupOperation, MemorySemantics, Op, OpenclStd100Op as Cl, Scope};
+use spirv::{
+    BuiltIn, Capability, GroupOperation, MemorySemantics, Op, OpenclStd100Op as Cl, Scope,
+};
 
 pub(super) use self::execution::Operator;
 pub(super) use self::image::ImageOp;
@@ -56,6 +58,8 @@ pub(super) enum Recipe {
     GetFence,
     Atomically(AtomicOp),
     OnImage(ImageOp),
+    /// A sub-group's access to a block of a buffer, or of an image.
+    Block(Op, Op),
     /// The instructions that move a packet without and with a reservation.
     Transfer(Op, Op),
 
@@ -114,6 +118,11 @@ pub fn lower(b: &mut Builder, lowering: Lowering, args: &[Value], result: Type) 
         Recipe::GetFence => call.get_fence(),
         Recipe::Atomically(op) => call.atomic(op),
         Recipe::OnImage(op) => call.image(op),
+        Recipe::Block(_, of_image) if matches!(args[0].ty, Type::Image(..)) => {
+            call.b.capability(Capability::SubgroupImageBlockIOINTEL);
+            call.plain(of_image, &[])
+        }
+        Recipe::Block(of_buffer, _) => call.plain(of_buffer, &[]),
         Recipe::Transfer(direct, reserved) => {
             call.plain(if args.len() == 2 { direct } else { reserved }, &[])
         }

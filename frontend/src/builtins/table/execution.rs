@@ -70,8 +70,9 @@ pub(super) static SECTIONS: &[Section] = &[
     })
     .declaring(&[Capability::GroupUniformArithmeticKHR])
     .extending("SPV_KHR_uniform_group_instructions"),
-    // With the types that cl_khr_subgroup_extended_types adds.
-    section(Needs::Feature("__opencl_c_subgroups"), rows! {
+    // With the types that cl_khr_subgroup_extended_types adds. cl_intel_subgroups brings them to
+    // every version of the language, and its forms for chars and shorts name some again.
+    section(Needs::Extension("cl_intel_subgroups"), rows! {
         get_sub_group_size:          FIXED, fn() -> UINT, Input(BuiltIn::SubgroupSize);
         get_max_sub_group_size:      FIXED, fn() -> UINT, Input(BuiltIn::SubgroupMaxSize);
         get_num_sub_groups:          FIXED, fn() -> UINT, Input(BuiltIn::NumSubgroups);
@@ -82,10 +83,14 @@ pub(super) static SECTIONS: &[Section] = &[
         sub_group_barrier:   FIXED, fn(FLAGS) -> VOID | fn(FLAGS, SCOPE) -> VOID, Barrier(Subgroup);
         sub_group_all:       FIXED, fn(INT) -> INT, Vote(Subgroup, Op::GroupAll);
         sub_group_any:       FIXED, fn(INT) -> INT, Vote(Subgroup, Op::GroupAny);
-        sub_group_broadcast: NUMBERS, fn(T, UINT) -> T, Scoped(Subgroup, Op::GroupBroadcast);
-        sub_group_SCAN_add:  SCALARS, fn(T) -> T, Scan(Subgroup, Operator::Add);
-        sub_group_SCAN_min:  SCALARS, fn(T) -> T, Scan(Subgroup, Operator::Min);
-        sub_group_SCAN_max:  SCALARS, fn(T) -> T, Scan(Subgroup, Operator::Max);
+        sub_group_broadcast | intel_sub_group_broadcast: NUMBERS, fn(T, UINT) -> T,
+            Scoped(Subgroup, Op::GroupBroadcast);
+        sub_group_SCAN_add | intel_sub_group_SCAN_add: SCALARS, fn(T) -> T,
+            Scan(Subgroup, Operator::Add);
+        sub_group_SCAN_min | intel_sub_group_SCAN_min: SCALARS, fn(T) -> T,
+            Scan(Subgroup, Operator::Min);
+        sub_group_SCAN_max | intel_sub_group_SCAN_max: SCALARS, fn(T) -> T,
+            Scan(Subgroup, Operator::Max);
     })
     .declaring(&[Capability::Groups]),
     section(Needs::Extension("cl_khr_subgroup_non_uniform_vote"), rows! {

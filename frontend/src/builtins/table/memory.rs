@@ -26,6 +26,10 @@ const PRIVATE: Pattern = PointeeIn(Private);
 
 const BLOCK_IN: Pattern = Pointer(&T, &[Global, Local], Qualifier::Const);
 const BLOCK_OUT: Pattern = Pointer(&T, &[Global, Local], Qualifier::None);
+const PLANE_IN: Pattern = Image(&[D2], &[ReadOnly, ReadWrite]);
+const PLANE_OUT: Pattern = Image(&[D2], &[WriteOnly, ReadWrite]);
+const BLOCK_READ: Recipe = Block(Op::SubgroupBlockReadINTEL, Op::SubgroupImageBlockReadINTEL);
+const BLOCK_WRITE: Recipe = Block(Op::SubgroupBlockWriteINTEL, Op::SubgroupImageBlockWriteINTEL);
 
 const WORDS: TypeSet = scalars(&[Int, UInt, Long, ULong]);
 const ATOMIC: TypeSet = scalars(&[Int, UInt, Long, ULong, Float, Double]);
@@ -52,12 +56,15 @@ const fn queried(kinds: &'static [ImageKind]) -> Pattern {
 }
 const PLANES: Pattern = queried(&[D2, D2Array, D2Depth, D2ArrayDepth, D3]);
 const IMAGE: Pattern = queried(&ImageKind::ALL);
-const SAMPLED: Pattern = Image(&[D1, D1Array, D2, D2Array, D2Depth, D2ArrayDepth, D3], &[ReadOnly]);
+const NOT_BUFFERS: &[ImageKind] = &[D1, D1Array, D2, D2Array, D2Depth, D2ArrayDepth, D3];
+const SAMPLED: Pattern = Image(NOT_BUFFERS, &[ReadOnly]);
+const MIPMAP: Pattern = Image(NOT_BUFFERS, &[WriteOnly, ReadWrite]);
 const READABLE: Pattern = Image(&ImageKind::ALL, &[ReadOnly, ReadWrite]);
 const WRITABLE: Pattern = Image(&ImageKind::ALL, &[WriteOnly, ReadWrite]);
 const SAMPLER: Pattern = Is(Type::Sampler);
 const AT: Pattern = Coordinate(Int);
 const NEAR: Pattern = Coordinate(Float);
+const DETAIL: Pattern = Is(Type::FLOAT);
 const FLOAT4: Pattern = Pixel(Float);
 const HALF4: Pattern = Pixel(Half);
 const INT4: Pattern = Pixel(Int);
@@ -106,21 +113,21 @@ pub(super) static SECTIONS: &[Section] = &[
     }),
     section(Needs::Extension("cl_intel_subgroups"), rows! {
         intel_sub_group_block_readN | intel_sub_group_block_read_uiN: scalars(&[UInt]),
-            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+            fn(BLOCK_IN) -> LaneN | fn(PLANE_IN, AT) -> LaneN, BLOCK_READ;
         intel_sub_group_block_read_ucN: scalars(&[UChar]),
-            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+            fn(BLOCK_IN) -> LaneN | fn(PLANE_IN, AT) -> LaneN, BLOCK_READ;
         intel_sub_group_block_read_usN: scalars(&[UShort]),
-            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+            fn(BLOCK_IN) -> LaneN | fn(PLANE_IN, AT) -> LaneN, BLOCK_READ;
         intel_sub_group_block_read_ulN: scalars(&[ULong]),
-            fn(BLOCK_IN) -> LaneN, Plain(Op::SubgroupBlockReadINTEL);
+            fn(BLOCK_IN) -> LaneN | fn(PLANE_IN, AT) -> LaneN, BLOCK_READ;
         intel_sub_group_block_writeN | intel_sub_group_block_write_uiN: scalars(&[UInt]),
-            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+            fn(BLOCK_OUT, LaneN) -> VOID | fn(PLANE_OUT, AT, LaneN) -> VOID, BLOCK_WRITE;
         intel_sub_group_block_write_ucN: scalars(&[UChar]),
-            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+            fn(BLOCK_OUT, LaneN) -> VOID | fn(PLANE_OUT, AT, LaneN) -> VOID, BLOCK_WRITE;
         intel_sub_group_block_write_usN: scalars(&[UShort]),
-            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+            fn(BLOCK_OUT, LaneN) -> VOID | fn(PLANE_OUT, AT, LaneN) -> VOID, BLOCK_WRITE;
         intel_sub_group_block_write_ulN: scalars(&[ULong]),
-            fn(BLOCK_OUT, LaneN) -> VOID, Plain(Op::SubgroupBlockWriteINTEL);
+            fn(BLOCK_OUT, LaneN) -> VOID | fn(PLANE_OUT, AT, LaneN) -> VOID, BLOCK_WRITE;
     })
     .declaring(&[Capability::SubgroupBufferBlockIOINTEL])
     .extending("SPV_INTEL_subgroups"),
@@ -194,22 +201,29 @@ pub(super) static SECTIONS: &[Section] = &[
             | fn(OBJECT, EXPECTED, T, ORDER, ORDER, SCOPE) -> BOOL,
             Atomically(AtomicOp::CompareExchange);
     }),
-    // Images.
+    // Images, with the levels that cl_khr_mipmap_image and cl_khr_mipmap_image_writes add.
     section(Needs::Nothing, rows! {
-        read_imagef: FIXED, fn(SAMPLED, SAMPLER, AT) -> FLOAT4
-            | fn(SAMPLED, SAMPLER, NEAR) -> FLOAT4
-            | fn(READABLE, AT) -> FLOAT4, OnImage(ImageOp::Read);
-        read_imageh: FIXED, fn(SAMPLED, SAMPLER, AT) -> HALF4 | fn(SAMPLED, SAMPLER, NEAR) -> HALF4
-            | fn(READABLE, AT) -> HALF4, OnImage(ImageOp::Read);
-        read_imagei: FIXED, fn(SAMPLED, SAMPLER, AT) -> INT4 | fn(SAMPLED, SAMPLER, NEAR) -> INT4
-            | fn(READABLE, AT) -> INT4, OnImage(ImageOp::Read);
-        read_imageui: FIXED, fn(SAMPLED, SAMPLER, AT) -> UINT4 | fn(SAMPLED, SAMPLER, NEAR) -> UINT4
-            | fn(READABLE, AT) -> UINT4, OnImage(ImageOp::Read);
+        read_imagef: FIXED, fn(READABLE, AT) -> FLOAT4 | fn(SAMPLED, SAMPLER, AT) -> FLOAT4
+            | fn(SAMPLED, SAMPLER, NEAR) -> FLOAT4 | fn(SAMPLED, SAMPLER, NEAR, DETAIL) -> FLOAT4
+            | fn(SAMPLED, SAMPLER, NEAR, Gradient, Gradient) -> FLOAT4, OnImage(ImageOp::Read);
+        read_imageh: FIXED, fn(READABLE, AT) -> HALF4 | fn(SAMPLED, SAMPLER, AT) -> HALF4
+            | fn(SAMPLED, SAMPLER, NEAR) -> HALF4 | fn(SAMPLED, SAMPLER, NEAR, DETAIL) -> HALF4
+            | fn(SAMPLED, SAMPLER, NEAR, Gradient, Gradient) -> HALF4, OnImage(ImageOp::Read);
+        read_imagei: FIXED, fn(READABLE, AT) -> INT4 | fn(SAMPLED, SAMPLER, AT) -> INT4
+            | fn(SAMPLED, SAMPLER, NEAR) -> INT4 | fn(SAMPLED, SAMPLER, NEAR, DETAIL) -> INT4
+            | fn(SAMPLED, SAMPLER, NEAR, Gradient, Gradient) -> INT4, OnImage(ImageOp::Read);
+        read_imageui: FIXED, fn(READABLE, AT) -> UINT4 | fn(SAMPLED, SAMPLER, AT) -> UINT4
+            | fn(SAMPLED, SAMPLER, NEAR) -> UINT4 | fn(SAMPLED, SAMPLER, NEAR, DETAIL) -> UINT4
+            | fn(SAMPLED, SAMPLER, NEAR, Gradient, Gradient) -> UINT4, OnImage(ImageOp::Read);
 
-        write_imagef:  FIXED, fn(WRITABLE, AT, FLOAT4) -> VOID, OnImage(ImageOp::Write);
-        write_imageh:  FIXED, fn(WRITABLE, AT, HALF4) -> VOID, OnImage(ImageOp::Write);
-        write_imagei:  FIXED, fn(WRITABLE, AT, INT4) -> VOID, OnImage(ImageOp::Write);
-        write_imageui: FIXED, fn(WRITABLE, AT, UINT4) -> VOID, OnImage(ImageOp::Write);
+        write_imagef: FIXED, fn(WRITABLE, AT, FLOAT4) -> VOID
+            | fn(MIPMAP, AT, INT, FLOAT4) -> VOID, OnImage(ImageOp::Write);
+        write_imageh: FIXED, fn(WRITABLE, AT, HALF4) -> VOID
+            | fn(MIPMAP, AT, INT, HALF4) -> VOID, OnImage(ImageOp::Write);
+        write_imagei: FIXED, fn(WRITABLE, AT, INT4) -> VOID
+            | fn(MIPMAP, AT, INT, INT4) -> VOID, OnImage(ImageOp::Write);
+        write_imageui: FIXED, fn(WRITABLE, AT, UINT4) -> VOID
+            | fn(MIPMAP, AT, INT, UINT4) -> VOID, OnImage(ImageOp::Write);
 
         get_image_width:  FIXED, fn(IMAGE) -> INT, OnImage(ImageOp::Size(0));
         get_image_height: FIXED, fn(PLANES) -> INT, OnImage(ImageOp::Size(1));
@@ -217,6 +231,8 @@ pub(super) static SECTIONS: &[Section] = &[
         get_image_dim:    FIXED, fn(PLANES) -> Extent, OnImage(ImageOp::Extent);
         get_image_array_size: FIXED, fn(queried(&[D1Array, D2Array, D2ArrayDepth])) -> SIZE,
             OnImage(ImageOp::Layers);
+        get_image_num_mip_levels: FIXED, fn(queried(NOT_BUFFERS)) -> INT,
+            Plain(Op::ImageQueryLevels);
         get_image_channel_order: FIXED, fn(IMAGE) -> INT,
             OnImage(ImageOp::Format(Op::ImageQueryOrder, 0x10b0));
         get_image_channel_data_type: FIXED, fn(IMAGE) -> INT,
