@@ -12,6 +12,8 @@ LIBDIR ?= $(PREFIX)/lib
 # The loader reads only /etc, which an installation into a private prefix must not need.
 VENDORSDIR ?= $(if $(DESTDIR)$(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
 EXAMPLE ?= saxpy
+# The version of clang and llvm-spirv whose SPIR-V the tests run.
+export LLVM ?= 15
 CFLAGS ?= -O2 -Wall -Wextra
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -48,7 +50,7 @@ host-packages: build-packages
 	@scripts/need-packages ocl-icd-opencl-dev clinfo python3
 
 test-packages: host-packages
-	@scripts/need-packages libmpfr-dev locales piglit pkgconf python3-venv spirv-tools
+	@scripts/need-packages clang-$(LLVM) libmpfr-dev llvm-spirv-$(LLVM) locales piglit pkgconf python3-venv spirv-tools
 
 $(VENV)/ready: scripts/requirements.txt | test-packages
 	python3 -m venv $(VENV)
@@ -78,6 +80,8 @@ test-driver: test-packages build $(EXAMPLES)
 	$(ON_GANTRY) clinfo > $(TARGET)/clinfo.txt
 	grep -q 'Platform Name *Gantry' $(TARGET)/clinfo.txt && ! grep '<.*error' $(TARGET)/clinfo.txt
 	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))"
+	GANTRY_TIER=$(lastword $(TIERS)) $(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
+		ONLY="kernel_features/ image_levels/"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run sources refusals
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2

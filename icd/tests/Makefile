@@ -3,9 +3,11 @@
 
 TARGET := $(abspath ../../target)
 LIBRARY ?= $(TARGET)/debug/libgantry.so
+# The version of clang and llvm-spirv that makes SPIR-V.
+LLVM ?= 15
 BUILD := $(TARGET)/api-tests
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard *.c))
-CFLAGS := -std=gnu11 -g -Wall -Wextra -Werror -pthread
+CFLAGS := -std=gnu11 -g -Wall -Wextra -Werror -pthread -DLLVM='"$(LLVM)"'
 
 .PHONY: test
 test: $(BUILD)/tests

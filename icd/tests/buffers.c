@@ -134,3 +134,11 @@ TEST(shared_memory_is_filled_copied_wrapped_and_freed)
     clSVMFree(context, shared);
     CHECK(strstr(last_reason, "is not an SVM allocation"));
 }
+
+TEST(a_migration_keeps_the_contents)
+{
+    cl_mem buffer = new_buffer(4, "abc");
+    EQUAL(clEnqueueMigrateMemObjects(queue, 1, &buffer, 4, NO_EVENTS), CL_INVALID_VALUE);
+    OK(clEnqueueMigrateMemObjects(queue, 1, &buffer, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS));
+    CHECK(!strcmp(contents(buffer), "abc"));
+}

@@ -184,3 +184,45 @@ TEST(an_immutable_buffer_is_only_a_source)
     OK(clEnqueueCopyBuffer(queue, fixed, other, 0, 0, 4, NO_EVENTS));
     CHECK(!strcmp(contents(other), "abc"));
 }
+
+TEST(host_and_shared_allocations_are_set_advised_and_migrated)
+{
+    char *host = MADE(CALL(clHostMemAllocINTEL, context, NULL, 8, 256, &error));
+    char *shared = MADE(CALL(clSharedMemAllocINTEL, context, NULL, NULL, 8, 0, &error));
+    REFUSED(CALL(clDeviceMemAllocINTEL, context, NULL, NULL, 8, 0, &error), CL_INVALID_DEVICE);
+    REFUSED(CALL(clHostMemAllocINTEL, context, NULL, 8, 3, &error), CL_INVALID_VALUE);
+    EQUAL((uintptr_t)host % 256, 0);
+    clGetMemAllocInfoINTEL_fn query = function("clGetMemAllocInfoINTEL");
+    EQUAL(INFO(cl_uint, query, context, host, CL_MEM_ALLOC_TYPE_INTEL), CL_MEM_TYPE_HOST_INTEL);
+    EQUAL(INFO(cl_device_id, query, context, shared, CL_MEM_ALLOC_DEVICE_INTEL), NULL);
+    OK(CALL(clEnqueueMemsetINTEL, queue, shared, 'x', 8, NO_EVENTS));
+    OK(CALL(clEnqueueMemAdviseINTEL, queue, shared, 8, 0, NO_EVENTS));
+    EQUAL(CALL(clEnqueueMigrateMemINTEL, queue, shared, 9, 0, NO_EVENTS), CL_INVALID_VALUE);
+    OK(CALL(clEnqueueMigrateMemINTEL, queue, shared, 8, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS));
+    OK(CALL(clEnqueueMemcpyINTEL, queue, CL_TRUE, host, shared, 8, NO_EVENTS));
+    CHECK(!memcmp(host, "xxxxxxxx", 8));
+}
+
+TEST(command_buffers_and_semaphores_tell_their_state)
+{
+    cl_kernel kernel = build_kernel(STEP, "");
+    cl_command_buffer_khr commands = new_command_buffer(CL_COMMAND_BUFFER_MUTABLE_KHR);
+    cl_mutable_command_khr command = record(commands, kernel, 5);
+    clGetCommandBufferInfoKHR_fn of_buffer = function("clGetCommandBufferInfoKHR");
+    clGetMutableCommandInfoKHR_fn of_command = function("clGetMutableCommandInfoKHR");
+    OK(CALL(clRetainCommandBufferKHR, commands));
+    EQUAL(INFO(cl_uint, of_buffer, commands, CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR), 2);
+    EQUAL(INFO(cl_uint, of_buffer, commands, CL_COMMAND_BUFFER_STATE_KHR),
+          CL_COMMAND_BUFFER_STATE_RECORDING_KHR);
+    EQUAL(INFO(size_t, of_command, command, CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR), 5);
+
+    cl_semaphore_properties_khr binary[] = {CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR, 0};
+    cl_semaphore_khr semaphore =
+        MADE(CALL(clCreateSemaphoreWithPropertiesKHR, context, binary, &error));
+    clGetSemaphoreInfoKHR_fn of_semaphore = function("clGetSemaphoreInfoKHR");
+    EQUAL(INFO(cl_ulong, of_semaphore, semaphore, CL_SEMAPHORE_PAYLOAD_KHR), 0);
+    OK(CALL(clEnqueueSignalSemaphoresKHR, queue, 1, &semaphore, NULL, NO_EVENTS));
+    OK(clFinish(queue));
+    EQUAL(INFO(cl_ulong, of_semaphore, semaphore, CL_SEMAPHORE_PAYLOAD_KHR), 1);
+    OK(CALL(clReleaseSemaphoreKHR, semaphore));
+}
