@@ -56,6 +56,7 @@ LATENCY = (
     Measure("latency", "hello_rss", ("hello",), peak_rss, "MiB", cold=True),
     Measure("latency", "round_trip", ("round_trip",), unit="us"),
     Measure("latency", "queued_launch", ("queued_launch",), unit="us"),
+    Measure("latency", "replayed_launch", ("replayed_launch",), unit="us"),
     Measure("latency", "small_read", ("small_read",), unit="us"),
 )
 

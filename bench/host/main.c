@@ -15,6 +15,7 @@ static const struct mode {
     {"hello", measure_hello, NULL},
     {"round_trip", measure_round_trip, NULL},
     {"queued_launch", measure_queued_launch, NULL},
+    {"replayed_launch", measure_replayed_launch, NULL},
     {"small_read", measure_small_read, NULL},
     {"compile_small", measure_compile_small, NULL},
     {"compile_medium", measure_compile_medium, NULL},
@@ -53,7 +54,7 @@ static int usage(void)
 {
     fputs("usage: bench list|large_source\n"
           "       bench steady|first WORKLOAD\n"
-          "       bench hello|round_trip|queued_launch|small_read\n"
+          "       bench hello|round_trip|queued_launch|replayed_launch|small_read\n"
           "       bench compile_small|compile_medium|compile_large|link_large\n",
           stderr);
     return 2;

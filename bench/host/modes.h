@@ -10,6 +10,7 @@ void measure_first(const struct entry *entry);  /* reports "build", "first" and 
 void measure_hello(void); /* reports "result_at" on the monotonic clock, and "peak_rss" */
 void measure_round_trip(void);
 void measure_queued_launch(void);
+void measure_replayed_launch(void);
 void measure_small_read(void);
 
 /* Each reports "seconds" per build, and "peak_rss". */
