@@ -86,9 +86,7 @@ test-driver: test-packages build $(EXAMPLES)
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run sources refusals
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
-	for workload in $$($(TARGET)/bench/bench list | cut -f1); do \
-		$(ON_GANTRY) $(TARGET)/bench/bench first $$workload | grep -q '@status ok' || \
-		{ echo "the benchmark's $$workload does not verify"; exit 1; }; done
+	$(ON_GANTRY) bench/same-bits $(TARGET)/bench $(TIERS:default=auto)
 ifdef CTS
 	$(ON_GANTRY) conformance/run --cts "$(CTS)" $(QUICK_CTS)
 else

@@ -51,6 +51,7 @@ COMPILE = (
 )
 
 LATENCY = (
+    Measure("latency", "no_driver", ("no_driver",), start_to_result),
     Measure("latency", "hello_cold", ("hello",), start_to_result, cold=True),
     Measure("latency", "hello_warm", ("hello",), start_to_result),
     Measure("latency", "hello_rss", ("hello",), peak_rss, "MiB", cold=True),

@@ -4,6 +4,7 @@
 
 #include "modes.h"
 #include "outcome.h"
+#include "timing.h"
 
 static const struct mode {
     const char *name;
@@ -12,6 +13,7 @@ static const struct mode {
 } MODES[] = {
     {"steady", NULL, measure_steady},
     {"first", NULL, measure_first},
+    {"bits", NULL, measure_bits},
     {"hello", measure_hello, NULL},
     {"round_trip", measure_round_trip, NULL},
     {"queued_launch", measure_queued_launch, NULL},
@@ -53,8 +55,8 @@ static int list_workloads(void)
 static int usage(void)
 {
     fputs("usage: bench list|large_source\n"
-          "       bench steady|first WORKLOAD\n"
-          "       bench hello|round_trip|queued_launch|replayed_launch|small_read\n"
+          "       bench steady|first|bits WORKLOAD\n"
+          "       bench no_driver|hello|round_trip|queued_launch|replayed_launch|small_read\n"
           "       bench compile_small|compile_medium|compile_large|link_large\n",
           stderr);
     return 2;
@@ -66,6 +68,11 @@ int main(int argc, char **argv)
         return list_workloads();
     if (argc == 2 && strcmp(argv[1], "large_source") == 0) {
         print_large_source();
+        return 0;
+    }
+    if (argc == 2 && strcmp(argv[1], "no_driver") == 0) {
+        report_number("result_at", now());
+        report_text("status", "ok");
         return 0;
     }
 

@@ -6,6 +6,7 @@
 
 void measure_steady(const struct entry *entry); /* reports "seconds" per repetition */
 void measure_first(const struct entry *entry);  /* reports "build", "first" and "second" */
+void measure_bits(const struct entry *entry);   /* reports a "digest" of one repetition's results */
 
 void measure_hello(void); /* reports "result_at" on the monotonic clock, and "peak_rss" */
 void measure_round_trip(void);
