@@ -50,7 +50,7 @@ impl Allocation {
         let lead = if size < STAGGERED_SIZE { 0 } else { stagger() & !(alignment - 1) };
         // The slack keeps a kernel that overruns by an element away from the allocator's records.
         let total = size.saturating_add(lead + BUFFER_ALIGNMENT);
-        let block = if size < HUGE_PAGE { on_heap(total, alignment) } else { on_huge_pages(total) };
+        let block = if size < HUGE_PAGE / 2 { on_heap(total, alignment) } else { on_huge_pages(total) };
         let (base, source) = block.ok_or_else(|| {
             error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system has no {size} bytes to give")
         })?;
@@ -93,11 +93,13 @@ fn on_heap(size: usize, alignment: usize) -> Option<(NonNull<u8>, Source)> {
 }
 
 fn on_huge_pages(size: usize) -> Option<(NonNull<u8>, Source)> {
-    let length = size.checked_add(HUGE_PAGE)?;
+    let length = size.checked_add(2 * HUGE_PAGE)?;
     let mapping = MmapRaw::from(MmapOptions::new().len(length).map_anon().ok()?);
-    // Only advice: a system without transparent huge pages refuses it, and all still works.
-    _ = mapping.advise(Advice::HugePage);
     let base = mapping.as_mut_ptr().map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+    // The last page is huge only if at least half of it is used. This is only advice: a system
+    // without transparent huge pages refuses it, and all still works.
+    let huge_bytes = (size + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
+    _ = mapping.advise_range(Advice::HugePage, base.addr() - mapping.as_ptr().addr(), huge_bytes);
     Some((NonNull::new(base)?, Source::Pages { _mapping: mapping }))
 }
 
