@@ -23,7 +23,7 @@ const SPECULATION: usize = 8;
 /// The most instructions that an ordinary loop is unrolled into.
 const UNROLLING: usize = 256;
 /// The most instructions that a tiny loop's body is repeated into.
-const LENGTHENING: usize = 48;
+const LENGTHENING: usize = 96;
 
 /// What every compile of a kernel would do first, whatever the launch.
 pub fn normalize(module: &mut Module) {

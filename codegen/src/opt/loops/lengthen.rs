@@ -3,14 +3,14 @@
 //! Only a loop of one block whose trips are a constant multiple of the factor is taken: it needs
 //! no second loop for the rest. Needs: rotated loops. Leaves: work for `simplify` and `dce`.
 
-use gantry_ir::{BinOp, Cond, Function, Loop, Op, Terminator, Unroll};
+use gantry_ir::{BinOp, Cond, Function, Loop, Op, Terminator, Unroll, Value};
 
 use super::{Clones, Nest, has_cycles};
 use crate::opt::peephole::inverse;
 
 const FACTORS: [usize; 2] = [4, 2];
 
-/// `budget` is the number of instructions that a lengthened body may have.
+/// `budget` is the number of machine instructions that a lengthened body may have.
 pub fn lengthen_loops(function: &mut Function, budget: usize) {
     if !has_cycles(function) {
         return;
@@ -20,8 +20,8 @@ pub fn lengthen_loops(function: &mut Function, budget: usize) {
         let &[block] = nest.loops[id].blocks.as_slice() else { continue };
         let body = function.blocks[block].clone();
         let Some(trips) = trip_count(function, &nest, id) else { continue };
-        let fits =
-            |&factor: &usize| trips % factor as u64 == 0 && factor * body.insts.len() <= budget;
+        let size: usize = body.insts.iter().map(|&value| weight(function, value)).sum();
+        let fits = |&factor: &usize| trips % factor as u64 == 0 && factor * size <= budget;
         let Some(factor) = FACTORS.into_iter().find(fits) else { continue };
         if body.unroll == Unroll::Never {
             continue;
@@ -43,6 +43,14 @@ pub fn lengthen_loops(function: &mut Function, budget: usize) {
         function.blocks[block].insts.extend(body.insts);
     }
     function.forward_copies();
+}
+
+/// Roughly how many machine instructions `value` becomes. Loads absorb offsets and splats.
+fn weight(function: &Function, value: Value) -> usize {
+    match function.op(value) {
+        Op::PtrAdd | Op::Splat => 0,
+        _ => function.ty(value).bytes().div_ceil(32).max(1) as usize,
+    }
 }
 
 /// The trips of a one-block loop that counts up from a constant to a constant.
