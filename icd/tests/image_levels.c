@@ -163,7 +163,8 @@ TEST(bad_mipmaps_and_levels_are_refused)
 {
     const struct shape *shape = &SHAPES[4];
     float pixels[3 * 9 * 5];
-    REFUSED(new_mipmap(shape, LEVELS + 1, NULL), CL_INVALID_IMAGE_DESCRIPTOR);
+    REFUSED(new_mipmap(shape, 16, NULL), CL_INVALID_IMAGE_DESCRIPTOR);
+    MADE(new_mipmap(shape, 15, NULL));
     REFUSED(new_mipmap(shape, 2, pixels), CL_INVALID_HOST_PTR);
     cl_mem image = MADE(new_mipmap(shape, 2, NULL));
     struct box box = box_of(shape, 2);

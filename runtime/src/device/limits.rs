@@ -25,6 +25,8 @@ pub const BUFFER_ALIGNMENT: usize = 128;
 pub const IMAGE_2D_SIZE: usize = 16384;
 pub const IMAGE_3D_SIZE: usize = 2048;
 pub const IMAGE_ARRAY_SIZE: usize = 2048;
+/// Enough to take the largest image down to one pixel. A smaller one may stay there for some levels.
+pub const MIPMAP_LEVELS: u32 = IMAGE_2D_SIZE.ilog2() + 1;
 /// Pixels in a 1D image made from a buffer.
 pub const IMAGE_BUFFER_SIZE: usize = 1 << 27;
 /// The alignment, in pixels, of the rows and the start of a 2D image made from a buffer.

@@ -122,12 +122,11 @@ impl Geometry {
         );
 
         let levels = desc.num_mip_levels.max(1);
-        let sides = &size[..image_type.dimensions().into()];
-        let most = sides.iter().fold(1, |most, side| most.max(side.ilog2() + 1));
         ensure!(
-            levels <= most,
+            levels <= limits::MIPMAP_LEVELS,
             CL_INVALID_IMAGE_DESCRIPTOR,
-            "an image of {sides:?} pixels has at most {most} levels, not {levels}"
+            "an image has at most {} levels, not {levels}",
+            limits::MIPMAP_LEVELS
         );
 
         let row = pitch("row", desc.image_row_pitch, pixel_size, row_length(width, levels))?;
