@@ -120,4 +120,6 @@ pub struct Launch {
     pub helpers: *const Helpers,
     /// The runtime's own state, for its helpers.
     pub host: *const c_void,
+    /// This thread's own. Only checked code reads it.
+    pub monitor: *mut crate::check::Monitor,
 }

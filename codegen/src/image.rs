@@ -150,6 +150,15 @@ impl MipmapMode {
 }
 
 impl SamplerMode {
+    /// The inverse of [`Self::bits`], but for the mipmap mode.
+    pub fn from_bits(bits: u32) -> Self {
+        use Addressing::*;
+        let modes = [None, ClampToEdge, Clamp, Repeat, MirroredRepeat];
+        let addressing = modes.get(bits as usize >> 1 & 7).copied().unwrap_or(None);
+        let (is_normalized, is_linear) = (bits & 1 != 0, bits & 0x20 != 0);
+        Self { is_normalized, addressing, is_linear, mipmap: MipmapMode::DEFAULT }
+    }
+
     /// The sampler as OpenCL C's `CLK_` constants spell it, with its mipmap mode above them.
     pub fn bits(self) -> u32 {
         let filter = if self.is_linear { 0x20 } else { 0x10 };

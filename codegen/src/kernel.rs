@@ -1,12 +1,14 @@
 //! One kernel as IR, ready to be compiled for any launch.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use gantry_ir::{Module, Op, Query};
 
 use crate::abi::NdRange;
+use crate::check::{self, Checks, Inventory, Notes};
 use crate::opt::loops::has_cycles;
-use crate::partition::Partition;
+use crate::partition::{Grouping, Partition};
 use crate::specialize::Subject;
 use crate::vectorize::watches_memory;
 use crate::workgroup::Traits;
@@ -29,6 +31,7 @@ pub struct Kernel {
     pub(crate) info: KernelInfo,
     pub(crate) traits: Traits,
     pub(crate) target: Target,
+    inventory: Option<Arc<Inventory>>,
     has_loops: bool,
     is_large: bool,
     watches_memory: bool,
@@ -39,11 +42,24 @@ pub struct Kernel {
 impl Kernel {
     /// Reads kernel `index` of `program`. It recurses, so it needs a large stack.
     pub fn new(program: &Program, index: usize) -> Result<Self> {
-        let mut module = program.translate(index)?;
-        pipeline::normalize(&mut module);
+        Self::with_checks(program, index, Checks::default())
+    }
+
+    /// As [`Self::new`]. With any `checks`, its code needs a [`Monitor`](check::Monitor).
+    pub fn with_checks(program: &Program, index: usize, checks: Checks) -> Result<Self> {
+        let mut notes = checks.any().then(Notes::default);
+        let mut module = program.translate_with(index, notes.as_mut())?;
         let info = program.kernel(index).expect("it was just translated").clone();
+        let inventory = notes.map(|notes| check::instrument(&mut module, notes, &info, checks));
+        let inventory = inventory.transpose()?.map(Arc::new);
+        pipeline::normalize(&mut module);
+        let mut traits = Traits::of(&module);
+        if inventory.is_some() {
+            traits.grouping = Grouping::Shared;
+        }
         Ok(Self {
-            traits: Traits::of(&module),
+            traits,
+            inventory,
             has_loops: module.functions.values().any(has_cycles),
             is_large: module.functions.values().map(|f| f.insts().count()).sum::<usize>() > LARGE,
             watches_memory: module
@@ -55,6 +71,11 @@ impl Kernel {
             module,
             info,
         })
+    }
+
+    /// What it checks, if anything. The parts of its launches are then their groups.
+    pub fn inventory(&self) -> Option<&Arc<Inventory>> {
+        self.inventory.as_ref()
     }
 
     /// Whether a work-item's cost has no bound that is known before it runs.

@@ -35,6 +35,7 @@ mod workgroup;
 
 pub use code::{Code, Scratch};
 pub use error::{Error, Result};
+pub use gantry_ir::{Home, Space};
 pub use kernel::{Kernel, Observer};
 pub use specialize::{LaunchView, Specialization, Style};
 pub use spirv::*;

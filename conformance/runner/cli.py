@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from . import cases, clients, cts, piglit, report
+from . import cases, checked, clients, cts, piglit, report
 from .campaign import Campaign
 from .expectations import Expectations
 from .model import DEFAULT_TIER, SetupError, Test, matches
@@ -25,7 +25,10 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add(
-        "globs", nargs="+", metavar="TESTS", help="cases, piglit, cts, clients, or globs below them"
+        "globs",
+        nargs="+",
+        metavar="TESTS",
+        help="cases, piglit, faults, checked, cts, clients, or globs below them",
     )
     add("--without", action="append", default=[], metavar="TESTS", help="leave these out")
     add("--cts", type=Path, metavar="DIR", help="the folder in which the CTS was built")
@@ -39,7 +42,7 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def list_suites(globs: list[str], cts_build: Path | None) -> list[Test]:
+def list_suites(globs: list[str], cts_build: Path | None, expectations: Expectations) -> list[Test]:
     """Every test of each suite that a glob starts with."""
 
     def cts_tests() -> list[Test]:
@@ -51,6 +54,8 @@ def list_suites(globs: list[str], cts_build: Path | None) -> list[Test]:
     suites = {
         "cases": cases.tests,
         "piglit": piglit.tests,
+        "faults": checked.fault_tests,
+        "checked": lambda: checked.silent_tests(expectations),
         "cts": cts_tests,
         "clients": clients.tests,
     }
@@ -59,7 +64,7 @@ def list_suites(globs: list[str], cts_build: Path | None) -> list[Test]:
 
 
 def select(options: argparse.Namespace, expectations: Expectations) -> list[Test]:
-    known = list_suites(options.globs, options.cts)
+    known = list_suites(options.globs, options.cts, expectations)
     for glob in options.globs:
         if not any(matches(test.name, [glob]) for test in known):
             raise SetupError(f"no test matches {glob!r}")

@@ -14,6 +14,7 @@ class Verdict(StrEnum):
     PASS = "pass"
     SKIP = "skip"
     FAIL = "fail"
+    REPORTED = "reported"  # by checked mode
     CRASH = "crash"
     TIMEOUT = "timeout"
 

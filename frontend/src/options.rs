@@ -108,6 +108,9 @@ pub struct Options {
     pub kernel_arg_info: bool,
     /// `-g`.
     pub debug: bool,
+    /// No option sets this. The driver does if it will report faults at run time, so that each
+    /// access has a place of its own and the module has the lines to quote.
+    pub for_reports: bool,
 }
 
 /// The options of a link.

@@ -5,6 +5,7 @@
 //! C handles or out-pointers.
 
 pub mod cache;
+mod check;
 pub mod command_buffer;
 pub mod context;
 pub mod device;

@@ -74,6 +74,7 @@ impl Run<'_> {
             program_data: self.program.data(),
             library_data: self.program.library_data(),
             helpers: std::ptr::null(),
+            monitor: std::ptr::null_mut(),
             host: std::ptr::null(),
         };
         // SAFETY: the code was specialised for this launch, the tests' kernels stay within their

@@ -5,7 +5,7 @@ use spirv::{Capability, Decoration, Op, OpenclStd100Op, SamplerAddressingMode, S
 
 use super::Emitter;
 use super::graph::Reference;
-use crate::ast::{BinaryOp, Expr, Intrinsic, Kind, MulAdd, UnaryOp};
+use crate::ast::{BinaryOp, Expr, Intrinsic, Kind, MulAdd, Node, UnaryOp};
 use crate::builder::{Id, Label, Value};
 use crate::builtins;
 use crate::types::{Scalar, Type};
@@ -77,6 +77,16 @@ impl<'a> Emitter<'a> {
             Kind::AddressOf(place) => {
                 let address = self.address(place);
                 self.displaced(address, 0, self.pointee(Value { ty, ..address }))
+            }
+            // This form tells the array's length, which is what lets the index be checked.
+            Kind::Offset(&Node { kind: Kind::AddressOf(array), .. }, index)
+                if self.is_array_of(array.ty, ty) && !index.is_previous() =>
+            {
+                let (array, index) = (self.address(array), self.value(index));
+                let mut element = self.pointee(Value { ty, ..array });
+                element.quals.space = Some(self.pointee(array).space());
+                let pointer = self.b.types.pointer(element);
+                self.b.op(Op::InBoundsAccessChain, pointer, &[array.id, index.id])
             }
             Kind::Offset(pointer, count) => {
                 let [pointer, count] = self.operands(pointer, count);
@@ -184,6 +194,14 @@ impl<'a> Emitter<'a> {
         [self.value(left), early.unwrap_or_else(|| self.value(right))]
     }
 
+    fn is_array_of(&self, array: Type, pointer: Type) -> bool {
+        let (Type::Array(id), Some(pointee)) = (array, self.b.types.pointee(pointer)) else {
+            return false;
+        };
+        self.b.types[id].element == pointee.ty
+            && self.b.types[id].length.is_some_and(|length| length > 1)
+    }
+
     fn binary(&mut self, op: BinaryOp, left: Expr<'a>, right: Expr<'a>, ty: Type) -> Value {
         let [left, right] = self.operands(left, right);
         let op = binary_instruction(op, left.ty.element().expect("operators work on numbers"));
@@ -282,6 +300,7 @@ impl<'a> Emitter<'a> {
     fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Expr<'a>], call: Expr<'a>) -> Value {
         let args: SmallVec<[Value; 8]> = args.iter().map(|arg| self.value(arg)).collect();
         let mut ids: SmallVec<[Id; 8]> = args.iter().map(|arg| arg.id).collect();
+        self.locate_access(call.span);
         match intrinsic {
             Intrinsic::Builtin(lowering) => {
                 return builtins::lower(&mut self.b, lowering, &args, call.ty);

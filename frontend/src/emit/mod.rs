@@ -9,12 +9,12 @@ mod expression;
 mod function;
 mod graph;
 mod kernel;
+mod lines;
 mod place;
 mod statement;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
-use spirv::{LinkageType, Op, SourceLanguage};
+use spirv::LinkageType;
 
 use crate::Unit;
 use crate::ast::{FunctionId, GlobalId, Program};
@@ -43,7 +43,7 @@ struct Emitter<'a> {
     /// Functions that have an id but no code yet.
     pending: Vec<FunctionId>,
     globals: SecondaryMap<GlobalId, data::Progress>,
-    files: FxHashMap<&'a str, Id>,
+    files: lines::Files<'a>,
     graph: graph::Graph,
     frame: function::Frame<'a>,
 }
@@ -61,7 +61,7 @@ pub fn emit<'a>(
         function_ids: SecondaryMap::new(),
         pending: Vec::new(),
         globals: SecondaryMap::new(),
-        files: FxHashMap::default(),
+        files: lines::Files::default(),
         graph: graph::Graph::default(),
         frame: function::Frame::default(),
     };
@@ -76,9 +76,7 @@ pub fn emit<'a>(
 
 impl<'a> Emitter<'a> {
     fn module(&mut self) {
-        let Input { program, options, unit, .. } = self.input;
-        let version = options.version.major() * 100_000 + options.version.minor() * 1000;
-        self.b.sources.push(Op::Source, &[SourceLanguage::OpenCL_C as u32, version]);
+        let Input { program, unit, .. } = self.input;
         for (id, global) in &program.globals {
             let is_exported = unit == Unit::Object && global.is_external;
             // The host may ask how much memory the program's variables take.
@@ -103,21 +101,11 @@ impl<'a> Emitter<'a> {
         for (id, entry) in entries {
             self.declare_entry(id, entry);
         }
+        self.declare_sources();
     }
 
     fn text(&self, symbol: Symbol) -> &'a str {
         self.input.symbols.text(symbol)
-    }
-
-    /// Attributes the code that follows to `span`.
-    fn locate(&mut self, span: Span) {
-        if let Some(position) = self.input.sources.position(span) {
-            let file = *self
-                .files
-                .entry(position.file)
-                .or_insert_with(|| self.b.debug_string(position.file));
-            self.b.set_line(file, position.line, position.column);
-        }
     }
 
     /// Imports something that has no definition here, which only an object may do.

@@ -38,6 +38,7 @@ pub(super) struct Place<'a> {
     storage: Storage,
     selection: Selection<'a>,
     ty: Type,
+    span: Span,
 }
 
 impl<'a> Emitter<'a> {
@@ -50,7 +51,7 @@ impl<'a> Emitter<'a> {
                 }
                 _ => (self.storage(expr), Selection::Whole),
             };
-            Place { storage, selection, ty: expr.ty }
+            Place { storage, selection, ty: expr.ty, span: expr.span }
         })
     }
 
@@ -152,7 +153,7 @@ impl<'a> Emitter<'a> {
             Storage::Memory(address)
         };
         self.frame.locals[local.index] = Some(storage);
-        Place { storage, selection: Selection::Whole, ty: ty.ty }
+        Place { storage, selection: Selection::Whole, ty: ty.ty, span: local.span }
     }
 
     /// Gives a parameter its argument.
@@ -291,7 +292,10 @@ impl<'a> Emitter<'a> {
         self.b.op(Op::InBoundsPtrAccessChain, first.ty, &[first.id, index.id])
     }
 
-    pub(super) fn load(&mut self, Place { storage, selection, ty }: Place<'a>) -> Value {
+    pub(super) fn load(&mut self, Place { storage, selection, ty, span }: Place<'a>) -> Value {
+        if let Storage::Memory(_) = storage {
+            self.locate_access(span);
+        }
         let index = match selection {
             Selection::Whole => return self.load_whole(storage),
             Selection::Lane(index) => Some(index),
@@ -332,7 +336,12 @@ impl<'a> Emitter<'a> {
         self.b.op(Op::VectorShuffle, ty, &operands)
     }
 
-    pub(super) fn store(&mut self, Place { storage, selection, .. }: Place<'a>, value: Value) {
+    pub(super) fn store(
+        &mut self,
+        Place { storage, selection, span, .. }: Place<'a>,
+        value: Value,
+    ) {
+        self.locate_access(span);
         let whole = match (selection, self.shared(storage)) {
             (Selection::Whole, _) => value,
             (Selection::Lane(index), Some(vector)) => {

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::slice;
 
 use gantry_cl_headers::*;
+use gantry_runtime::memory::ledger::Mapping;
 use gantry_runtime::memory::{Fill, HostMemory, MemoryFlags, Rect, Transfer, View};
-use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
 use crate::boundary::{
@@ -201,7 +201,8 @@ pub unsafe extern "C" fn clEnqueueMapBuffer(
             ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
             Rect::range(offset, size).check_within(buffer.size())?;
             buffer.flags().check_map(flags)?;
-            submission.enqueue(CL_COMMAND_MAP_BUFFER, Nothing)?;
+            let mapping = Mapping::new(flags, buffer.as_ptr().wrapping_add(offset), size);
+            submission.enqueue(CL_COMMAND_MAP_BUFFER, mapping)?;
             Ok(buffer.map(offset).cast())
         })
     }

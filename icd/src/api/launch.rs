@@ -5,7 +5,7 @@ use std::{array, ptr};
 
 use gantry_cl_headers::*;
 use gantry_runtime::kernel::RangeRequest;
-use gantry_runtime::memory::Allocation;
+use gantry_runtime::memory::{Allocation, ledger};
 use gantry_runtime::schedule::{HostCall, Nothing};
 use gantry_runtime::{Kernel, Queue, Result, ensure};
 
@@ -161,7 +161,7 @@ pub unsafe extern "C" fn clEnqueueNativeKernel(
             }
             let call = move || {
                 function(if args_size == 0 { ptr::null_mut() } else { block.as_ptr().cast() });
-                drop(held);
+                held.iter().for_each(|buffer| ledger::mark_written(buffer.as_ptr(), buffer.size()));
             };
             submission.enqueue(CL_COMMAND_NATIVE_KERNEL, HostCall::new(call))
         })

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::image::{Pitches, Region};
+use gantry_runtime::memory::ledger::Mapping;
 use gantry_runtime::memory::{Fill, HostMemory, Transfer};
-use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
 use crate::boundary::{
@@ -98,7 +98,9 @@ pub unsafe extern "C" fn clEnqueueMapImage(
                 CL_INVALID_VALUE,
                 "a place for one of the image's pitches is null"
             );
-            submission.enqueue(CL_COMMAND_MAP_IMAGE, Nothing)?;
+            let mapping =
+                Mapping::new(flags, image.as_ptr().wrapping_add(offset), image.size() - offset);
+            submission.enqueue(CL_COMMAND_MAP_IMAGE, mapping)?;
             row_pitch.set(pitches.row);
             slice_pitch.set(pitches.slice);
             Ok(image.map(offset).cast())

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::{ptr, slice};
 
 use gantry_cl_headers::*;
+use gantry_runtime::memory::ledger::Mapping;
 use gantry_runtime::memory::{Fill, Rect, Transfer, check_map_flags};
 use gantry_runtime::schedule::{HostCall, Nothing};
 use gantry_runtime::{Context, Result, ensure};
@@ -84,7 +85,7 @@ commands! {
         as CL_COMMAND_SVM_MAP, blocking => |context| {
         check_range(context, pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
-        check_map_flags(flags).map(|()| Nothing)
+        check_map_flags(flags).map(|()| Mapping::new(flags, pointer.cast(), size))
     };
 
     clEnqueueSVMUnmap(pointer: *mut c_void)

@@ -18,6 +18,16 @@ pub fn now() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
+/// Whether the process has a page at `address`.
+pub fn is_mapped(address: usize) -> bool {
+    let mut resident = 0;
+    // SAFETY: `mincore` touches none of the memory that it asks about, and reports on one page.
+    unsafe {
+        let page = address & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        libc::mincore(std::ptr::without_provenance_mut(page), 1, &mut resident) == 0
+    }
+}
+
 /// The resolution of [`now`], in nanoseconds.
 pub fn clock_resolution() -> u64 {
     let mut step = libc::timespec { tv_sec: 0, tv_nsec: 1 };

@@ -8,6 +8,7 @@ use gantry_codegen::{AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo, ab
 use smallvec::SmallVec;
 
 use super::family::queue_number;
+use crate::check::Passed;
 use crate::device::features::{self, Version};
 use crate::{Context, Memory, Queue, Result, Sampler, bail, ensure};
 
@@ -48,6 +49,8 @@ pub(super) struct Captured {
     pub extents: SmallVec<[Range<usize>; 8]>,
     pub local_bytes: u64,
     pub objects: SmallVec<[Arc<Memory>; 4]>,
+    /// The size of each local argument.
+    local_sizes: SmallVec<[u64; 2]>,
 }
 
 impl Arguments {
@@ -138,6 +141,7 @@ impl Arguments {
             extents: SmallVec::new(),
             local_bytes: 0,
             objects: SmallVec::new(),
+            local_sizes: SmallVec::new(),
         };
         for (index, (slot, parameter)) in self.slots.iter().zip(&kernel.arguments).enumerate() {
             let extent = match slot {
@@ -150,6 +154,7 @@ impl Arguments {
                     let range = local_range(captured.local_bytes, size);
                     captured.block[place(parameter)].copy_from_slice(&range.start.to_ne_bytes());
                     captured.local_bytes = range.end;
+                    captured.local_sizes.push(size);
                     0..0
                 }
                 Slot::Memory(memory) => {
@@ -168,6 +173,22 @@ impl Arguments {
             captured.extents.push(extent);
         }
         Ok(captured)
+    }
+}
+
+impl Captured {
+    /// The arguments as checked mode wants them.
+    pub fn passed(&self, kernel: &KernelInfo) -> Vec<Passed> {
+        let (mut objects, mut sizes) =
+            (self.objects.iter().cloned(), self.local_sizes.iter().copied());
+        let passed = kernel.arguments.iter().zip(&self.extents).map(|(parameter, extent)| {
+            match parameter.kind {
+                ArgumentKind::Local => sizes.next().map(Passed::Local),
+                _ if extent.start != 0 => objects.next().map(Passed::Memory),
+                _ => None,
+            }
+        });
+        passed.map(|passed| passed.unwrap_or(Passed::Bytes)).collect()
     }
 }
 

@@ -9,6 +9,7 @@ use gantry_codegen::abi::{self, DeviceRange, QueueRequest};
 use super::family::Family;
 use super::{Launch, RangeRequest};
 use crate::error::catch_panic;
+use crate::memory::ledger;
 use crate::schedule::{Moment, Nothing, Work};
 use crate::{Result, ensure, settings};
 
@@ -114,6 +115,7 @@ unsafe fn capture_times(family: &Arc<Family>, event: u64, address: u64) -> Resul
         let times = [Moment::Ended, Moment::Completed].map(since_start);
         // SAFETY: the address is in global memory, which the family keeps alive.
         unsafe { pointer::<[u64; 2]>(address).write_unaligned(times) };
+        ledger::mark_written(pointer(address), size_of_val(&times));
     });
     Ok(())
 }

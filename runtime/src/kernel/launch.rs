@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use gantry_cl_headers::*;
 use gantry_codegen::abi::{self, Helpers, NdRange};
+use gantry_codegen::check::Monitor;
 use gantry_codegen::{Code, LaunchView, Scratch};
 use parking_lot::Mutex;
 
@@ -15,6 +16,7 @@ use super::arguments::{Arguments, Captured};
 use super::binding::Binding;
 use super::family::Family;
 use super::{RangeRequest, enqueue_helper};
+use crate::check::{Checker, Scene};
 use crate::device::limits;
 use crate::host::{self, FloatMode};
 use crate::memory::Allocation;
@@ -60,6 +62,7 @@ pub struct Launch {
     successor: OnceLock<Arc<Variant>>,
     kin: Option<Box<Kin>>,
     stopwatch: Stopwatch,
+    checker: Option<Box<Checker>>,
 }
 
 /// What a launch needs if it enqueues kernels or was enqueued by one.
@@ -91,7 +94,18 @@ impl Launch {
         );
         let variant = select(&binding, &range, &arguments)?;
         let kin = family.map(|family| Kin::new(family, None));
-        let parts = binding.variants().kernel(&binding)?.parts(&range);
+        let kernel = binding.variants().kernel(&binding)?;
+        let parts = kernel.parts(&range);
+        let checker = kernel.inventory().map(|inventory| {
+            Box::new(Checker::new(Scene {
+                inventory: inventory.clone(),
+                kernel: binding.info().clone(),
+                range,
+                block: arguments.block.to_vec(),
+                arguments: arguments.passed(binding.info()),
+                program_data: binding.executable().linked().data().addr(),
+            }))
+        });
         Ok(Some(Self {
             binding,
             range,
@@ -101,6 +115,7 @@ impl Launch {
             successor: OnceLock::new(),
             kin,
             stopwatch: Stopwatch::default(),
+            checker,
         }))
     }
 
@@ -165,15 +180,30 @@ impl Launch {
     }
 
     fn enter(&self, code: &Code, parts: Range<u64>) -> Result<()> {
+        match &self.checker {
+            None => self.enter_with(code, parts, self.arguments.block.as_ptr(), ptr::null_mut()),
+            Some(checker) => checker
+                .watch(parts, |some, block, monitor| self.enter_with(code, some, block, monitor)),
+        }
+    }
+
+    fn enter_with(
+        &self,
+        code: &Code,
+        parts: Range<u64>,
+        arguments: *const u8,
+        monitor: *mut Monitor,
+    ) -> Result<()> {
         let linked = self.binding.executable().linked();
         let launch = abi::Launch {
             range: self.range,
-            arguments: self.arguments.block.as_ptr(),
+            arguments,
             local_argument_bytes: self.arguments.local_bytes,
             program_data: linked.data(),
             library_data: linked.library_data(),
             helpers: &HELPERS,
             host: ptr::from_ref(self).cast(),
+            monitor,
         };
         let run = |scratch: &mut Scratch| {
             let _mode = FloatMode::standard();
@@ -259,6 +289,9 @@ impl Work for Launch {
         self.stopwatch.stop(|| (self.activity(), &self.binding.info().name));
         if self.binding.info().uses_printf {
             printf::flush();
+        }
+        if let Some(checker) = &self.checker {
+            checker.finish();
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use gantry_cl_headers::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use memmap2::{Advice, MmapOptions, MmapRaw};
 
+use super::ledger;
 use crate::device::limits::BUFFER_ALIGNMENT;
 use crate::{Result, error};
 
@@ -41,6 +42,7 @@ impl Allocation {
         let copy = Self::new(bytes.len())?;
         // SAFETY: the allocation is new and has this many bytes.
         unsafe { copy.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        ledger::mark_written(copy.as_ptr(), bytes.len());
         Ok(copy)
     }
 
@@ -50,12 +52,15 @@ impl Allocation {
         let lead = if size < STAGGERED_SIZE { 0 } else { stagger() & !(alignment - 1) };
         // The slack keeps a kernel that overruns by an element away from the allocator's records.
         let total = size.saturating_add(lead + BUFFER_ALIGNMENT);
-        let block = if size < HUGE_PAGE / 2 { on_heap(total, alignment) } else { on_huge_pages(total) };
+        let block =
+            if size < HUGE_PAGE / 2 { on_heap(total, alignment) } else { on_huge_pages(total) };
         let (base, source) = block.ok_or_else(|| {
             error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system has no {size} bytes to give")
         })?;
         // SAFETY: the block has `total` bytes, which is more than `lead`.
-        Ok(Self { start: unsafe { base.add(lead) }, size, source })
+        let start = unsafe { base.add(lead) };
+        ledger::enter(start.as_ptr(), size);
+        Ok(Self { start, size, source })
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
@@ -69,6 +74,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        ledger::strike(self.as_ptr());
         if let Source::Heap(base, layout) = self.source {
             // SAFETY: `on_heap` allocated `base` with this layout.
             unsafe { alloc::dealloc(base.as_ptr(), layout) };

@@ -6,6 +6,7 @@
 mod allocation;
 mod flags;
 mod image;
+pub mod ledger;
 mod pipe;
 pub mod svm;
 mod transfer;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
-use super::{Allocation, MemoryFlags};
+use super::{Allocation, MemoryFlags, ledger};
 use crate::device::limits;
 use crate::{Device, Result, ensure, error};
 
@@ -42,7 +42,7 @@ impl SvmHeap {
             CL_INVALID_VALUE,
             "{flags:#x} is not a valid set of SVM flags"
         );
-        self.insert(size, alignment, None)
+        self.insert(size, alignment, None, flags & FINE != 0)
     }
 
     pub fn allocate_unified(
@@ -63,10 +63,17 @@ impl SvmHeap {
             CL_INVALID_PROPERTY,
             "this kind of allocation cannot have the flags {flags:#x}"
         );
-        self.insert(size, alignment, Some(unified))
+        self.insert(size, alignment, Some(unified), kind != CL_MEM_TYPE_DEVICE_INTEL)
     }
 
-    fn insert(&self, size: usize, alignment: usize, unified: Option<Unified>) -> Result<*mut u8> {
+    /// The host may write to memory that `is_open` without any command.
+    fn insert(
+        &self,
+        size: usize,
+        alignment: usize,
+        unified: Option<Unified>,
+        is_open: bool,
+    ) -> Result<*mut u8> {
         let limit = limits::allocation_size();
         ensure!(
             (1..=limit).contains(&size),
@@ -81,6 +88,9 @@ impl SvmHeap {
         );
         let allocation = Allocation::aligned(size, alignment)?;
         let pointer = allocation.as_ptr();
+        if is_open {
+            ledger::mark_written(pointer, size);
+        }
         self.0.lock().insert(pointer.addr(), (allocation, unified));
         Ok(pointer)
     }

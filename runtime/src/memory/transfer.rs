@@ -6,7 +6,7 @@ use std::ptr;
 use gantry_cl_headers::*;
 use smallvec::SmallVec;
 
-use super::View;
+use super::{View, ledger};
 use crate::schedule::{Place, Plan, Work};
 use crate::{Result, ensure};
 
@@ -52,6 +52,7 @@ impl Transfer {
             if from != to {
                 // SAFETY: both views are valid and have this row, whose bytes include `columns`.
                 unsafe { ptr::copy(from, to, columns.len()) };
+                ledger::mark_copied(from, to, columns.len());
             }
         }
     }
@@ -108,6 +109,7 @@ impl Fill {
     }
 
     fn fill_row(&self, row: *mut u8, mut columns: Range<usize>) {
+        ledger::mark_written(row.wrapping_add(columns.start), columns.len());
         if self.period == 1 {
             // SAFETY: the view is valid and has this row, whose bytes include `columns`.
             return unsafe { row.add(columns.start).write_bytes(self.stamp[0], columns.len()) };

@@ -9,6 +9,7 @@ use gantry_frontend::{LinkOptions, Options};
 use super::binary::BinaryType;
 use super::job::{self, EmbeddedHeader, Input, Product};
 use super::{BuildStatus, DeviceBuild, Origin, Program};
+use crate::settings::settings;
 use crate::{Context, Device, Error, Result, bail, ensure, host, settings};
 
 /// Is told that a build has ended, well or badly. Giving one moves the build to the background.
@@ -142,7 +143,7 @@ impl Program {
             _ => Options::parse(&request.options),
         };
         let options = match parsed {
-            Ok(options) => options,
+            Ok(options) => Options { for_reports: settings().checks.any(), ..options },
             Err(error) => {
                 // Applications look in the log after any failure.
                 self.finish(&indices, &Product::failure(&error.to_string()));

@@ -12,6 +12,7 @@ use super::guest::run_compiler;
 use super::perf;
 use crate::host::machine;
 use crate::profile::{self, Activity, Stopwatch};
+use crate::settings::settings;
 use crate::tiering::Variants;
 use crate::{Error, Result, cache};
 
@@ -76,8 +77,10 @@ impl Executable {
     /// Translates kernel `index` to IR.
     pub fn read_kernel(&self, index: usize) -> Result<codegen::Kernel> {
         let stopwatch = Stopwatch::started();
-        let kernel =
-            run_compiler(|| codegen::Kernel::new(&self.linked, index).map_err(launch_error))?;
+        let kernel = run_compiler(|| {
+            codegen::Kernel::with_checks(&self.linked, index, settings().checks)
+                .map_err(launch_error)
+        })?;
         stopwatch.stop(|| (Activity::Read, self.kernel_name(index)));
         Ok(kernel)
     }
@@ -95,7 +98,13 @@ impl Executable {
                 let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
                 return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
             }
-            let inputs = (self.binary.checksum(), index, specialization, self.linked.target());
+            let inputs = (
+                self.binary.checksum(),
+                index,
+                specialization,
+                self.linked.target(),
+                settings().checks,
+            );
             cache::load_or_compile(inputs, || kernel.compile(specialization, None))
                 .map_err(launch_error)
         })?;

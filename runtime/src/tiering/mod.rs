@@ -78,6 +78,9 @@ impl Variants {
         let mut compiled = self.compiled.lock();
         let best = machine::target().best_tier();
         let forced = settings().tier.map(|tier| if tier == Tier::Avx2 { best } else { tier });
+        // Tuning does little for code that spends its time calling the runtime's checks.
+        let is_watched = kernel.inventory().is_some_and(|it| it.checks.watch_groups());
+        let forced = forced.or(is_watched.then_some(Tier::Baseline));
         let tier = forced.unwrap_or_else(|| {
             let is_short = !kernel.has_loops()
                 && launch.range.global_size.iter().product::<u64>() <= SHORT_LAUNCH;
@@ -94,7 +97,7 @@ impl Variants {
         let start = host::now();
         let code = compiler.compile(kernel, &specialization)?;
         let compile_time = host::now() - start;
-        let is_provisional = tier == Tier::Baseline && settings().tier.is_none();
+        let is_provisional = tier == Tier::Baseline && forced.is_none();
         let is_contested = tier != Tier::Baseline && settings().style.is_none();
         let variant = Arc::new(Variant {
             contest: Contest::new(code, is_contested.then_some(compile_time)),

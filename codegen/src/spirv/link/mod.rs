@@ -16,6 +16,7 @@ use spirv::LinkageType;
 
 use super::KernelInfo;
 use super::parse::{Id, Module};
+use crate::check::Notes;
 use crate::{Result, Target};
 
 /// Functions with this prefix are never defined: the reader turns a call into IR.
@@ -105,8 +106,16 @@ impl Program {
 
     /// Kernel `index` and all that it reaches. The kernel reads its own arguments.
     pub fn translate(&self, index: usize) -> Result<gantry_ir::Module> {
+        self.translate_with(index, None)
+    }
+
+    pub(crate) fn translate_with(
+        &self,
+        index: usize,
+        notes: Option<&mut Notes>,
+    ) -> Result<gantry_ir::Module> {
         let info = self.kernel(index).ok_or_else(|| invalid!("there is no kernel {index}"))?;
-        super::translate::kernel(self, self.entries[index], info)
+        super::translate::kernel(self, self.entries[index], info, notes)
     }
 
     /// Fails if a kernel cannot be translated. It takes time in proportion to the whole program.

@@ -32,6 +32,8 @@ pub struct Module {
     names: FxHashMap<Id, usize>,
     pub linkage: FxHashMap<Id, Linkage>,
     pub strings: FxHashMap<Id, String>,
+    /// For the string that names a file, the position of its `OpSource`.
+    sources: FxHashMap<Id, usize>,
     pub variables: Vec<Variable>,
     pub functions: Vec<Function>,
     pub entry_points: Vec<EntryPoint>,
@@ -187,6 +189,19 @@ impl Module {
             Some(&position) => Some(self.instruction(position).ok()?.string(1).ok()?.0),
             None => Some(self.linkage.get(&id)?.name.clone()),
         }
+    }
+
+    /// The text of the file that the string `file` names, if the module has it.
+    pub fn source(&self, file: Id) -> Option<String> {
+        let mut inst = self.instruction(*self.sources.get(&file)?).ok()?;
+        let mut text = inst.string(3).ok()?.0;
+        while let Ok(next) = self.instruction(inst.end)
+            && next.op == spirv::Op::SourceContinued
+        {
+            text += &next.string(0).ok()?.0;
+            inst = next;
+        }
+        Some(text)
     }
 
     /// How a message refers to `id`.

@@ -52,7 +52,8 @@ impl Module {
         match inst.op {
             Op::Nop | Op::Extension | Op::ModuleProcessed => {}
             Op::Capability => _ = inst.enumerant(0, Capability::from_u32)?,
-            Op::Source | Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine => {}
+            Op::Source => self.sources.extend(inst.optional(2).map(|file| (file, inst.position))),
+            Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine => {}
             Op::MemberName | Op::MemberDecorate | Op::GroupMemberDecorate => {}
             Op::DecorateString | Op::MemberDecorateString | Op::DecorationGroup => {}
             Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {}

@@ -8,6 +8,7 @@ use gantry_ir::{Cast, Scalar, Type, Value};
 use spirv::{ImageOperands, Op};
 
 use super::body::{Body, Expression, Form};
+use crate::check::Note;
 use crate::image::{Addressing, MipmapMode, SamplerMode};
 use crate::spirv::parse::{Id, Instruction, TypeInfo, TypeKind};
 use crate::{ImageShape, Result};
@@ -66,7 +67,9 @@ impl<'p> Body<'_, 'p> {
             return Err(invalid!("the level of a write must be an integer"));
         };
         let function = format!("__image_write_{}", colour_name(ty));
-        self.call_library(&function, &[image, level, x, y, z, colour]).map(drop)
+        let call = self.call_library(&function, &[image, level, x, y, z, colour])?;
+        self.note(call, Note::WritesImage { image, coordinates: [x, y, z], colour });
+        Ok(())
     }
 
     /// A read that names no level of detail reaches here as one with a constant of zero.
@@ -130,6 +133,7 @@ impl<'p> Body<'_, 'p> {
             (Detail::Level(level), _) => (&*function, level),
         };
         let mut colour = self.call_library(function, &[image, level, sampler, x, y, z])?;
+        self.note(colour, Note::ReadsImage { image, coordinates: [x, y, z], sampler });
         if !e.ty.ir()?.is_vector() {
             colour = self.b.extract(colour, 0);
         }

@@ -74,6 +74,7 @@ impl<'p> Body<'_, 'p> {
         let (place, form) = match ty.carrier {
             Some(carrier) if self.survey.unaddressed.contains(&e.id) => {
                 let variable = self.b.variable(carrier);
+                self.note_variable(variable, e.id);
                 (Place::Variable(variable), Form::Variable(variable))
             }
             _ => {
@@ -238,7 +239,9 @@ impl<'p> Body<'_, 'p> {
             }
             Ok(())
         })?;
-        Ok(self.b.ptr_offset(pointer, offset))
+        let address = self.b.ptr_offset(pointer, offset);
+        self.note_element(e, address)?;
+        Ok(address)
     }
 
     pub fn pointer_query(&mut self, e: Expression<'p>) -> Result<Value> {

@@ -20,6 +20,7 @@ mod group;
 mod image;
 mod integer;
 mod memory;
+mod notes;
 mod pipe;
 mod service;
 mod sub_group;
@@ -32,15 +33,25 @@ use spirv::FunctionControl;
 
 use super::link::{Origin, Symbol};
 use super::parse::{Id, TypeInfo};
+use crate::check::Notes;
 use crate::{Error, KernelInfo, Program, Result};
 
 /// The most IR values in a kernel and its functions together.
 const MAX_VALUES: usize = 1 << 24;
 
-/// `entry` is the kernel's function.
-pub fn kernel(program: &Program, entry: Symbol, info: &KernelInfo) -> Result<gantry_ir::Module> {
+/// `entry` is the kernel's function. `notes` are filled in for checked mode.
+pub fn kernel(
+    program: &Program,
+    entry: Symbol,
+    info: &KernelInfo,
+    notes: Option<&mut Notes>,
+) -> Result<gantry_ir::Module> {
     let mut translation = Translation::new(program, info);
+    translation.notes = notes.is_some().then(Default::default);
     translation.add_kernel(entry, info, |_| true)?;
+    if let Some(notes) = notes {
+        *notes = translation.finish_notes();
+    }
     translation.finish()
 }
 
@@ -71,6 +82,7 @@ struct Translation<'p> {
     /// The local memory of work-group collectives.
     group_cells: Option<Global>,
     finished_values: usize,
+    notes: Option<notes::Notebook>,
 }
 
 impl<'p> Translation<'p> {
@@ -85,6 +97,7 @@ impl<'p> Translation<'p> {
             pending: Vec::new(),
             group_cells: None,
             finished_values: 0,
+            notes: None,
         }
     }
 
@@ -119,6 +132,7 @@ impl<'p> Translation<'p> {
         })?;
         self.finished_values += function.values.len();
         self.output.functions[id] = function;
+        self.file_notes(id, symbol.origin);
         Ok(())
     }
 

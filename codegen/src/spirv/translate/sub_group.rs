@@ -11,6 +11,7 @@ use super::group::{Level, identity};
 use super::memory::aligned;
 use super::work_item::{ballot_vector, lane_mask, sub_group_lane};
 use crate::Result;
+use crate::check::Note;
 use crate::spirv::parse::Instruction;
 
 fn ballot(b: &mut Builder<'_>, condition: Value) -> Value {
@@ -248,7 +249,8 @@ impl<'p> Body<'_, 'p> {
             let [image, x, y, count] = self.place_in_image_block(inst, ty, lane)?;
             let bytes = self.b.extract(data, lane);
             let bytes = self.b.resize(Cast::ZExt, Scalar::I64, bytes);
-            self.call_library("__image_store_bytes", &[image, x, y, count, bytes])?;
+            let call = self.call_library("__image_store_bytes", &[image, x, y, count, bytes])?;
+            self.note(call, Note::WritesBlock { image });
         }
         Ok(())
     }

@@ -1,0 +1,1 @@
+"""Kernels with known faults, and a program that launches them on any driver."""
