@@ -15,6 +15,14 @@ from .expressions import Leaves, Vector
 WORDS = 9216
 ELEMENT_BYTES = {"uchar": 1, "ushort": 2, "uint": 4, "float": 4, "ulong": 8}
 
+
+def _at_the_end(element: str, stride: int, fields: int) -> str:
+    """The last item that passes the test reads the last element of `in`."""
+    first = f"{4 * WORDS // ELEMENT_BYTES[element] - fields} - {stride} * (n - 1) + {stride} * at"
+    reads = (f"((global const {element} *)in)[{first} + {field}]" for field in range(fields))
+    return f"(id < n ? (uint)({' * 3ul + '.join(reads)}) : 0u)"
+
+
 NEIGHBOURS = (
     *("in[at]", "in[id]", "in[at + $c]", "in[1000 - at]", "in[2 * at + $l]", "in[3 * id + $l]"),
     *("in[4 * at + $l]", "in[x + width * (y + 1)]", "in[x * 8 + y]", "in[y + $c]", "in[at / 2]"),
@@ -22,15 +30,20 @@ NEIGHBOURS = (
     *("in[y * width + clamp(x - 2 + $l, 0, width - 1)]", "in[max(y - 1, 0) * width + x]"),
     *("in[min(id + $c, n)]", "in[at ^ $l]", "in[at ^ (n & 63)]", "in[(at + n) & 255]"),
     *("in[(uchar)(at + 250)]", "in[(uint)id + m + $l - m]", "in[((uint)id + m) % 1024]"),
+    *(f"in[(at + $c) {op}]" for op in ("/ 32", "% 40", ">> 6", "& 63")),
+    *(f"in[(id - n) {op} + 1000]" for op in ("/ 48", "% 32", "% 100")),
+    *("in[((id - n) >> 5) + 100]", "in[(id - n) & 31]", "in[(n - id) / 32 * 64 + id % 32 + 2000]"),
     "(in[2 * at] - in[2 * at + 1])",
     "(in[3 * at] + in[3 * at + 1] * 3 + in[3 * at + 2] * 5)",
     "(in[4 * at] + in[4 * at + 1] * 3 + in[4 * at + 2] * 5 + in[4 * at + 3] * 7)",
     # The items that fail these tests would read past an end.
     *("(id >= n ? in[(uint)id - n] : 0u)", "(x > 0 ? in[(uint)x - 1u] : 7u)"),
-    *(f"(id < n ? in[{WORDS} - n + at] : 0u)", "(id <= n ? in[n - at] : 0u)"),
-    f"(id < n ? in[{WORDS} - 2 * n + 2 * at] + in[{WORDS + 1} - 2 * n + 2 * at] : 0u)",
-    f"(id < n ? ((global const uchar *)in)[{4 * WORDS} - n + at] : 0u)",
-    f"(id < n ? ((global const uchar *)in)[{4 * WORDS - 1} - 3 * (n - 1 - id)] : 0u)",
+    "(id <= n ? in[n - at] : 0u)",
+    *(
+        _at_the_end(element, stride, fields)
+        for element in ("uchar", "ushort", "uint", "ulong")
+        for stride, fields in ((1, 1), (2, 1), (2, 2), (3, 1), (3, 3))
+    ),
     f"(id >= 600 ? in[{WORDS} + n] : 3u)",
     *(f"(uint)((global const uchar *)in)[{at}]" for at in ("at", "3 * at + $l", "4 * id + $l")),
     *("(uint)((global const short *)in)[at + $l]", "(uint)((global const char *)in)[999 - at]"),

@@ -197,7 +197,7 @@ class Statements:
         return Node([self.fill(start, leaves), loop, f"a += *{name};\n}}\n"], [body])
 
     def sweep(self, scope: Scope) -> Node:
-        """A long loop with a plain body: over the item's row, a stride of the grid, or `in`."""
+        """A long loop with a plain body: along a row or a column, or in strides of the grid."""
         layout, name = self.layout, f"j{next(self.names)}"
         heading, own = self.random.choice(LONG_LOOPS), []
         counting = self._counting(name, scope)
@@ -206,20 +206,30 @@ class Statements:
             shifts = self.random.choices(("0", "0", "1", "3", "8", "(n & 7)", "m % 9"), k=3)
             buffers = ("out", "twin", "out")
             own = [layout.at(it, f"{name} + {by}") for it, by in zip(buffers, shifts, strict=True)]
-        elif layout.kind == "planes" and layout.owner in ("at", "id"):
-            limit = self.random.choice(("min(n, 40 * items)", "3 * items", "items + 70"))
+        elif (
+            layout.kind == "planes" and layout.owner in ("at", "id") and self.random.getrandbits(1)
+        ):
+            limit = self.random.choice(("min(n, 40 * items)", "min(4000, 40 * items)", "3 * items"))
             heading = f"{self.random.choice(('int', 'uint'))} @ = id; @ < {limit}; @ += items"
             own = [f"out[{name}]", f"twin[{name}]"]
             counting = {"u": (f"in[{name}]", f"in[{name} + $c]", f"(uint){name}")}
+        elif layout.kind == "planes":
+            heading = heading.replace("#", "min(4096 / (items + 1), 40)")
+            own = [layout.at(buffer, name) for buffer in ("out", "twin")]
+            counting = {"u": (f"in[{name} * items + at]", f"in[{name}]", f"*{name}column")}
         else:
             heading = heading.replace("#", self.random.choice(("min(n, 70)", "32", "(id % 40)")))
+            columns = (f"in[{name} * 64 + at]", f"in[{name} * 100 + x + $l]", f"*{name}column")
+            rows = (f"in[at * 16 + {name}]", f"in[id * (n % 16) + {name}]")
+            counting = self.random.choice((counting, {"u": columns}, {"u": rows}))
         leaves = joined(joined(counting, counting), layout.reading(own * 2) if own else {})
         leaves = joined(leaves, scope.leaves if self.random.random() < 0.2 else scope.uniform)
         updates = (*self.random.sample(FOLDS, 4), *(w for it in own for w in layout.writing(it)))
         inner = replace(scope.apart(), leaves=leaves, updates=updates)
         lines = [self.update(inner) for _ in range(self.random.randint(1, 3))]
         body = Node([Node([line], [""]) for line in lines])
-        return self._for(heading.replace("@", name), scope.leaves, body)
+        loop = self._for(f"{heading}, @column += 32".replace("@", name), scope.leaves, body)
+        return Node([f"{{\nglobal const uint *{name}column = in + at;\n", loop, "}\n"])
 
     def repeat(self, scope: Scope) -> Node:
         """A loop that tests at its end or in its middle."""

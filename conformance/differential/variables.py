@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from .expressions import Leaves, Vector
 from .memory import Layout
@@ -39,6 +40,10 @@ INPUT_POINTER = Variables(
     "*from + *mark * 3u",
 )
 
+# More than there are registers.
+MANY = tuple(f"m{index}" for index in range(17))
+STIR_MANY = "m0 += $u, " + ", ".join(f"{b} = {b} * 3u + {a}" for a, b in pairwise(MANY))
+
 OPTIONAL = (
     INPUT_POINTER,
     INPUT_POINTER,
@@ -47,6 +52,12 @@ OPTIONAL = (
         {"f": ("f", "g"), "u": ("bits(f)",)},
         ("f = $f", "g += $f", "g = fma($f, $f, g)"),
         "bits(f) + bits(g)",
+    ),
+    Variables(
+        "uint " + ", ".join(f"{name} = id * {index}" for index, name in enumerate(MANY)),
+        {"u": MANY[::3]},
+        (STIR_MANY, f"for (int t = $i & 7; t >= 0; t--) {{ {STIR_MANY}; }}") * 2,
+        " ^ ".join(MANY),
     ),
     Variables("double d = $d", {"d": ("d",)}, ("d = $d", "d += $d"), "bits((float)d)"),
     Variables("ulong w = $w", {"w": ("w",)}, ("w = $w", "w += $w"), "(uint)(w ^ w >> 32)"),
