@@ -25,6 +25,7 @@ mod object;
 mod opt;
 mod partition;
 mod pipeline;
+mod recycle;
 mod specialize;
 mod spirv;
 mod strategy;

@@ -14,14 +14,13 @@ mod opcodes;
 mod place;
 mod select;
 
-use std::cell::RefCell;
-
 use gantry_ir::{BinOp, Cast, Cond, Scalar, Type, UnOp};
 use regalloc2::{Algorithm, Ctx, RegallocOptions};
 
 use crate::legalize::Machine;
 use crate::lir::{Function, Op};
 use crate::object::Object;
+use crate::recycle::{Spare, with_spare};
 use crate::{Error, Result};
 
 pub const MACHINE: Machine = Machine { register_bytes: 32, registers: 16, has };
@@ -51,11 +50,11 @@ fn has(op: Op, ty: Type) -> bool {
 
 /// Compiles `function`. With `hurry`, the compile is quicker and the code slower.
 pub fn compile(function: &Function, is_entry: bool, hurry: bool) -> Result<Object> {
-    thread_local!(static ALLOCATOR: RefCell<Ctx> = RefCell::default());
+    thread_local!(static ALLOCATOR: Spare<Ctx> = const { Spare::new(None) });
     let code = select::select(function);
     let algorithm = if hurry { Algorithm::Fastalloc } else { Algorithm::Ion };
     let options = RegallocOptions { algorithm, validate_ssa: cfg!(test), verbose_log: false };
-    ALLOCATOR.with_borrow_mut(|allocator| {
+    with_spare(&ALLOCATOR, Ctx::default, |allocator| {
         let allocation = regalloc2::run_with_ctx(&code, &code::registers(), &options, allocator)
             .map_err(|why| Error::Internal(format!("register allocation: {why}")))?;
         let frame = frame::Frame::new(&code, allocation, function.staging_bytes, is_entry);

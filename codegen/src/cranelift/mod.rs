@@ -5,7 +5,6 @@
 
 mod translate;
 
-use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use cranelift_codegen::control::ControlPlane;
@@ -18,6 +17,7 @@ use gantry_ir::{BinOp, Cast, FuncId, Scalar, Type, UnOp};
 use crate::legalize::Machine;
 use crate::lir::{Function, Op};
 use crate::object::Object;
+use crate::recycle::{Spare, with_spare};
 use crate::{Error, Result, Target};
 
 pub const MACHINE: Machine = Machine {
@@ -54,9 +54,9 @@ fn has(op: Op, ty: Type) -> bool {
 
 /// Compiles `function`. With `hurry`, the compile is quicker and the code slower.
 pub fn compile(function: &Function, target: Target, hurry: bool) -> Result<Object> {
-    thread_local!(static CONTEXT: RefCell<Context> = RefCell::new(Context::new()));
+    thread_local!(static CONTEXT: Spare<Context> = const { Spare::new(None) });
     let isa = isa(target, hurry)?;
-    CONTEXT.with_borrow_mut(|context| {
+    with_spare(&CONTEXT, Context::new, |context| {
         context.clear();
         translate::translate(function, &**isa, target.fma, &mut context.func);
         let failed = |why| Error::Internal(format!("Cranelift: {why:?}"));
