@@ -7,13 +7,21 @@ use crate::vectorize::{Estimate, Extent, FEWEST_LANES};
 use crate::workgroup::Axes;
 use crate::{ArgumentKind, Kernel, Specialization, Style};
 
-/// A kernel that fills the registers with its own vectors is best left one item at a time.
+/// Each block that lanes wait for holds a mask and values meanwhile, so the cost of compiling and
+/// of running grows with the square of their number.
+const MAX_AWAITED: usize = 48;
+
+/// A kernel that fills the registers with its own vectors is best left one item at a time. So is
+/// one whose items could part in very many ways.
 pub fn choose_style(
     function: &Function,
     asked: Style,
     kernel: &Kernel,
     register_lanes: u8,
 ) -> Style {
+    if !kernel.traits.uses_sub_groups && is_too_branched(function) {
+        return Style::Scalar;
+    }
     let register_bytes = 4 * u32::from(register_lanes);
     let has_wide_vectors =
         || function.values.values().any(|inst| inst.ty.bytes() >= register_bytes);
@@ -35,6 +43,14 @@ fn source_vector_work(function: &Function, least_bytes: u32) -> u64 {
     divergence::prepare(&mut function);
     let divergence = Divergence::new(&function, |_| None);
     Estimate { function: &function, divergence: &divergence }.source_vector_work(least_bytes)
+}
+
+fn is_too_branched(function: &Function) -> bool {
+    function.blocks.len() > MAX_AWAITED && {
+        let mut function = function.clone();
+        divergence::prepare(&mut function);
+        divergence::Order::new(&function).most_awaited(&function) > MAX_AWAITED
+    }
 }
 
 pub fn choose_axes(

@@ -89,6 +89,31 @@ impl Order {
         self.blocks.len() as u32
     }
 
+    /// The most blocks that lanes could be waiting for at one time, if every branch diverged.
+    pub fn most_awaited(&self, function: &Function) -> usize {
+        let mut since = vec![None; self.blocks.len()];
+        for &from in &self.blocks {
+            for to in function.successors(from) {
+                let left = self.loops.around(from).take_while(|&id| !self.loops.contains(id, to));
+                let start = self.position(left.last().map_or(from, |id| self.loops[id].header));
+                let earliest = &mut since[self.position(to) as usize];
+                *earliest = Some(start.min(earliest.unwrap_or(start)));
+            }
+        }
+        let mut changes = vec![0; self.blocks.len()];
+        for (end, start) in since.into_iter().enumerate() {
+            if let Some(start) = start.map(|start| start as usize).filter(|&start| start < end) {
+                changes[start] += 1;
+                changes[end] -= 1;
+            }
+        }
+        let counts = changes.into_iter().scan(0, |count: &mut usize, change| {
+            *count = count.strict_add_signed(change);
+            Some(*count)
+        });
+        counts.max().unwrap_or(0)
+    }
+
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.parent[block]
     }
