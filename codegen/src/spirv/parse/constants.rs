@@ -6,7 +6,7 @@ use gantry_ir::{BinOp, Cond, fold};
 use spirv::{Op, SamplerAddressingMode};
 
 use super::operations::{integer_comparison, integer_operation};
-use super::{Id, Instruction, Module, TypeInfo, TypeKind};
+use super::{Id, Instruction, Module, TypeInfo, TypeKind, floats};
 use crate::image::{Addressing, MipmapMode, SamplerMode};
 use crate::{Error, Result};
 
@@ -246,20 +246,15 @@ impl Module {
             _ => {}
         }
         let bits = operands.iter().map(Constant::bits).collect::<Result<Vec<_>>>()?;
-        let is_native_float = source.is_float() && !source.is_half();
-        let float = |op, a, b| is_native_float.then(|| fold::binary(op, ty, a, b));
         let value = match (op, &bits[..]) {
             (Op::UConvert, &[a]) => Some(a),
             (Op::SConvert, &[a]) => Some(ty.sign_extend(a) as u64),
             (Op::SNegate, &[a]) => Some(a.wrapping_neg()),
             (Op::Not | Op::LogicalNot, &[a]) => Some(!a),
             (Op::Select, &[condition, a, b]) => Some(if condition == 0 { b } else { a }),
-            (Op::FNegate, &[a]) => Some(a ^ 1 << (ty.scalar.bits() - 1)),
-            (Op::FAdd, &[a, b]) => float(BinOp::FAdd, a, b),
-            (Op::FSub, &[a, b]) => float(BinOp::FSub, a, b),
-            (Op::FMul, &[a, b]) => float(BinOp::FMul, a, b),
-            (Op::FDiv, &[a, b]) => float(BinOp::FDiv, a, b),
-            _ if ty.is_float() => None,
+            _ if source.is_float() || result.is_float() => {
+                floats::evaluate(op, ty, result.ir()?, &bits)
+            }
             (Op::SMod, &[a, b]) => {
                 let rest = fold::binary(BinOp::SRem, ty, a, b);
                 let wraps = rest != 0 && fold::compare(Cond::SLt, ty, rest ^ b, 0);

@@ -5,6 +5,7 @@
 mod binary;
 mod constants;
 mod decorations;
+mod floats;
 pub mod operations;
 mod scan;
 mod types;
