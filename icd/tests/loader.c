@@ -45,6 +45,7 @@ TEST(a_new_loader_finds_functions_and_its_data_in_every_object)
     void *(*function)(cl_platform_id, const char *) = find("clIcdGetFunctionAddressForPlatformKHR");
     cl_int (*set_data)(cl_platform_id, void *) = find("clIcdSetPlatformDispatchDataKHR");
     EQUAL(function(platform, "clFinish"), dlsym(driver(), "clFinish"));
+    EQUAL(function(platform, "clGetKernelSubGroupInfoKHR"), dlsym(driver(), "clGetKernelSubGroupInfo"));
     EQUAL(function(platform, "clNoSuchFunction"), NULL);
     EQUAL(find("clGetGLContextInfoKHR"), NULL);
 
