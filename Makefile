@@ -3,6 +3,7 @@
 # make test       everything that CI checks (CTS=DIR adds a quick part of an already built CTS)
 # make clients    install real programs and run them (CLIENTS=hashcat picks some)
 # make stress     the whole stress suite, including the scenarios that measure time
+# make valgrind   the API tests under valgrind
 # make bench      compare with PoCL and Intel's runtime (BENCH_FLAGS go to bench/compare)
 # make install    and uninstall; they take PREFIX, LIBDIR, VENDORSDIR and DESTDIR
 # make deb wheel  packages, in target/dist
@@ -27,7 +28,7 @@ TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo 
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
 .PHONY: build run test lint test-rust test-driver test-install test-validator clients stress bench \
-	install uninstall deb wheel build-packages host-packages test-packages
+	valgrind install uninstall deb wheel build-packages host-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -68,11 +69,13 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy bench/comparison builtins/coefficients conformance/clients \
 		conformance/differential conformance/runner conformance/stress/run vendors
+	$(VENV)/bin/mypy fuzz/run
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
 test-rust: test-packages
 	cargo test --locked --workspace
+	cargo test --locked --package gantry-runtime --features model-check --lib schedule::model
 
 test-driver: test-packages build $(EXAMPLES)
 	python3 -m unittest discover --quiet --start-directory conformance/runner -t conformance
@@ -83,7 +86,7 @@ test-driver: test-packages build $(EXAMPLES)
 	GANTRY_TIER=$(lastword $(TIERS)) $(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
 		ONLY="kernel_features/ image_levels/"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
-	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run sources refusals
+	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
 	$(ON_GANTRY) bench/same-bits $(TARGET)/bench $(TIERS:default=auto)
@@ -116,6 +119,11 @@ clients: $(VENV)/ready build
 
 stress: test-packages build
 	$(ON_GANTRY) GANTRY_CACHE=always conformance/stress/run
+
+valgrind: test-packages build
+	@scripts/need-packages valgrind
+	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
+		UNDER="valgrind --quiet --error-exitcode=1"
 
 # Benchmark
 

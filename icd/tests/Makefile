@@ -1,5 +1,5 @@
 # Tests of the API through the real loader.
-#   make -C icd/tests [ONLY='part of a name ...'] [LIBRARY=path/to/libgantry.so]
+#   make -C icd/tests [ONLY='part of a name ...'] [LIBRARY=path/to/libgantry.so] [UNDER=valgrind]
 
 TARGET := $(abspath ../../target)
 LIBRARY ?= $(TARGET)/debug/libgantry.so
@@ -12,7 +12,7 @@ CFLAGS := -std=gnu11 -g -Wall -Wextra -Werror -pthread -DLLVM='"$(LLVM)"'
 .PHONY: test
 test: $(BUILD)/tests
 	echo $(abspath $(LIBRARY)) > $(BUILD)/gantry.icd
-	OCL_ICD_VENDORS=$(BUILD)/gantry.icd TESTED_LIBRARY=$(abspath $(LIBRARY)) $< $(ONLY)
+	OCL_ICD_VENDORS=$(BUILD)/gantry.icd TESTED_LIBRARY=$(abspath $(LIBRARY)) $(UNDER) $< $(ONLY)
 
 $(BUILD)/tests: $(OBJECTS)
 	$(CC) $(CFLAGS) -o $@ $^ -lOpenCL -ldl -lm

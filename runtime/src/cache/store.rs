@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 use blake3::Hash;
 use tempfile::NamedTempFile;
 
+use crate::host;
+
 /// Each shard is bounded alone, so that a write lists a small part of the store.
 const SHARDS: u8 = 64;
 
@@ -45,6 +47,9 @@ impl Store {
     }
 
     pub fn put(&self, key: &Hash, value: &[u8]) -> io::Result<()> {
+        if (blake3::OUT_LEN + value.len()) as u64 > host::file_size_limit() {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         let shard = self.shard(key);
         DirBuilder::new().recursive(true).mode(0o700).create(&shard)?;
         self.require_private_folders(&shard)?;

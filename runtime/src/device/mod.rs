@@ -76,6 +76,13 @@ impl Device {
         Arc::new(Self { header: Header::default(), share, pool: PerProcess::new() })
     }
 
+    #[cfg(all(test, feature = "model-check"))]
+    pub(crate) fn with_pool(pool: Arc<Pool>) -> Arc<Self> {
+        let device = Self::new(None);
+        device.pool.get_or_init(|| pool.clone());
+        device
+    }
+
     pub fn parent(&self) -> Option<&Arc<Device>> {
         self.share.as_ref().map(|share| &share.parent)
     }

@@ -28,6 +28,11 @@ impl Cpus {
         Self { ids, threads }
     }
 
+    #[cfg(all(test, feature = "model-check"))]
+    pub fn any(threads: usize) -> Self {
+        Self { ids: Vec::new(), threads }
+    }
+
     pub fn threads(&self) -> usize {
         self.threads
     }
@@ -46,21 +51,6 @@ impl Cpus {
             self.ids.iter().for_each(|&id| libc::CPU_SET(id, &mut set));
             libc::sched_setaffinity(0, size_of_val(&set), &set);
         }
-    }
-}
-
-/// Keeps the host's asynchronous signals off the calling thread, which must be the driver's own.
-/// Faults stay open for the host's crash handler, and `SIGPROF` for its profiler.
-pub fn block_signals() {
-    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
-    // SAFETY: `sigfillset` initialises the set before the other calls read it.
-    unsafe {
-        let mut set: libc::sigset_t = mem::zeroed();
-        libc::sigfillset(&mut set);
-        for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP] {
-            libc::sigdelset(&mut set, signal);
-        }
-        libc::pthread_sigmask(libc::SIG_SETMASK, &set, std::ptr::null_mut());
     }
 }
 

@@ -1,7 +1,9 @@
-//! State that must not be inherited through `fork()`.
+//! State that must not be inherited through `fork()`, and work that it must not interrupt.
 
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Once, OnceLock};
+use std::sync::{Once, OnceLock, RwLock, RwLockWriteGuard};
 
 /// A lazily made value that a forked child makes anew.
 ///
@@ -43,14 +45,46 @@ impl<T> Default for PerProcess<T> {
     }
 }
 
+/// Read while [`without_forks`] runs, and written during a fork.
+static GATE: RwLock<()> = RwLock::new(());
+
+thread_local! {
+    static CLOSED_GATE: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> =
+        const { Cell::new(None) };
+    static HOLDS_OFF_FORKS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Makes other threads' forks wait until `body` has ended. Whatever it sets up for the whole
+/// process would otherwise stay half made, and locked, in the child. It must not unwind.
+pub fn without_forks<T>(body: impl FnOnce() -> T) -> T {
+    forks();
+    let is_nested = HOLDS_OFF_FORKS.replace(true);
+    let _gate = (!is_nested).then(|| GATE.read());
+    let result = body();
+    HOLDS_OFF_FORKS.set(is_nested);
+    result
+}
+
 /// How many forks lie between this process and the one that first asked.
 fn forks() -> u32 {
     static FORKS: AtomicU32 = AtomicU32::new(0);
     static WATCH: Once = Once::new();
+    extern "C" fn before() {
+        // A signal handler may fork on a thread that holds the gate open.
+        if !HOLDS_OFF_FORKS.get() {
+            CLOSED_GATE.set(GATE.write().ok().map(ManuallyDrop::new));
+        }
+    }
+    extern "C" fn after() {
+        drop(CLOSED_GATE.take().map(ManuallyDrop::into_inner));
+    }
     extern "C" fn in_child() {
         FORKS.fetch_add(1, Relaxed);
+        after();
     }
-    // SAFETY: the handler is async-signal-safe, and the library is never unloaded.
-    WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    // SAFETY: the handlers use only atomics and futexes, and the library is never unloaded.
+    WATCH.call_once(|| {
+        _ = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(in_child)) }
+    });
     FORKS.load(Relaxed)
 }

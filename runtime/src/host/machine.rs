@@ -1,6 +1,6 @@
 //! Facts about the machine. Each is looked up when first asked for, because some are slow to get.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 
@@ -48,12 +48,11 @@ impl Processor {
     }
 }
 
-/// The bytes of memory in the machine, or in the container if that has a lower limit.
+/// The bytes of memory in the machine, or the cgroup's limit if that is lower.
 pub fn memory_size() -> u64 {
     static SIZE: LazyLock<u64> = LazyLock::new(|| {
         let physical = system_value(libc::_SC_PHYS_PAGES) * system_value(libc::_SC_PAGESIZE);
-        let limit = fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
-        limit.trim().parse().map_or(physical, |limit| physical.min(limit))
+        super::cgroup::memory_limit().map_or(physical, |limit| physical.min(limit))
     });
     *SIZE
 }

@@ -1,14 +1,17 @@
 //! The machine and the process that Gantry is a guest in. All calls to the operating system for
 //! facts about either, and all changes to a thread's state, are here.
 
+mod cgroup;
 mod cpus;
 mod float_mode;
 mod fork;
 pub mod machine;
+mod threads;
 
-pub use cpus::{Cpus, block_signals, current_cpu};
+pub use cpus::{Cpus, current_cpu};
 pub use float_mode::FloatMode;
-pub use fork::PerProcess;
+pub use fork::{PerProcess, without_forks};
+pub use threads::{THREAD_STACK, try_spawn, with_signals_blocked};
 
 /// Nanoseconds on the clock of profiling and of the host and device timers.
 pub fn now() -> u64 {
@@ -34,4 +37,12 @@ pub fn clock_resolution() -> u64 {
     // SAFETY: `step` is writable, and every Linux has this clock.
     unsafe { libc::clock_getres(libc::CLOCK_MONOTONIC, &mut step) };
     step.tv_nsec as u64
+}
+
+/// The most bytes that a file may have. A write past them would end the process with `SIGXFSZ`.
+pub fn file_size_limit() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur
 }

@@ -1,7 +1,6 @@
 //! Builds, compiles and links: what each may ask, and its passage through the program's state.
 
 use std::sync::{Arc, mpsc};
-use std::thread;
 
 use gantry_cl_headers::*;
 use gantry_frontend::{LinkOptions, Options};
@@ -249,13 +248,8 @@ impl Build {
 
 /// Runs `work` on a thread of its own or, if the system refuses one, here.
 fn in_background(work: Box<dyn FnOnce() + Send>) {
-    // For the listener; the compiler brings its own stack.
-    const STACK: usize = 8 << 20;
     let (sender, receiver) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
-    _ = thread::Builder::new().name("gantry-build".into()).stack_size(STACK).spawn(move || {
-        host::block_signals();
-        receiver.into_iter().for_each(|work| work());
-    });
+    host::try_spawn("gantry-build", || receiver.into_iter().for_each(|work| work()));
     if let Err(mpsc::SendError(work)) = sender.send(work) {
         work();
     }

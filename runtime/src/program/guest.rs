@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::catch_panic;
-use crate::host::FloatMode;
+use crate::host::{FloatMode, without_forks};
 
 /// Only the pages that are touched cost anything.
 const STACK: usize = 64 << 20;
@@ -11,5 +11,5 @@ const STACK: usize = 64 << 20;
 /// panic into an error. The caller's own stack may be tiny, or a coroutine's of unknown size.
 pub fn run_compiler<T>(compile: impl FnOnce() -> Result<T>) -> Result<T> {
     let _mode = FloatMode::standard();
-    catch_panic(|| stacker::grow(STACK, compile))
+    without_forks(|| catch_panic(|| stacker::grow(STACK, compile)))
 }

@@ -5,7 +5,6 @@
 use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, SendError, Sender};
-use std::thread;
 
 use crate::host::{self, PerProcess};
 
@@ -39,11 +38,7 @@ pub(super) fn held_off<T>(body: impl FnOnce() -> T) -> T {
 }
 
 fn start() -> Sender<Callback> {
-    const STACK: usize = 8 << 20;
     let (sender, receiver) = mpsc::channel::<Callback>();
-    _ = thread::Builder::new().name("gantry-callback".into()).stack_size(STACK).spawn(move || {
-        host::block_signals();
-        receiver.into_iter().for_each(|callback| callback());
-    });
+    host::try_spawn("gantry-callback", || receiver.into_iter().for_each(|callback| callback()));
     sender
 }

@@ -5,14 +5,14 @@
 //! dropping an event never drops a chain.
 
 use std::mem;
-use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::pool::Seat;
+use super::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
+use super::sync::{Latch, Mutex, post};
 use super::task::Task;
 use super::{Queue, Work, callbacks};
 use crate::object::Header;
@@ -26,8 +26,8 @@ pub struct Event {
     origin: Origin,
     /// Falls from `CL_QUEUED` to `CL_COMPLETE`, or to an error code. Changes under `links`.
     status: AtomicI32,
-    /// Set once the status is final; threads sleep on it.
-    settled: OnceLock<()>,
+    /// Opens once the status is final.
+    settled: Latch,
     /// Unsettled events that this one follows, plus one while it is being enqueued.
     blockers: AtomicUsize,
     /// The status to settle with: `CL_COMPLETE`, until something fails.
@@ -115,7 +115,7 @@ impl Event {
             header: Header::default(),
             origin,
             status: status.into(),
-            settled: OnceLock::new(),
+            settled: Latch::default(),
             blockers: 1.into(),
             outcome: CL_COMPLETE.into(),
             links: Mutex::new(Links { work, ..Links::default() }),
@@ -293,7 +293,7 @@ impl Event {
 
     fn report(&self, error: crate::Error) -> cl_int {
         let (context, code) = (self.context().clone(), error.code);
-        callbacks::post(Box::new(move || context.report(&format!("a command failed: {error}"))));
+        post(Box::new(move || context.report(&format!("a command failed: {error}"))));
         code
     }
 
@@ -330,10 +330,10 @@ impl Event {
         drop(links);
         for Listener { status: awaited, callback } in due {
             let (event, status) = (self.clone(), if status < 0 { status } else { awaited });
-            callbacks::post(Box::new(move || callback(&event, status)));
+            post(Box::new(move || callback(&event, status)));
         }
         if settled {
-            _ = self.settled.set(());
+            self.settled.open();
         }
         rest.followers
     }

@@ -11,9 +11,13 @@
 
 pub mod callbacks;
 mod event;
+#[cfg(all(test, feature = "model-check"))]
+mod model;
 mod pool;
 mod queue;
 mod queues;
+#[cfg_attr(all(test, feature = "model-check"), path = "model/sync.rs")]
+mod sync;
 mod task;
 mod work;
 

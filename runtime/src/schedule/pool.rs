@@ -7,31 +7,20 @@
 //! work.
 
 use std::collections::VecDeque;
-use std::hint::spin_loop;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use gantry_cl_headers::CL_OUT_OF_RESOURCES;
-use parking_lot::{Mutex, MutexGuard};
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
-
+use super::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use super::sync::{Mutex, MutexGuard, Threads, watch};
 use super::task::Task;
 use super::{Event, callbacks};
-use crate::host::{self, Cpus};
-use crate::{Result, error};
-
-/// Nanoseconds that an idle thread watches for work before it sleeps: about twice what it costs to
-/// sleep and be woken.
-const PATIENCE: u64 = 80_000;
+use crate::host::Cpus;
 
 /// How far into the ready tasks a waiter looks for one of its own.
 const WAITER_LOOKAHEAD: usize = 16;
 
-const WORKER_STACK: usize = 8 << 20;
-
 pub(crate) struct Pool {
     cpus: Cpus,
-    threads: OnceLock<ThreadPool>,
+    threads: Threads,
     state: Mutex<State>,
     /// Changes when idle threads should look at `state` again. They watch this, not the lock.
     news: AtomicUsize,
@@ -58,7 +47,12 @@ impl State {
 impl Pool {
     /// Starts no thread.
     pub fn new(cpus: Cpus) -> Arc<Self> {
-        Arc::new(Self { cpus, threads: OnceLock::new(), state: Mutex::default(), news: 0.into() })
+        Arc::new(Self {
+            cpus,
+            threads: Threads::default(),
+            state: Mutex::default(),
+            news: 0.into(),
+        })
     }
 
     pub fn cpus(&self) -> &Cpus {
@@ -101,29 +95,11 @@ impl Pool {
         drop(state);
         for _ in 0..missing {
             let pool = self.clone();
-            match self.threads() {
-                Ok(threads) => threads.spawn(move || callbacks::held_off(|| pool.serve())),
-                Err(error) => self.do_without_worker(&error),
+            let serve = move || callbacks::held_off(|| pool.serve());
+            if let Err(error) = self.threads.spawn(&self.cpus, serve) {
+                self.do_without_worker(&error);
             }
         }
-    }
-
-    fn threads(&self) -> Result<&ThreadPool> {
-        if let Some(threads) = self.threads.get() {
-            return Ok(threads);
-        }
-        let cpus = self.cpus.clone();
-        let threads = ThreadPoolBuilder::new()
-            .num_threads(self.seats())
-            .stack_size(WORKER_STACK)
-            .thread_name(|index| format!("gantry-{index}"))
-            .start_handler(move |_| {
-                host::block_signals();
-                cpus.confine_this_thread();
-            })
-            .build()
-            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "cannot start threads: {cause}"))?;
-        Ok(self.threads.get_or_init(|| threads))
     }
 
     /// Gives up a worker's seat. With nobody seated the ready tasks would wait for ever, so they
@@ -208,18 +184,4 @@ impl Drop for Seat<'_> {
         state.waiters -= 1;
         self.0.staff(state);
     }
-}
-
-/// Spins until `happened` or for [`PATIENCE`], and tells which.
-fn watch(happened: impl Fn() -> bool) -> bool {
-    let deadline = host::now() + PATIENCE;
-    while host::now() < deadline {
-        for _ in 0..16 {
-            if happened() {
-                return true;
-            }
-            spin_loop();
-        }
-    }
-    false
 }

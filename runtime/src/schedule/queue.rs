@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use gantry_cl_headers::*;
-use parking_lot::Mutex;
 
 use super::event::{Command, Edge};
 use super::pool::Seat;
+use super::sync::Mutex;
 use super::{Child, Event, Nothing, Place, Plan, Work};
 use crate::device::{features, limits};
 use crate::object::Header;

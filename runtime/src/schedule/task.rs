@@ -1,11 +1,11 @@
 //! A command that is free to run, and how threads divide its parts among them.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
+use super::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use super::{Event, Place, Plan, Work};
 use crate::error::catch_panic;
 use crate::{Error, host};

@@ -1,0 +1,32 @@
+//! Starts the driver's threads, so that the host's asynchronous signals never land on one.
+
+use std::{mem, ptr, thread};
+
+/// As much as a main thread has: the application's callbacks and native kernels run on it.
+pub const THREAD_STACK: usize = 8 << 20;
+
+/// Runs `body` on a new thread, or drops it if the system refuses one.
+pub fn try_spawn(name: &str, body: impl FnOnce() + Send + 'static) {
+    let builder = thread::Builder::new().name(name.into()).stack_size(THREAD_STACK);
+    _ = with_signals_blocked(|| builder.spawn(body));
+}
+
+/// Threads that `start` makes inherit a mask that blocks signals from their first instruction on.
+/// Faults stay open for the host's crash handler, and `SIGPROF` for its profiler.
+pub fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
+    // SAFETY: zeros are a valid set, and each call gets pointers to live ones.
+    let callers = unsafe {
+        let [mut blocked, mut callers]: [libc::sigset_t; 2] = mem::zeroed();
+        libc::sigfillset(&mut blocked);
+        for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP] {
+            libc::sigdelset(&mut blocked, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut callers);
+        callers
+    };
+    let started = start();
+    // SAFETY: the first call filled `callers`.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &callers, ptr::null_mut()) };
+    started
+}
