@@ -1,0 +1,3 @@
+#![cfg_attr(feature = "libfuzzer", no_main)]
+
+gantry_fuzz::target!(gantry_fuzz::kernel);
