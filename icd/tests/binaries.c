@@ -1,6 +1,7 @@
 /* Program binaries, SPIR-V, and the disk cache. */
 #include "harness.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -147,9 +148,8 @@ TEST(one_run_with_the_given_cache)
 static void run_with(const char *settings)
 {
     char *command;
-    CHECK(asprintf(&command,
-                   "TEST_CACHE=$XDG_CACHE_HOME %s /proc/%d/exe one_run_with_the_given_cache",
-                   settings, getpid()) > 0);
+    CHECK(asprintf(&command, "TEST_CACHE=$XDG_CACHE_HOME %s '%s' one_run_with_the_given_cache",
+                   settings, program_invocation_name) > 0);
     output_of(command);
 }
 
