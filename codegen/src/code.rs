@@ -118,6 +118,11 @@ impl Code {
         Ok(())
     }
 
+    /// The private and local memory that each thread needs, not counting local arguments.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.needs.scratch_bytes
+    }
+
     /// The most stack that the code itself uses.
     pub fn stack_bytes(&self) -> usize {
         self.needs.stack_bytes as usize

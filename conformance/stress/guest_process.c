@@ -186,6 +186,20 @@ static void require_limits(unsigned units)
     cl_ulong seen = device_number(&env, CL_DEVICE_MAX_COMPUTE_UNITS);
     REQUIRE(seen == units, "%lu compute units, not %u", seen, units);
     REQUIRE(device_number(&env, CL_DEVICE_GLOBAL_MEM_SIZE) == 512 * MIB, "wrong memory size");
+    cl_program large = build(&env,
+                             "kernel void k(global uint *out) {\n"
+                             "    volatile uint a[1 << 22];\n" /* 1 GiB for the group. */
+                             "    a[out[0]] = 1;\n"
+                             "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                             "    out[1] = a[0];\n"
+                             "}\n",
+                             "");
+    cl_kernel kernel = new_kernel(large, "k");
+    cl_mem buffer = new_zeroed_buffer(&env, 8);
+    size_t items = 64;
+    SET_ARG(kernel, 0, buffer);
+    cl_int status = clEnqueueNDRangeKernel(env.queue, kernel, 1, NULL, &items, &items, 0, NULL, NULL);
+    REQUIRE(status == CL_OUT_OF_RESOURCES, "too much private memory gave %d", status);
     prove_alive(&env, units);
 }
 

@@ -96,6 +96,15 @@ impl Launch {
         let kin = family.map(|family| Kin::new(family, None));
         let kernel = binding.variants().kernel(&binding)?;
         let parts = kernel.parts(&range);
+        // The system would grant more than it has, and end the process once that was touched.
+        let private = variant.code().scratch_bytes().saturating_mul(range.threads.min(parts));
+        ensure!(
+            private <= limits::global_memory(),
+            CL_OUT_OF_RESOURCES,
+            "kernel '{}' needs {private} bytes of private memory at once, and the device has {}",
+            binding.info().name,
+            limits::global_memory()
+        );
         let checker = kernel.inventory().map(|inventory| {
             Box::new(Checker::new(Scene {
                 inventory: inventory.clone(),
