@@ -50,17 +50,17 @@ static Launch read_launch(void)
     return l;
 }
 
-/* Each lies between unmapped pages, and holds random words, small ones and edge values. */
+/* Each has unmapped gigabytes on either side, and holds random, small and extreme words. */
 static void create_buffers(void)
 {
     static const uint32_t edges[] = {0, 1, 0x7fffffff, 0x80000000, 0xffffffff, 0xff, 0x8000, 32};
-    size_t page = sysconf(_SC_PAGESIZE), room = (BYTES + page - 1) / page * page;
+    size_t page = sysconf(_SC_PAGESIZE), room = (BYTES + page - 1) / page * page, gap = 3ul << 30;
     uint32_t state = 1;
     for (int buffer = 0; buffer < BUFFERS; buffer++) {
-        char *start = mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (start == MAP_FAILED || mprotect(start + page, room, PROT_READ | PROT_WRITE) != 0)
+        char *start = mmap(NULL, room + 2 * gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (start == MAP_FAILED || mprotect(start + gap, room, PROT_READ | PROT_WRITE) != 0)
             fail("no memory for the buffers");
-        buffers[buffer] = (uint32_t *)(start + page + room - BYTES);
+        buffers[buffer] = (uint32_t *)(start + gap + room - BYTES);
         for (int i = 0; i < WORDS; i++) {
             state ^= state << 13, state ^= state >> 17, state ^= state << 5;
             uint32_t kind = state >> 29;

@@ -1,8 +1,8 @@
 """Which global memory an item may touch, and the ways of touching it that the optimiser knows.
 
 `in` is only read. Each item owns some elements of `out` and the same ones of `twin`, which may be
-the same buffer. The first words of `totals` take atomics whose order does not show; the rest take
-each item's digests of its variables.
+the same buffer. The first words of `totals` take atomics whose order does not show; the next take
+each item's digests of its variables, and those from 4096 on are only read.
 """
 
 from __future__ import annotations
@@ -115,6 +115,10 @@ class Layout:
         stores += [*self.writing(first), *self.writing(self.elements[3])]
         whole = (f"{self.at('out', str(field))} = {value}" for field in range(min(self.count, 4)))
         stores += ["; ".join(whole)] * 4
+        # Where the buffers are one, the store changes what the second load of the pair sees.
+        last = str(min(self.count - 1, 1))
+        low, high = self.reading([self.at("out", "0"), self.at("out", last)])["u"]
+        stores += [f"a += {low}; {self.at('twin', last)} = {value}; b += {high}"] * 2
         stores.append(f"((global uchar *)&{first})[$l % {ELEMENT_BYTES[self.element]}] = $u")
         if vector and vector == self.vector():
             stores += [f"STORE({vector.count}, $v, {self.owner}, twin)"] * 6

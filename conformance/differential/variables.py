@@ -34,10 +34,20 @@ INPUT_POINTER = Variables(
         "while (from < in + 2000 && (*from & 3) > $l % 2) from++",
         "{ int left = $u % 6; for (from = in + ($i & 255); left > 0; left--) from += $c; }",
         "{ int left = $l; do mark = in + *mark % 999; while (left-- > 0 && $b); }",
-        "{ int left = $u % 5; do { mark = $b ? in : (global const uint *)in + n;"
-        " from = mark + at + left; } while (left-- > 0); }",
     ),
     "*from + *mark * 3u",
+)
+
+# It moves between buffers that are too far apart for an offset of 32 bits.
+ROAMING_POINTER = Variables(
+    "global const uint *far = totals + 4096, *roamer = in + at",
+    {"u": ("*roamer", "roamer[$l]")},
+    (
+        *("roamer = ($b ? in : far) + $u % 64", "if ($b) roamer = far + at"),
+        "{ int t = 0; do roamer = (t & 1 ? in : far) + $u % 64; while (t++ < (id ^ $u) % 5); }",
+        "for (int t = 0; t < $c; t++) { roamer = (t % 3 ? far : in) + at; if ($b) break; }",
+    ),
+    "*roamer",
 )
 
 # More than there are registers.
@@ -46,7 +56,7 @@ STIR_MANY = "m0 += $u, " + ", ".join(f"{b} = {b} * 3u + {a}" for a, b in pairwis
 
 OPTIONAL = (
     INPUT_POINTER,
-    INPUT_POINTER,
+    ROAMING_POINTER,
     Variables(
         "float f = $f, g = $f",
         {"f": ("f", "g"), "u": ("bits(f)",)},
