@@ -167,19 +167,44 @@ macro_rules! target {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
+    use super::*;
 
-    /// Each file in `findings/` once made a target fail.
-    #[test]
-    fn findings_stay_fixed() {
-        let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings")).unwrap();
-        for path in folder.map(|entry| entry.unwrap().path()) {
-            println!("{}", path.display());
-            let data = fs::read(&path).unwrap();
-            for check in [super::source, super::options, super::spirv, super::binary, super::kernel]
-            {
-                check(&data);
-            }
+    const SAMPLE: &str = "
+        typedef struct { int count; float4 sum; } Total;
+        kernel void k(global Total *totals, constant uint *steps, local int *tile) {
+            int i = get_local_id(0);
+            for (tile[i] = 0; tile[i] < steps[i] >> 1; tile[i] += 2) totals[i].sum += 1.0f;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (i > 0) totals[i].count = tile[i - 1];
+        }";
+
+    /// Gives mutants of `sample` to `checks`. Some must still be accepted, and some refused.
+    fn run_mutants(sample: &[u8], load: fn(&[u8]) -> Option<Vec<u32>>, checks: &[fn(&[u8])]) {
+        let mut outcomes = [0; 2];
+        for seed in 0..150 {
+            let mut data = sample.repeat(2);
+            let Some(size) = mutate(&mut data, sample.len(), 2 * sample.len(), seed) else {
+                continue;
+            };
+            checks.iter().for_each(|check| check(&data[..size]));
+            outcomes[usize::from(load(&data[..size]).and_then(link).is_some())] += 1;
         }
+        assert!(outcomes.iter().all(|&count| count >= 10), "{outcomes:?}");
+    }
+
+    #[test]
+    fn mutants_of_a_source_pass() {
+        run_mutants(SAMPLE.as_bytes(), compile, &[source, options, kernel]);
+    }
+
+    #[test]
+    fn mutants_of_a_module_pass() {
+        let words = compile(SAMPLE.as_bytes()).unwrap();
+        let module: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        let as_binary = |module: &[u8]| {
+            let heading = [4, 1, 0, module.len() as u32 / 4].map(u32::to_le_bytes);
+            binary(&[heading.as_flattened(), module].concat());
+        };
+        run_mutants(&module, read, &[spirv, as_binary, kernel]);
     }
 }

@@ -82,9 +82,9 @@ fn forks() -> u32 {
         FORKS.fetch_add(1, Relaxed);
         after();
     }
-    // SAFETY: the handlers use only atomics and futexes, and the library is never unloaded.
     WATCH.call_once(|| {
-        _ = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(in_child)) }
+        // SAFETY: the handlers use only atomics and futexes, and the library is never unloaded.
+        unsafe { libc::pthread_atfork(Some(before), Some(after), Some(in_child)) };
     });
     FORKS.load(Relaxed)
 }
