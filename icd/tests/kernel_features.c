@@ -140,3 +140,22 @@ TEST(blocks_of_images_repeat_the_edge_and_stop_at_it)
         CHECK(!memcmp(to, expected, sizeof to));
     }
 }
+
+TEST(a_required_number_of_sub_groups_is_reported_and_enforced)
+{
+    cl_program program = program_from_command(
+        "sed -e '/OpCapability Kernel/a OpCapability SubgroupDispatch'"
+        "    -e '/OpEntryPoint/a OpExecutionMode %k SubgroupsPerWorkgroup 3' data/constants.spvasm"
+        " | spirv-as -o - -");
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel kernel = MADE(clCreateKernel(program, "k", &error));
+    EQUAL(INFO(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_COMPILE_NUM_SUB_GROUPS, 0,
+               NULL),
+          3);
+    cl_mem out = new_buffer(sizeof(cl_int), NULL);
+    SET_ARG(kernel, 0, out);
+    launch(kernel, 48, 0);
+    launch(kernel, 48, 17);
+    EQUAL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){48}, &(size_t){16}, NO_EVENTS),
+          CL_INVALID_WORK_GROUP_SIZE);
+}

@@ -17,6 +17,8 @@ pub struct KernelInfo {
     /// The type that `vec_type_hint` names.
     pub vector_type_hint: Option<String>,
     pub required_sub_group_size: Option<u32>,
+    /// How many sub-groups each work-group must have.
+    pub required_sub_groups: Option<u64>,
     /// The size of the local variables that it reaches, without its local arguments.
     pub local_bytes: u64,
     /// The size of the private variables that it reaches, before any is optimised away.

@@ -221,7 +221,9 @@ fn sub_group_info(
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
             out.put::<usize>(kernel.required_sub_group_size.unwrap_or(0) as _)
         }
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => out.put::<usize>(0),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => {
+            out.put::<usize>(kernel.required_sub_groups.unwrap_or(0) as _)
+        }
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a sub-group query"),
     }
 }

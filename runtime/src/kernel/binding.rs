@@ -48,7 +48,7 @@ impl Binding {
         let uniform = !features::NON_UNIFORM_WORK_GROUPS || self.executable.needs_uniform_groups();
         // Finding out the compute units costs more than a tiny launch does.
         let threads = if request.global == [1; 3] { 1 } else { device.compute_units() };
-        let range = request.resolve(self.info().required_group_size, uniform, |global| {
+        let range = request.resolve(self.info(), uniform, |global| {
             Ok(self.variants().kernel(self)?.suggest_local_size(global, threads))
         })?;
         Ok(range.map(|range| NdRange { threads: threads as u64, ..range }))

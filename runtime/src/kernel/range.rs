@@ -1,6 +1,7 @@
 //! The index space of a launch: from what the application asks for to what the kernel gets.
 
 use gantry_cl_headers::*;
+use gantry_codegen::KernelInfo;
 use gantry_codegen::abi::NdRange;
 
 use crate::device::limits::WORK_GROUP_SIZE;
@@ -25,11 +26,11 @@ impl RangeRequest {
         self.local.is_none_or(|local| (0..3).all(|d| self.global[d].is_multiple_of(local[d])))
     }
 
-    /// Checks the request against a kernel's `required` local size and its need for `uniform`
+    /// Checks the request against what `kernel` requires of a local size and its need for `uniform`
     /// groups, and has `suggest` choose a local size if nothing else does. `None` if it is empty.
     pub(super) fn resolve(
         &self,
-        required: Option<[u64; 3]>,
+        kernel: &KernelInfo,
         uniform: bool,
         suggest: impl FnOnce([u64; 3]) -> Result<[u64; 3]>,
     ) -> Result<Option<NdRange>> {
@@ -47,8 +48,17 @@ impl RangeRequest {
             CL_INVALID_GLOBAL_WORK_SIZE,
             "the global size {global:?} has more work-items than a size_t can count"
         );
-        let local = local.or(required).map_or_else(|| suggest(global), Ok)?;
+        let (required, lanes) = (kernel.required_group_size, u64::from(kernel.sub_group_size()));
+        let in_a_row = kernel.required_sub_groups.map(|count| [count.saturating_mul(lanes), 1, 1]);
+        let local = local.or(required).or(in_a_row).map_or_else(|| suggest(global), Ok)?;
         check_local_size(local)?;
+        if let Some(count) = kernel.required_sub_groups {
+            ensure!(
+                local.iter().product::<u64>().div_ceil(lanes) == count,
+                CL_INVALID_WORK_GROUP_SIZE,
+                "the kernel requires {count} sub-groups of {lanes}, not the local size {local:?}"
+            );
+        }
         if let Some(required) = required {
             ensure!(
                 local == required,

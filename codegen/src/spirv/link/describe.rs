@@ -117,6 +117,9 @@ fn add_mode(kernel: &mut KernelInfo, module: &Module, inst: Instruction<'_>) -> 
             }
             size => return Err(invalid!("the device has no sub-groups of {size}")),
         },
+        Some(ExecutionMode::SubgroupsPerWorkgroup | ExecutionMode::SubgroupsPerWorkgroupId) => {
+            kernel.required_sub_groups = Some(number(2)?);
+        }
         Some(ExecutionMode::Initializer | ExecutionMode::Finalizer) => {
             return Err(invalid!("kernels that construct or destroy variables are not supported"));
         }
