@@ -32,12 +32,15 @@ pub fn all() -> Vec<File> {
 
 impl File {
     /// The IR of every kernel of `module`, under the settings that this file asks for.
+    /// The check that a build makes must foresee the outcome.
     pub fn translate(&self, module: Arc<[u32]>) -> Result<Vec<gantry_ir::Module>> {
         let target = Target { fma: !self.text.contains("with: no-fma"), avx2: false };
         let fast_math = self.text.contains("with: fast-math");
         let program = Program::link(&[module], LinkSettings { fast_math, ..settings(target) })?;
         let indices = (0..).take_while(|&index| program.kernel(index).is_some());
-        indices.map(|index| program.translate(index)).collect()
+        let kernels: Result<_> = indices.map(|index| program.translate(index)).collect();
+        assert_eq!(program.check_bodies().is_ok(), kernels.is_ok(), "{}", self.path.display());
+        kernels
     }
 }
 
