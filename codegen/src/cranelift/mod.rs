@@ -97,9 +97,9 @@ fn make_isa(target: Target, single_pass: bool) -> Result<OwnedTargetIsa> {
     ] {
         flags.set(name, value).expect("Cranelift has this setting");
     }
-    // On x86-64 only `target` decides the features, because it is what cached code is kept under.
+    // Only `target` decides the features, because it is what cached code is kept under.
     let x86 = cfg!(target_arch = "x86_64");
-    let mut isa = cranelift_native::builder_with_options(!x86)
+    let mut isa = cranelift_native::builder_with_options(false)
         .map_err(|why| Error::Unsupported(why.into()))?;
     let features: [(bool, &[&str]); 3] = [
         (true, &["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"]),
