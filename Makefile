@@ -5,6 +5,7 @@
 # make stress     the whole stress suite, including the scenarios that measure time
 # make valgrind   the API tests under valgrind
 # make bench      compare with PoCL and Intel's runtime (BENCH_FLAGS go to bench/compare)
+#                 `make bench-clients` does so with the real programs
 # make install    and uninstall; they take PREFIX, LIBDIR, VENDORSDIR and DESTDIR
 # make deb wheel  packages, in target/dist
 
@@ -20,15 +21,19 @@ CFLAGS ?= -O2 -Wall -Wextra
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 LIBRARY := $(TARGET)/release/libgantry.so
+COMMAND := $(TARGET)/release/gantry
 ICD := $(TARGET)/release/gantry.icd
-ON_GANTRY := OCL_ICD_VENDORS="$$(realpath $(ICD))"
+# Some loaders accept only a folder here.
+ON_GANTRY := OCL_ICD_VENDORS="$$(realpath $(dir $(ICD)))"
 VENV := $(TARGET)/venv
+PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
 EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
 TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2)
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
-.PHONY: build run test lint test-rust test-driver test-install test-validator clients stress bench \
-	valgrind install uninstall deb wheel build-packages host-packages test-packages
+.PHONY: build run test lint test-rust test-driver test-install test-validator test-without-avx \
+	test-aarch64 stress bench valgrind install uninstall deb wheel build-packages host-packages \
+	test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -55,20 +60,20 @@ test-packages: host-packages
 
 $(VENV)/ready: scripts/requirements.txt | test-packages
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	$(PIP) install --requirement $<
 	@touch $@
 
 # Tests
 
 test: lint test-rust test-driver test-install
-	$(MAKE) clients CLIENTS="pyopencl viennacl"
+	$(MAKE) clients CLIENTS="dask mpi pyopencl viennacl"
 
 lint: $(VENV)/ready
 	cargo fmt --check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy bench/comparison builtins/coefficients conformance/clients \
-		conformance/differential conformance/runner conformance/stress/run vendors
+		conformance/differential conformance/runner conformance/stress/run examples vendors
 	$(VENV)/bin/mypy fuzz/run
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -96,26 +101,24 @@ else
 	@echo "The Khronos CTS was NOT run. To include it, name its build folder: make test CTS=DIR"
 endif
 
-test-install: test-packages build
-	scripts/test-install
+test-install: test-packages deb wheel
+	scripts/test-install $(DEB_FILE) $(WHEEL_FILE) $(VENV)
 
 # The validator takes a quarter of an hour to compile, so this is not part of `test`.
 test-validator: test-packages
 	@scripts/need-packages g++
 	cargo test --locked --package gantry-runtime --features validate-spirv
 
-CLIENTS ?= $(basename $(notdir $(wildcard conformance/clients/*.sh)))
-PACKAGES_boost-compute := g++ libboost-dev
-PACKAGES_clblast := clblast-tests
-PACKAGES_clfft := clfft-client
-PACKAGES_ffmpeg := ffmpeg
-PACKAGES_hashcat := hashcat
-PACKAGES_opencv := python3-opencv
-PACKAGES_viennacl := g++ libviennacl-dev
+# Emulated processors. Nehalem is the oldest x86-64 that Gantry supports, and has no AVX.
+EMULATED_TESTS ?= cases $(addprefix --tier ,default baseline cranelift)
 
-clients: $(VENV)/ready build
-	@scripts/need-packages $(foreach client,$(CLIENTS),$(PACKAGES_$(client)))
-	$(ON_GANTRY) $(VENV)/bin/python conformance/run $(addprefix clients/,$(CLIENTS))
+test-without-avx: test-packages build
+	@scripts/need-packages qemu-user
+	$(ON_GANTRY) EMULATOR="qemu-x86_64 -cpu Nehalem" conformance/run $(EMULATED_TESTS)
+
+test-aarch64: test-packages
+	@scripts/need-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	scripts/test-aarch64 $(TARGET)/aarch64 $(EMULATED_TESTS)
 
 stress: test-packages build
 	$(ON_GANTRY) GANTRY_CACHE=always conformance/stress/run
@@ -139,31 +142,43 @@ $(PEERS)/%/ready:
 	micromamba create --yes --quiet --prefix "$(abspath $(@D))" --channel conda-forge $*
 	@touch $@
 
+include conformance/clients/clients.mk
+
 # Installing. Under sudo there is no cargo, so `make` must have been run before.
 
 install: $(if $(SUDO_USER),,build)
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(VENDORSDIR)"
 	install -s -m 644 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
+	install -D -s $(COMMAND) "$(DESTDIR)$(PREFIX)/bin/gantry"
+	vendors/write-help $(COMMAND) "$(DESTDIR)$(PREFIX)/share"
 	sed 's|^|$(LIBDIR)/|' vendors/gantry.icd > "$(DESTDIR)$(VENDORSDIR)/gantry.icd"
 	sed 's|@LIBDIR@|$(LIBDIR)|; s|@VENDORSDIR@|$(VENDORSDIR)|; s|@VERSION@|$(VERSION)|' \
 		vendors/gantry.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/gantry.pc"
 
 uninstall:
 	rm -f "$(DESTDIR)$(LIBDIR)/libgantry.so" "$(DESTDIR)$(LIBDIR)/pkgconfig/gantry.pc" \
-		"$(DESTDIR)$(VENDORSDIR)/gantry.icd"
+		"$(DESTDIR)$(VENDORSDIR)/gantry.icd" "$(DESTDIR)$(PREFIX)/bin/gantry"
+	cd "$(DESTDIR)$(PREFIX)/share" && rm -f man/man1/gantry.1 man/man1/gantry-*.1 \
+		bash-completion/completions/gantry fish/vendor_completions.d/gantry.fish \
+		zsh/site-functions/_gantry
 
 DEB := $(TARGET)/deb
-LIBC_VERSION = $(shell objdump -p $(LIBRARY) | \
+DEB_FILE = $(TARGET)/dist/gantry-opencl-icd_$(VERSION)_$(shell dpkg --print-architecture).deb
+WHEEL_FILE = $(TARGET)/dist/gantry_opencl-$(VERSION)-py3-none-linux_$(shell uname -m).whl
+LIBC_VERSION = $(shell objdump -p $(LIBRARY) $(COMMAND) | \
 	sed -n 's/.* GLIBC_\([0-9.]*\)$$/\1/p' | sort -V | tail -1)
 
 deb: build
 	rm -rf $(DEB)
 	$(MAKE) install DESTDIR=$(DEB) PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
+	gzip -9n $(DEB)/usr/share/man/man1/*
+	mv $(DEB)/usr/share/zsh/site-functions $(DEB)/usr/share/zsh/vendor-completions
 	install -D -m 644 LICENSE-MIT $(DEB)/usr/share/doc/gantry-opencl-icd/copyright
 	install -d $(DEB)/DEBIAN $(TARGET)/dist
 	sed -e 's|@VERSION@|$(VERSION)|; s|@LIBC_VERSION@|$(LIBC_VERSION)|' \
+		-e "s|@SIZE@|$$(du -sk $(DEB) | cut -f1)|" \
 		-e "s|@ARCHITECTURE@|$$(dpkg --print-architecture)|" vendors/control.in > $(DEB)/DEBIAN/control
-	dpkg-deb --root-owner-group --build $(DEB) $(TARGET)/dist
+	dpkg-deb --root-owner-group -Zgzip --build $(DEB) $(TARGET)/dist
 
 wheel: $(VENV)/ready
 	$(VENV)/bin/hatchling build --target wheel --directory $(TARGET)/dist

@@ -1,2 +1,1 @@
-c++ -o boost-compute "${0%.sh}.cpp" -lOpenCL
-./boost-compute
+use_boost_compute

@@ -1,4 +1,3 @@
-export HOME="$PWD"
 echo gantry > words
 hashcat -m 0 -a 0 -D 1 --potfile-disable "$(printf gantry | md5sum | cut -d' ' -f1)" words | tee output
 grep -q '^Status\.*: Cracked' output

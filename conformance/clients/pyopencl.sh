@@ -1,1 +1,1 @@
-"$CLIENT_PYTHON" -W error::UserWarning "$(dirname "$0")/use_pyopencl.py"
+python -W error::UserWarning "$CLIENTS/use_pyopencl.py"

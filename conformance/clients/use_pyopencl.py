@@ -5,7 +5,8 @@ import pyopencl as cl
 from numpy.testing import assert_allclose, assert_array_equal
 from pyopencl import algorithm, array, clmath, clrandom
 
-queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
 
 reals = clrandom.rand(queue, 100_000, np.float64)  # type: ignore[no-untyped-call]
 assert_allclose(reals.get().mean(), 0.5, atol=0.01)
@@ -17,6 +18,6 @@ assert_allclose((1 / complexes).get(), 1 / complexes.get(), rtol=1e-5)
 
 integers = (reals * 1000).astype(np.int32)
 assert_array_equal(array.cumsum(integers).get(), np.cumsum(integers.get()))
-sort = algorithm.RadixSort(queue.context, "int *keys", key_expr="keys[i]", sort_arg_names=["keys"])
+sort = algorithm.RadixSort(context, "int *keys", key_expr="keys[i]", sort_arg_names=["keys"])
 (ordered,), _ = sort(integers, key_bits=10)
 assert_array_equal(ordered.get(), np.sort(integers.get()))

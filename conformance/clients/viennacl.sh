@@ -1,7 +1,6 @@
 # The second run loads the binaries that the first one cached.
-c++ -o viennacl "${0%.sh}.cpp" -lOpenCL
 mkdir binaries
 export VIENNACL_CACHE_PATH="$PWD/binaries/"
-./viennacl
+use_viennacl
 ls binaries/*
-./viennacl
+use_viennacl

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from . import cases, checked, clients, cts, piglit, report
@@ -35,6 +36,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--tier", action="append", choices=TIERS, help="GANTRY_TIER; may be repeated")
     add("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), metavar="N")
     add("--timeout", type=float, metavar="SECONDS", help="replaces each suite's limit per test")
+    add("--any-driver", action="store_true", help="ask no proof that clients ran on Gantry")
     add("--resume", action="store_true", help="keep the results that the output folder holds")
     add("--list", action="store_true", help="print the tests' names instead of running them")
     add("--output", type=Path, default=CONFORMANCE.parent / "target/conformance", metavar="DIR")
@@ -42,13 +44,13 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def list_suites(globs: list[str], cts_build: Path | None, expectations: Expectations) -> list[Test]:
+def list_suites(options: argparse.Namespace, expectations: Expectations) -> list[Test]:
     """Every test of each suite that a glob starts with."""
 
     def cts_tests() -> list[Test]:
-        if cts_build is None:
+        if options.cts is None:
             raise SetupError("name the folder in which the CTS was built, with --cts")
-        return cts.tests(cts_build)
+        return cts.tests(options.cts)
 
     suites: dict[str, Callable[[], list[Test]]]
     suites = {
@@ -57,14 +59,14 @@ def list_suites(globs: list[str], cts_build: Path | None, expectations: Expectat
         "faults": checked.fault_tests,
         "checked": lambda: checked.silent_tests(expectations),
         "cts": cts_tests,
-        "clients": clients.tests,
+        "clients": partial(clients.tests, options.any_driver),
     }
-    named = {glob.partition("/")[0] for glob in globs}
+    named = {glob.partition("/")[0] for glob in options.globs}
     return [test for name, tests in suites.items() if name in named for test in tests()]
 
 
 def select(options: argparse.Namespace, expectations: Expectations) -> list[Test]:
-    known = list_suites(options.globs, options.cts, expectations)
+    known = list_suites(options, expectations)
     for glob in options.globs:
         if not any(matches(test.name, [glob]) for test in known):
             raise SetupError(f"no test matches {glob!r}")
