@@ -1,13 +1,17 @@
 //! `gantry build`: the offline compiler.
 
+use std::cell::RefCell;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use gantry_codegen::Tier;
 use gantry_frontend::{Options, Unit};
 
+use crate::assembly;
+use crate::launch::{Launch, Subject};
 use crate::source::Source;
 
 #[derive(Args)]
@@ -20,6 +24,8 @@ pub struct Build {
     /// Where it goes; - is standard output [default: FILE.bin, FILE.spv, or for text -]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    launch: Launch,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -30,6 +36,12 @@ enum Form {
     Preprocessed,
     /// A SPIR-V module, for clCreateProgramWithIL
     Spirv,
+    /// Gantry's IR, optimised and vectorised for a launch
+    Ir,
+    /// What Cranelift is given for a launch
+    Clif,
+    /// The machine code for a launch, with the source lines
+    Asm,
 }
 
 impl Build {
@@ -38,6 +50,9 @@ impl Build {
             Form::Binary => self.source.build()?.binary().context("it has no binary")?.to_bytes(),
             Form::Preprocessed => self.preprocessed()?.into(),
             Form::Spirv => self.spirv()?,
+            Form::Ir => self.for_each_kernel(None, ir)?,
+            Form::Clif => self.for_each_kernel(Some(Tier::Cranelift), clif)?,
+            Form::Asm => self.for_each_kernel(None, asm)?,
         };
         let Some(path) = self.destination() else { return Ok(out.write_all(&bytes)?) };
         let source = fs::canonicalize(&self.source.path)?;
@@ -57,6 +72,17 @@ impl Build {
         Some(Path::new(self.source.path.file_name()?).with_extension(extension))
     }
 
+    fn for_each_kernel(
+        &self,
+        tier: Option<Tier>,
+        show: fn(&Subject) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let build = self.source.build()?;
+        let texts =
+            self.launch.subjects(&build, tier)?.iter().map(show).collect::<Result<Vec<_>>>()?;
+        Ok(texts.join(&b'\n'))
+    }
+
     fn preprocessed(&self) -> Result<String> {
         let (text, options) = (self.source.text()?, Options::parse(&self.source.options()?)?);
         gantry_frontend::preprocessed(&text, &options, &[]).or_else(|log| {
@@ -73,4 +99,31 @@ impl Build {
             compilation.module.with_context(|| format!("{} does not build", self.source.name()))?;
         Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
     }
+}
+
+/// The name and the text of each stage of the compile.
+fn stages(subject: &Subject) -> Result<Vec<(String, String)>> {
+    let stages = RefCell::new(Vec::new());
+    let observer = |name: &str, text: &str| stages.borrow_mut().push((name.into(), text.into()));
+    subject.kernel.compile(&subject.assumed, Some(&observer))?;
+    Ok(stages.into_inner())
+}
+
+/// Lowering only hides arguments and variables behind offsets.
+fn ir(subject: &Subject) -> Result<Vec<u8>> {
+    let last = stages(subject)?.into_iter().take_while(|(name, _)| name != "lower").last();
+    Ok(last.unwrap_or_default().1.into())
+}
+
+fn clif(subject: &Subject) -> Result<Vec<u8>> {
+    ensure!(subject.assumed.tier != Tier::Avx2, "the avx2 tier does not go through Cranelift");
+    let functions = stages(subject)?.into_iter().filter(|(name, _)| name == "clif");
+    let text: String = functions.map(|(_, text)| text).collect();
+    Ok(format!("; kernel {}\n{text}", subject.info.name).into())
+}
+
+fn asm(subject: &Subject) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    assembly::write(&mut text, &subject.kernel.compile(&subject.assumed, None)?)?;
+    Ok(text)
 }

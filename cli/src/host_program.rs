@@ -58,6 +58,9 @@ pub struct Run {
     /// Names kernels for perf, as in: perf record gantry run --perf -- PROGRAM
     #[arg(long)]
     perf: bool,
+    /// Builds every kernel as with -g, as in: gantry run -g -- gdb --args PROGRAM
+    #[arg(short = 'g', long)]
+    debug: bool,
     #[command(flatten)]
     program: HostProgram,
 }
@@ -66,6 +69,7 @@ impl Run {
     pub fn execute(self) -> Result<ExitCode> {
         let mut command = self.program.command()?;
         command.envs(self.perf.then_some(("GANTRY_PERF", "1")));
+        command.envs(self.debug.then_some(("GANTRY_DEBUG", "1")));
         Err(self.program.cannot_start(command.exec()))
     }
 }

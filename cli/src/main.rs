@@ -3,11 +3,15 @@
 //! `run`, `check` and `profile` start a program on the driver's library, and speak to that only
 //! through environment variables and files. `build` and `explain` have the compiler linked in.
 
+mod assembly;
 mod build;
 mod cache;
 mod doctor;
+mod explain;
 mod host_program;
+mod launch;
 mod library;
+mod listing;
 mod loader;
 mod profile;
 mod source;
@@ -35,6 +39,8 @@ enum Command {
     Profile(profile::Profile),
     /// Compiles OpenCL C to a program binary, or shows a stage on the way to machine code
     Build(build::Build),
+    /// Shows how each line of a kernel is vectorised, and what to change
+    Explain(explain::Explain),
     /// Shows what Gantry sees of this machine, and whether programs can find it
     Doctor,
     /// Shows or clears the disk cache of machine code
@@ -53,6 +59,7 @@ impl Command {
             Self::Profile(profile) => return profile.execute(),
             Self::Doctor => return doctor::examine(out),
             Self::Build(build) => build.execute(out)?,
+            Self::Explain(explain) => explain.execute(out)?,
             Self::Cache(cache) => cache.execute(out)?,
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -40,3 +40,9 @@ pub fn size(bytes: u64) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// The sizes of a range, without the dimensions that it does not use.
+pub fn sizes(sizes: [u64; 3]) -> String {
+    let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
+    sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join(" x ")
+}

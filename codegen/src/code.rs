@@ -5,10 +5,11 @@ use std::ops::Range;
 use memmap2::{MmapMut, MmapOptions};
 
 use crate::abi::{Launch, MAX_ALIGN};
+use crate::debug::{self, CodeMap, Registration};
 use crate::executable::Executable;
 use crate::partition::Partition;
 use crate::vectorize::STRAY_BYTES;
-use crate::{Columns, Error, Result};
+use crate::{Columns, Error, Kernel, Result};
 
 /// What one call of generated code runs, and the memory that it has for that.
 #[repr(C)]
@@ -63,14 +64,18 @@ pub(crate) struct Needs {
 
 /// One variant of a kernel in executable memory, which is freed with it.
 pub struct Code {
+    /// First, so that it is withdrawn before the code goes.
+    registration: Option<Registration>,
+    map: CodeMap,
     executable: Executable,
     length: usize,
     needs: Needs,
 }
 
 impl Code {
-    pub(crate) fn new(bytes: &[u8], needs: Needs) -> Result<Self> {
-        Ok(Self { executable: Executable::new(bytes)?, length: bytes.len(), needs })
+    pub(crate) fn new(bytes: &[u8], needs: Needs, map: CodeMap) -> Result<Self> {
+        let (executable, length) = (Executable::new(bytes)?, bytes.len());
+        Ok(Self { registration: None, map, executable, length, needs })
     }
 
     /// Runs these of the launch's [parts](crate::Kernel::parts). It fails only if `scratch` cannot
@@ -142,6 +147,28 @@ impl Code {
         &self.executable.bytes()[..self.length]
     }
 
+    /// It is empty for code that was stored.
+    pub fn map(&self) -> &CodeMap {
+        &self.map
+    }
+
+    /// Describes the code, which was compiled from `kernel`, to a debugger for as long as it lives.
+    /// `path_of` may give another path for a source file's name.
+    pub fn show_to_debugger(
+        &mut self,
+        kernel: &Kernel,
+        path_of: impl Fn(&str) -> Option<String>,
+    ) -> Result<()> {
+        for name in &mut self.map.files {
+            if let Some(path) = path_of(name) {
+                *name = path;
+            }
+        }
+        let symbols = kernel.symbols.as_deref();
+        self.registration = Some(debug::register(self.instructions(), &self.map, symbols)?);
+        Ok(())
+    }
+
     /// Leaves the instructions in memory until the process ends.
     pub fn keep_mapped(&self) {
         self.executable.keep_mapped();
@@ -164,6 +191,6 @@ impl Code {
         let columns = [Columns::None, Columns::Free, Columns::InLockstep][columns.min(2) as usize];
         let by_groups = by_groups != 0;
         let needs = Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width, columns };
-        Self::new(&bytes[size_of_val(header)..], needs)
+        Self::new(&bytes[size_of_val(header)..], needs, CodeMap::default())
     }
 }

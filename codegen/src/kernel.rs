@@ -7,6 +7,8 @@ use gantry_ir::{Module, Op, Query};
 
 use crate::abi::NdRange;
 use crate::check::{self, Checks, Inventory, Notes};
+use crate::debug::stepping;
+use crate::debug::symbols::Symbols;
 use crate::opt::loops::has_cycles;
 use crate::partition::{Grouping, Partition};
 use crate::specialize::Subject;
@@ -32,6 +34,8 @@ pub struct Kernel {
     pub(crate) traits: Traits,
     pub(crate) target: Target,
     inventory: Option<Arc<Inventory>>,
+    /// Only if it is for stepping.
+    pub(crate) symbols: Option<Box<Symbols>>,
     has_loops: bool,
     is_large: bool,
     watches_memory: bool,
@@ -48,16 +52,43 @@ impl Kernel {
     /// As [`Self::new`]. With any `checks`, its code needs a [`Monitor`](check::Monitor).
     pub fn with_checks(program: &Program, index: usize, checks: Checks) -> Result<Self> {
         let mut notes = checks.any().then(Notes::default);
-        let mut module = program.translate_with(index, notes.as_mut())?;
+        let mut module = program.translate_with(index, notes.as_mut(), None)?;
+        let info = program.kernel(index).expect("it was just translated");
+        let inventory = notes.map(|notes| check::instrument(&mut module, notes, info, checks));
+        Ok(Self::from_module(
+            module,
+            info.clone(),
+            program.target(),
+            inventory.transpose()?.map(Arc::new),
+        ))
+    }
+
+    /// As [`Self::new`], for a debugger to step through.
+    pub fn for_stepping(program: &Program, index: usize) -> Result<Self> {
+        let mut symbols = Symbols::default();
+        let mut module = program.translate_with(index, None, Some(&mut symbols))?;
+        // The items of a sub-group run side by side, and a debugger can show only one.
+        if Traits::of(&module).uses_sub_groups {
+            return Self::new(program, index);
+        }
+        stepping::prepare(&mut module, &mut symbols);
         let info = program.kernel(index).expect("it was just translated").clone();
-        let inventory = notes.map(|notes| check::instrument(&mut module, notes, &info, checks));
-        let inventory = inventory.transpose()?.map(Arc::new);
+        let kernel = Self::from_module(module, info, program.target(), None);
+        Ok(Self { symbols: Some(symbols.into()), ..kernel })
+    }
+
+    fn from_module(
+        mut module: Module,
+        info: KernelInfo,
+        target: Target,
+        inventory: Option<Arc<Inventory>>,
+    ) -> Self {
         pipeline::normalize(&mut module);
         let mut traits = Traits::of(&module);
         if inventory.is_some() {
             traits.grouping = Grouping::Shared;
         }
-        Ok(Self {
+        Self {
             traits,
             inventory,
             has_loops: module.functions.values().any(has_cycles),
@@ -67,15 +98,21 @@ impl Kernel {
                 .values()
                 .any(|f| f.insts().any(|v| watches_memory(f, v))),
             scalars: integer_arguments(&module, &info),
-            target: program.target(),
+            target,
+            symbols: None,
             module,
             info,
-        })
+        }
     }
 
     /// What it checks, if anything. The parts of its launches are then their groups.
     pub fn inventory(&self) -> Option<&Arc<Inventory>> {
         self.inventory.as_ref()
+    }
+
+    /// The tier that it must be compiled in, if there is no choice.
+    pub fn only_tier(&self) -> Option<Tier> {
+        self.symbols.is_some().then_some(Tier::Baseline)
     }
 
     /// Whether a work-item's cost has no bound that is known before it runs.
@@ -129,7 +166,7 @@ impl Kernel {
 
     /// It recurses, so it needs a large stack.
     pub fn compile(&self, specialization: &Specialization, observer: Observer<'_>) -> Result<Code> {
-        pipeline::compile(self, specialization, observer)
+        pipeline::compile(self, self.module.clone(), specialization, observer, None)
     }
 }
 

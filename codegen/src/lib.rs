@@ -10,10 +10,12 @@ mod avx2;
 pub mod check;
 mod code;
 mod cranelift;
+pub mod debug;
 mod divergence;
 mod emit;
 mod error;
 mod executable;
+pub mod explain;
 mod facts;
 #[cfg(test)]
 mod filetest;

@@ -11,7 +11,7 @@
 use std::fmt;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use gantry_ir::{AtomicOp, BinOp, Cast, Cond, FuncId, Scalar, Type, UnOp};
+use gantry_ir::{AtomicOp, BinOp, Cast, Cond, FuncId, Location, Scalar, Type, UnOp};
 use smallvec::SmallVec;
 
 /// The 32-bit words in the widest register of any target.
@@ -119,6 +119,8 @@ pub enum Op {
     Fence,
     Call(FuncId),
     CallIndirect,
+    /// `(pointer)`: leaves it in the frame. Only baseline code has any.
+    Mark(u32),
 }
 
 impl Op {
@@ -132,7 +134,9 @@ impl Op {
         use Op::*;
         match self {
             Load(memory) => memory.volatile,
-            Store(_) | MaskedStore(_) | Atomic(..) | Fence | Call(_) | CallIndirect => true,
+            Store(_) | MaskedStore(_) | Atomic(..) | Fence | Call(_) | CallIndirect | Mark(_) => {
+                true
+            }
             _ => false,
         }
     }
@@ -154,6 +158,7 @@ pub struct Inst {
     pub block: Block,
     /// How many writes came before it. Within a block, memory is the same while this is.
     pub epoch: u32,
+    pub location: Location,
 }
 
 impl Inst {

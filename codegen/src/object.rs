@@ -2,6 +2,8 @@
 
 use gantry_ir::FuncId;
 
+use crate::debug::Layout;
+
 /// Machine code that is complete but for the displacements of its calls.
 pub struct Object {
     pub bytes: Vec<u8>,
@@ -9,4 +11,5 @@ pub struct Object {
     pub calls: Vec<(usize, FuncId)>,
     /// The stack that it uses, with its return address.
     pub frame_bytes: usize,
+    pub layout: Layout,
 }

@@ -3,6 +3,7 @@
 use gantry_ir::{Function, Module};
 
 use crate::code::Needs;
+use crate::debug::{CodeMap, stepping};
 use crate::emit::emit;
 use crate::facts::Facts;
 use crate::partition::Grouping;
@@ -12,7 +13,7 @@ use crate::strategy::{
 };
 use crate::vectorize::{Setting, widen_inner_loops};
 use crate::walks::{Columns, reshape_walks};
-use crate::workgroup::{self, Axes, Config};
+use crate::workgroup::{self, Axes, Config, Witness};
 use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
 
 /// Instructions that inlining may add by choice.
@@ -32,15 +33,23 @@ pub fn normalize(module: &mut Module) {
     }
 }
 
-pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) -> Result<Code> {
+/// `module` is a copy of the kernel's.
+pub fn compile(
+    kernel: &Kernel,
+    module: Module,
+    assumed: &Specialization,
+    observer: Observer,
+    witness: Option<&dyn Witness>,
+) -> Result<Code> {
     let facts = assumed.facts(&kernel.info);
-    let mut p = Pipeline { module: kernel.module.clone(), facts: &facts, observer, fault: None };
+    let mut p = Pipeline { module, facts: &facts, observer, fault: None };
     let is_tuned = assumed.tier != Tier::Baseline;
     let register_lanes = if assumed.tier == Tier::Avx2 { 8 } else { 4 };
     p.show("read");
 
     // One work-item.
     opt::inline(&mut p.module, &facts, if is_tuned { TUNED_INLINING } else { BASELINE_INLINING })?;
+    let scopes = kernel.symbols.as_ref().map(|symbols| stepping::anchor(&mut p.module, symbols));
     p.show("inline");
     p.each("promote", promote);
     if kernel.traits.grouping == Grouping::Numbered && !assumed.by_groups {
@@ -129,6 +138,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         setting,
         facts: &facts,
         tidy,
+        witness,
     };
     let lanes = workgroup::build(&mut p.module, &config);
     p.show("workgroup");
@@ -164,7 +174,7 @@ pub fn compile(kernel: &Kernel, assumed: &Specialization, observer: Observer) ->
         column_width,
         columns,
     };
-    Code::new(&machine.bytes, needs)
+    Code::new(&machine.bytes, needs, CodeMap { scopes: scopes.unwrap_or_default(), ..machine.map })
 }
 
 fn promote(function: &mut Function, context: opt::Context) {

@@ -53,4 +53,8 @@ impl Tier {
             Self::Avx2 => "avx2",
         }
     }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tier| tier.name() == name)
+    }
 }

@@ -226,6 +226,33 @@ impl<'a> SourceMap<'a> {
         Some(bytes.strip_suffix(b"\n").unwrap_or(bytes))
     }
 
+    /// The lines around `span` that share its file's name, each where [`Self::position`] puts it,
+    /// unless that takes more than `limit` bytes.
+    pub fn listing(&self, span: Span, limit: usize) -> Option<String> {
+        let ((File { text, numberings, .. }, _), name) =
+            (self.locate(span)?, self.position(span)?.file);
+        let starts = text.line_starts();
+        let ends = starts[1..].iter().map(|&next| next as usize).chain([text.bytes.len()]);
+        let (mut listing, mut lines) = (String::new(), 0);
+        for (index, (&start, end)) in starts.iter().zip(ends).enumerate() {
+            let numbering =
+                &numberings[numberings.partition_point(|from| from.first_line <= index) - 1];
+            let number = numbering.number as usize + index - numbering.first_line;
+            if *numbering.name != *name || number <= lines {
+                continue;
+            }
+            let line = String::from_utf8_lossy(&text.bytes[start as usize..end]).replace('\0', " ");
+            if listing.len() + number - lines + line.len() > limit {
+                return None;
+            }
+            listing += &"\n".repeat(number - lines - 1);
+            listing += line.trim_end_matches('\n');
+            listing.push('\n');
+            lines = number;
+        }
+        Some(listing)
+    }
+
     /// The `#include` that brought in the file at [`Self::position`].
     pub fn included_at(&self, span: Span) -> Option<Span> {
         self.locate(span).map(|(file, _)| file.included_at).filter(|&at| at != Span::NONE)

@@ -97,6 +97,9 @@ pub enum Op {
     /// `(address, arguments...)`: a C function with at most six `i32`, `i64` or pointer
     /// parameters and at most one such result.
     CallIndirect,
+
+    /// `()` or `(pointer)`: a point that a debugger is told of, with a number of the compiler's own.
+    Mark(u32),
 }
 
 /// What an instruction does besides giving its value.
@@ -132,7 +135,8 @@ impl Op {
             | Self::Barrier
             | Self::SubGroupBarrier
             | Self::Call(_)
-            | Self::CallIndirect => Effect::Writes,
+            | Self::CallIndirect
+            | Self::Mark(_) => Effect::Writes,
             _ => Effect::Pure,
         }
     }

@@ -266,13 +266,15 @@ fn moves_lanes(op: Op, ty: Type, args: &[Type]) -> bool {
 /// Whether this is a well-typed operation on memory.
 fn accesses(op: Op, ty: Type, args: &[Type]) -> bool {
     let Some((&pointer, operands)) = args.split_first() else {
-        return matches!(op, Op::Fence | Op::Barrier | Op::SubGroupBarrier) && ty.is_void();
+        let is_bare = matches!(op, Op::Fence | Op::Barrier | Op::SubGroupBarrier | Op::Mark(_));
+        return is_bare && ty.is_void();
     };
     let masks = |mask, data| is_stored(data) && mask == mask_for(data);
     let indexes = |indices: Type, data: Type| is_word(indices) && indices.lanes == data.lanes;
     let is_cell = |ty: Type| ty.is_int() && !ty.is_vector();
     let fits = match (op, operands) {
         (Op::Load(_), []) => is_stored(ty),
+        (Op::Mark(_), []) => ty.is_void(),
         (Op::Store(_), &[value]) => ty.is_void() && is_stored(value),
         (Op::MaskedLoad, &[mask]) => masks(mask, ty),
         (Op::MaskedStore, &[value, mask]) => ty.is_void() && masks(mask, value),

@@ -101,9 +101,7 @@ impl<'a> Fields<'a> {
     }
 
     fn variant(&mut self) -> Option<Variant> {
-        let name = self.word()?;
-        let tier = Tier::ALL.into_iter().find(|tier| tier.name() == name)?;
-        Some(Variant { tier, lanes: self.number()? })
+        Some(Variant { tier: Tier::from_name(self.word()?)?, lanes: self.number()? })
     }
 }
 

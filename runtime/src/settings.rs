@@ -33,6 +33,8 @@ pub struct Settings {
     pub checks: Checks,
     /// `GANTRY_CHECK_LOG`: the file that each report of checked mode is also appended to.
     pub check_log: Option<PathBuf>,
+    /// `GANTRY_DEBUG`: whether every program is built as with `-g`.
+    pub debug: bool,
     /// `GANTRY_DUMP`: the folder that receives each stage of each compile.
     pub dump: Option<PathBuf>,
     /// `GANTRY_FMA=0`: compile as for a CPU without fused multiply-add or AVX2.
@@ -95,6 +97,7 @@ impl Settings {
             cache: variables.choice("GANTRY_CACHE", &caches),
             checks: variables.parse("GANTRY_CHECK", checks, Checks::parse).unwrap_or_default(),
             check_log: variables.value("GANTRY_CHECK_LOG").map(PathBuf::from),
+            debug: variables.choice("GANTRY_DEBUG", &switch),
             dump: variables.value("GANTRY_DUMP").map(PathBuf::from),
             without_fma: variables.choice("GANTRY_FMA", &[("0", true), ("1", false)]),
             log: variables.choice("GANTRY_LOG", &switch),

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use gantry_ir::FuncId;
+use gantry_ir::{FuncId, Location};
+use gimli::write::CallFrameInstruction;
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output};
 
 use super::code::{Action, Code};
@@ -20,37 +21,60 @@ pub enum Reference {
     Function(FuncId),
 }
 
+/// What a debugger must know of the code from some offset on.
+pub enum Note {
+    Source(Location),
+    Frame(CallFrameInstruction),
+}
+
 /// A block without its jumps, as ranges of the [`Assembly`].
 pub struct Body {
     pub bytes: Range<usize>,
     pub references: Range<usize>,
+    pub notes: Range<usize>,
 }
 
 #[derive(Default)]
 pub struct Assembly {
     pub bytes: Vec<u8>,
     pub references: Vec<(usize, Reference)>,
+    pub notes: Vec<(usize, Note)>,
     pub bodies: Vec<Body>,
+}
+
+impl Assembly {
+    /// Says how the instructions so far have changed the frame.
+    pub fn note_frame(&mut self, change: CallFrameInstruction) {
+        self.notes.push((self.bytes.len(), Note::Frame(change)));
+    }
 }
 
 pub fn assemble(code: &Code, allocation: &Output, frame: &Frame) -> Assembly {
     let mut assembler = Assembler { frame, out: Assembly::default() };
     for block in (0..code.blocks.len()).map(Block::new) {
-        let start = (assembler.out.bytes.len(), assembler.out.references.len());
+        let Assembly { bytes, references, notes, .. } = &assembler.out;
+        let (start, mut location) = ((bytes.len(), references.len(), notes.len()), None);
         if block.index() == 0 {
-            frame.enter(&mut assembler.out.bytes);
+            frame.enter(&mut assembler.out);
         }
         for item in allocation.block_insts_and_edits(code, block) {
             match item {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => assembler.copy(from, to),
                 InstOrEdit::Inst(inst) => {
-                    assembler
-                        .action(&code.insts[inst.index()].action, allocation.inst_allocs(inst));
+                    let (data, out) = (&code.insts[inst.index()], &mut assembler.out);
+                    if location.replace(data.location) != Some(data.location) {
+                        out.notes.push((out.bytes.len(), Note::Source(data.location)));
+                    }
+                    assembler.action(&data.action, allocation.inst_allocs(inst));
                 }
             }
         }
-        let Assembly { bytes, references, bodies } = &mut assembler.out;
-        bodies.push(Body { bytes: start.0..bytes.len(), references: start.1..references.len() });
+        let Assembly { bytes, references, notes, bodies } = &mut assembler.out;
+        bodies.push(Body {
+            bytes: start.0..bytes.len(),
+            references: start.1..references.len(),
+            notes: start.2..notes.len(),
+        });
     }
     assembler.out
 }
@@ -92,7 +116,7 @@ impl Assembler<'_> {
                 Instruction::new(CALL, None, self.rm(operands[operands.len() - 1]))
                     .encode(&mut self.out.bytes);
             }
-            Action::Return => self.frame.leave(&mut self.out.bytes),
+            Action::Return => self.frame.leave(&mut self.out),
             Action::Enter | Action::Jump | Action::Branch(_) => {}
         }
     }

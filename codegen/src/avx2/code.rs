@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gantry_ir::FuncId;
+use gantry_ir::{FuncId, Location};
 use regalloc2::{Block, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
@@ -63,6 +63,7 @@ pub enum Action {
 pub struct Inst {
     pub action: Action,
     pub operands: SmallVec<[Operand; 4]>,
+    pub location: Location,
 }
 
 /// Each field that is set adds its registers to the operands.
@@ -72,7 +73,7 @@ impl Inst {
     }
 
     pub fn of(action: Action) -> Self {
-        Self { action, operands: SmallVec::new() }
+        Self { action, operands: SmallVec::new(), location: Location::default() }
     }
 
     /// Starts another instruction, with no moves allowed before it.

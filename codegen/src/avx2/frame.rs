@@ -3,11 +3,15 @@
 //! From the stack pointer up: the staging area, the spill slots, the saved registers. The stack
 //! pointer is a multiple of 32 throughout, and no register is given up as a frame pointer.
 
+use gimli::X86_64;
+use gimli::write::{CallFrameInstruction as Unwind, Expression};
 use regalloc2::{Edit, Function, OperandKind, Output, PReg, PRegSet, RegClass, SpillSlot};
 
+use super::assemble::Assembly;
 use super::code::{Action, Code, RAX, SLOT_BYTES, VECTOR_BYTES, caller_saved, general};
 use super::encode::{Address, Base, Immediate, Instruction, RSP, Rm};
 use super::opcodes::{ADD_IMM, AND_IMM, MOV, MOV_TO, Opcode, SUB_IMM, VMOVUPS, VMOVUPS_TO};
+use crate::debug::general_register;
 
 /// A frame that is any larger touches each page in turn, so as not to step over a guard page.
 const PAGE_BYTES: usize = 4096;
@@ -57,38 +61,69 @@ impl Frame {
         stack(self.spills + slot.index() * SLOT_BYTES)
     }
 
-    pub fn enter(&self, code: &mut Vec<u8>) {
+    pub fn enter(&self, out: &mut Assembly) {
         if self.is_entry {
-            load(R11, Rm::Register(RSP), code);
-            adjust(AND_IMM, -(VECTOR_BYTES as i32), code);
+            load(R11, Rm::Register(RSP), &mut out.bytes);
+            out.note_frame(Unwind::CfaRegister(X86_64::R11));
+            adjust(AND_IMM, -(VECTOR_BYTES as i32), &mut out.bytes);
         }
-        let mut left = self.bytes;
-        while left > PAGE_BYTES - VECTOR_BYTES {
-            adjust(SUB_IMM, (PAGE_BYTES - VECTOR_BYTES) as i32, code);
-            store(stack(0), RAX, code);
-            left -= PAGE_BYTES - VECTOR_BYTES;
+        let mut made = 0;
+        while made < self.bytes {
+            let step = (self.bytes - made).min(PAGE_BYTES - VECTOR_BYTES);
+            adjust(SUB_IMM, step as i32, &mut out.bytes);
+            made += step;
+            if !self.is_entry {
+                out.note_frame(Unwind::CfaOffset((made + RETURN_ADDRESS_BYTES) as i32));
+            }
+            if made < self.bytes {
+                store(stack(0), RAX, &mut out.bytes);
+            }
         }
-        adjust(SUB_IMM, left as i32, code);
         if self.is_entry {
-            store(stack(self.bytes - SLOT_BYTES), R11, code);
+            store(stack(self.bytes - SLOT_BYTES), R11, &mut out.bytes);
+            let mut callers_stack = stack_address(self.bytes - SLOT_BYTES);
+            callers_stack.op_deref();
+            callers_stack.op_plus_uconst(RETURN_ADDRESS_BYTES as u64);
+            out.note_frame(Unwind::CfaExpression(callers_stack));
         }
         for &(register, offset) in &self.saved {
-            store(stack(offset), register, code);
+            store(stack(offset), register, &mut out.bytes);
+            if let Some(name) = dwarf_name(register) {
+                out.note_frame(Unwind::Expression(name, stack_address(offset)));
+            }
         }
     }
 
-    pub fn leave(&self, code: &mut Vec<u8>) {
+    pub fn leave(&self, out: &mut Assembly) {
         for &(register, offset) in &self.saved {
-            load(register, stack(offset), code);
+            load(register, stack(offset), &mut out.bytes);
         }
         if self.is_entry {
-            load(general(RSP.into()), stack(self.bytes - SLOT_BYTES), code);
-            code.extend(VZEROUPPER);
+            out.bytes.extend(VZEROUPPER);
+            load(general(RSP.into()), stack(self.bytes - SLOT_BYTES), &mut out.bytes);
         } else {
-            adjust(ADD_IMM, self.bytes as i32, code);
+            adjust(ADD_IMM, self.bytes as i32, &mut out.bytes);
         }
-        code.push(RET);
+        // More of the body may follow, and that still has the frame.
+        out.note_frame(Unwind::RememberState);
+        out.note_frame(Unwind::Cfa(X86_64::RSP, RETURN_ADDRESS_BYTES as i32));
+        for name in self.saved.iter().filter_map(|&(register, _)| dwarf_name(register)) {
+            out.note_frame(Unwind::Restore(name));
+        }
+        out.bytes.push(RET);
+        out.note_frame(Unwind::RestoreState);
     }
+}
+
+/// No debugger looks for a caller's vector registers.
+fn dwarf_name(register: PReg) -> Option<gimli::Register> {
+    (register.class() == RegClass::Int).then(|| general_register(register.hw_enc() as u8))
+}
+
+fn stack_address(offset: usize) -> Expression {
+    let mut address = Expression::new();
+    address.op_breg(X86_64::RSP, offset as i64);
+    address
 }
 
 /// Every register that the body of the function changes.

@@ -3,9 +3,10 @@
 
 use smallvec::SmallVec;
 
-use super::assemble::{Assembly, Reference};
+use super::assemble::{Assembly, Note, Reference};
 use super::code::{Action, Code, VECTOR_BYTES};
 use super::opcodes::Condition;
+use crate::debug::{Layout, Row};
 use crate::object::Object;
 
 const LOOP_ALIGN: usize = 32;
@@ -61,6 +62,7 @@ pub fn place(code: &Code, assembly: &Assembly, frame_bytes: usize) -> Object {
     let pool = end.next_multiple_of(VECTOR_BYTES);
     let (mut bytes, mut calls) =
         (Vec::with_capacity(pool + code.pool.len() * VECTOR_BYTES), Vec::new());
+    let mut layout = Layout::default();
     for Placed { block, jumps, .. } in &order {
         let (body, start) = (&assembly.bodies[*block], starts[*block]);
         pad(start, &mut bytes);
@@ -75,11 +77,18 @@ pub fn place(code: &Code, assembly: &Assembly, frame_bytes: usize) -> Object {
                 Reference::Function(callee) => calls.push((at, callee)),
             }
         }
+        for (offset, note) in &assembly.notes[body.notes.clone()] {
+            let offset = (start + offset - body.bytes.start) as u32;
+            match *note {
+                Note::Source(location) => layout.add_row(Row { offset, location, statement: None }),
+                Note::Frame(ref change) => layout.unwinding.push((offset, change.clone())),
+            }
+        }
         jumps.iter().for_each(|jump| jump.encode(starts[jump.target], &mut bytes));
     }
     pad(pool, &mut bytes);
     bytes.extend(code.pool.iter().flatten().flat_map(|word| word.to_le_bytes()));
-    Object { bytes, calls, frame_bytes }
+    Object { bytes, calls, frame_bytes, layout }
 }
 
 fn pad(length: usize, code: &mut Vec<u8>) {

@@ -3,6 +3,7 @@
 //! Cranelift's own optimiser stays off: the mid-end has placed every instruction, and the e-graph
 //! would move them again.
 
+mod layout;
 mod translate;
 
 use std::sync::OnceLock;
@@ -18,7 +19,7 @@ use crate::legalize::Machine;
 use crate::lir::{Function, Op};
 use crate::object::Object;
 use crate::recycle::{Spare, with_spare};
-use crate::{Error, Result, Target};
+use crate::{Error, Observer, Result, Target};
 
 pub const MACHINE: Machine = Machine {
     register_bytes: 16,
@@ -53,12 +54,20 @@ fn has(op: Op, ty: Type) -> bool {
 }
 
 /// Compiles `function`. With `hurry`, the compile is quicker and the code slower.
-pub fn compile(function: &Function, target: Target, hurry: bool) -> Result<Object> {
+pub fn compile(
+    function: &Function,
+    target: Target,
+    hurry: bool,
+    observer: Observer,
+) -> Result<Object> {
     thread_local!(static CONTEXT: Spare<Context> = const { Spare::new(None) });
     let isa = isa(target, hurry)?;
     with_spare(&CONTEXT, Context::new, |context| {
         context.clear();
-        translate::translate(function, &**isa, target.fma, &mut context.func);
+        let anchor = translate::translate(function, &**isa, target.fma, &mut context.func);
+        if let Some(observer) = observer {
+            observer("clif", &context.func.to_string());
+        }
         let failed = |why| Error::Internal(format!("Cranelift: {why:?}"));
         context.compile(&**isa, &mut ControlPlane::default()).map_err(|why| failed(why.inner))?;
         let code = context.compiled_code().expect("it has just been compiled");
@@ -74,6 +83,7 @@ pub fn compile(function: &Function, target: Target, hurry: bool) -> Result<Objec
             bytes: code.code_buffer().to_vec(),
             calls: code.buffer.relocs().iter().map(call).collect::<Result<_>>()?,
             frame_bytes: frame.frame_to_fp_offset as usize + LINKAGE_BYTES,
+            layout: layout::layout(function, code, anchor),
         })
     })
 }
@@ -91,7 +101,7 @@ fn make_isa(target: Target, single_pass: bool) -> Result<OwnedTargetIsa> {
         ("opt_level", "none"),
         ("regalloc_algorithm", if single_pass { "single_pass" } else { "backtracking" }),
         ("enable_verifier", if cfg!(test) { "true" } else { "false" }),
-        ("unwind_info", "false"),
+        ("unwind_info", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
     ] {

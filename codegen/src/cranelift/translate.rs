@@ -13,14 +13,20 @@ use crate::lir::{ANY, Block, Function, Inst, Memory, Op, Terminator, Value, WORD
 
 const X86: bool = cfg!(target_arch = "x86_64");
 
+/// Gives the slot where marks leave their operand.
 pub fn translate(
     source: &Function,
     isa: &dyn TargetIsa,
     has_avx: bool,
     target: &mut clif::Function,
-) {
+) -> clif::StackSlot {
     target.signature = signature(source, isa.default_call_conv(), source.params(), source.result);
+    // An instruction's source location is the number of the value that it is for.
+    target.params.ensure_base_srcloc(clif::SourceLoc::new(0));
     let kind = clif::StackSlotKind::ExplicitSlot;
+    let is_marked = source.values.values().any(|inst| matches!(inst.op, Op::Mark(_)));
+    let anchor =
+        target.create_sized_stack_slot(clif::StackSlotData::new(kind, 8 * u32::from(is_marked), 3));
     let staging =
         target.create_sized_stack_slot(clif::StackSlotData::new(kind, source.staging_bytes, 4));
     let mut values = SecondaryMap::with_capacity(source.values.len());
@@ -35,11 +41,14 @@ pub fn translate(
         cursor: FuncCursor::new(target),
         values,
         staging,
+        anchor,
+        is_marked,
         hides_loads: X86 && !has_avx,
     };
     for &block in &source.layout {
         translator.block(block);
     }
+    anchor
 }
 
 fn signature(
@@ -82,6 +91,9 @@ struct Translator<'f> {
     cursor: FuncCursor<'f>,
     values: SecondaryMap<Value, Option<clif::Value>>,
     staging: clif::StackSlot,
+    anchor: clif::StackSlot,
+    /// Whether a debugger will step through it, so that its code is best left in order.
+    is_marked: bool,
     /// Cranelift folds a load into SSE's `cmpps`, which faults unless it is aligned. It does not
     /// look through a bitcast, so vectors are then loaded as bytes.
     hides_loads: bool,
@@ -91,11 +103,13 @@ impl Translator<'_> {
     fn block(&mut self, block: Block) {
         let data = &self.source.blocks[block];
         self.cursor.insert_block(clif_block(block));
-        if data.cold {
+        self.cursor.set_srcloc(clif::SourceLoc::default());
+        if data.cold && !self.is_marked {
             self.cursor.func.layout.set_cold(clif_block(block));
         }
         for &value in &data.insts {
             let inst = &self.source[value];
+            self.cursor.set_srcloc(clif::SourceLoc::new(value.as_u32()));
             self.values[value] = match inst.op.writes() || inst.op.reads() {
                 true => self.effect(inst),
                 false => Some(self.pure(inst)),
@@ -376,6 +390,16 @@ impl Translator<'_> {
                 None
             }
             Op::Atomic(op, stored) => self.atomic(op, clif_type(Type::of(stored)), &inst.args),
+            Op::Mark(_) => {
+                // A debugger stops before the statement's first instruction, and needs the anchor
+                // by then. The second store is that instruction, in case there is no other.
+                let pointer = self.scalar(inst.args[0]);
+                for place in [clif::SourceLoc::default(), self.cursor.srcloc()] {
+                    self.cursor.set_srcloc(place);
+                    self.cursor.ins().stack_store(types::I64, pointer, self.anchor, 0);
+                }
+                None
+            }
             Op::Fence => {
                 self.cursor.ins().fence();
                 None

@@ -6,6 +6,7 @@
 
 use gantry_ir::{FuncId, Module, SecondaryMap};
 
+use crate::debug::{CodeMap, FunctionMap};
 use crate::legalize::legalize;
 use crate::object::Object;
 use crate::{Observer, Result, Target, Tier, avx2, cranelift};
@@ -14,6 +15,7 @@ pub struct MachineCode {
     pub bytes: Vec<u8>,
     /// The most stack that it uses, not counting the helpers that it calls.
     pub stack_bytes: usize,
+    pub map: CodeMap,
 }
 
 /// Functions start on a cache line, so that they can align their loops and constants.
@@ -24,12 +26,16 @@ const MAX_BACKTRACKING_VALUES: usize = 60_000;
 
 /// Compiles the entry of `module` and the functions that it reaches.
 pub fn emit(
-    module: Module,
+    mut module: Module,
     tier: Tier,
     target: Target,
     observer: Observer<'_>,
 ) -> Result<MachineCode> {
-    let code = link(|id| compile(&module, id, tier, target, observer))?;
+    let mut code = link(|id| compile(&module, id, tier, target, observer))?;
+    for function in &mut code.map.functions {
+        function.name = std::mem::take(&mut module.functions[function.id].name);
+    }
+    code.map.files = module.files;
     if let Some(observer) = observer {
         let lines = code.bytes.chunks(16).map(|line| format!("{line:02x?}\n"));
         observer("machine-code", &lines.collect::<String>().replace(['[', ',', ']'], ""));
@@ -38,7 +44,7 @@ pub fn emit(
 }
 
 fn link(compile: impl Fn(FuncId) -> Result<Object>) -> Result<MachineCode> {
-    let mut code = MachineCode { bytes: Vec::new(), stack_bytes: 0 };
+    let mut code = MachineCode { bytes: Vec::new(), stack_bytes: 0, map: CodeMap::default() };
     let mut starts = SecondaryMap::<FuncId, Option<usize>>::new();
     let mut calls = Vec::new();
     let mut pending = vec![Module::ENTRY];
@@ -51,6 +57,8 @@ fn link(compile: impl Fn(FuncId) -> Result<Object>) -> Result<MachineCode> {
         starts[id] = Some(start);
         code.bytes.resize(start, 0);
         code.bytes.extend(object.bytes);
+        let (bytes, layout) = (start..code.bytes.len(), object.layout);
+        code.map.functions.push(FunctionMap { id, name: String::new(), bytes, layout });
         // Calls form no cycle, so no function is on the stack twice.
         code.stack_bytes += object.frame_bytes;
         for (offset, callee) in object.calls {
@@ -79,7 +87,7 @@ fn compile(
     let hurry = tier == Tier::Baseline || function.values.len() > MAX_BACKTRACKING_VALUES;
     match tier {
         Tier::Avx2 => avx2::compile(&function, id == Module::ENTRY, hurry),
-        Tier::Baseline | Tier::Cranelift => cranelift::compile(&function, target, hurry),
+        Tier::Baseline | Tier::Cranelift => cranelift::compile(&function, target, hurry, observer),
     }
 }
 

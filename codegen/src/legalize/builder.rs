@@ -4,7 +4,7 @@
 //! moved out of the loops that they do not depend on.
 
 use cranelift_entity::SecondaryMap;
-use gantry_ir::{BinOp, Cast, Scalar, Type};
+use gantry_ir::{BinOp, Cast, Location, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 use super::Machine;
@@ -30,6 +30,8 @@ pub struct Builder {
     pub machine: Machine,
     /// The block that instructions are appended to.
     pub block: Block,
+    /// The location that they are given.
+    pub location: Location,
     epoch: u32,
     /// Grows in the order that blocks are entered, so along every chain of dominators.
     rank: SecondaryMap<Block, u32>,
@@ -46,6 +48,7 @@ impl Builder {
             function: Function::default(),
             machine,
             block: Block::from_u32(0),
+            location: Location::default(),
             epoch: 0,
             rank: SecondaryMap::new(),
             top_bits: SecondaryMap::new(),
@@ -137,7 +140,8 @@ impl Builder {
     }
 
     fn define(&mut self, block: Block, op: Op, ty: Type, args: &[Value]) -> Value {
-        let inst = Inst { op, ty, args: Args::from_slice(args), block, epoch: self.epoch };
+        let (epoch, location) = (self.epoch, self.location);
+        let inst = Inst { op, ty, args: Args::from_slice(args), block, epoch, location };
         let top_bits = self.infer_top_bits(&inst);
         let value = self.function.values.push(inst);
         self.top_bits[value] = TopBits { same: top_bits.same.max(top_bits.zeros), ..top_bits };

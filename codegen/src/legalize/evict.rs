@@ -9,7 +9,7 @@
 //! The choice is made before scheduling, which need not count these values, and carried out after.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gantry_ir::Type;
+use gantry_ir::{Location, Type};
 use rustc_hash::FxHashMap;
 
 use crate::lir::{Args, Block, Function, Inst, Memory, Op, Terminator, Value};
@@ -87,8 +87,14 @@ impl Evictions {
             return false;
         }
         let entry = function.layout[0];
-        let staging =
-            Inst { op: Op::Staging, ty: Type::I64, args: Args::new(), block: entry, epoch: 0 };
+        let staging = Inst {
+            op: Op::Staging,
+            ty: Type::I64,
+            args: Args::new(),
+            block: entry,
+            epoch: 0,
+            location: Location::default(),
+        };
         let mut rewriter = Rewriter {
             staging: function.values.push(staging),
             function,
@@ -197,7 +203,14 @@ impl Rewriter<'_> {
     }
 
     fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let inst = Inst { op, ty, args: Args::from_slice(args), block: self.block, epoch: 0 };
+        let inst = Inst {
+            op,
+            ty,
+            args: Args::from_slice(args),
+            block: self.block,
+            epoch: 0,
+            location: Location::default(),
+        };
         let value = self.function.values.push(inst);
         self.function.blocks[self.block].insts.push(value);
         value

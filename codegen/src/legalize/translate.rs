@@ -93,6 +93,7 @@ impl Translator<'_> {
             self.builder.enter(self.start(block));
         }
         for &value in &data.insts {
+            self.builder.location = self.source.values[value].location;
             self.parts[value] = self.inst(value)?;
         }
         match &data.terminator {
@@ -388,6 +389,7 @@ impl Translator<'_> {
                         let to = b.spread(place(false), args[1].clone(), scale);
                         b.masked_scatter(&to, &args[2], &args[3]);
                     }
+                    Op::Mark(number) => _ = b.emit(lir::Op::Mark(number), Type::VOID, &scalars),
                     Op::Fence => _ = b.emit(lir::Op::Fence, Type::VOID, &[]),
                     _ => return Err(Error::Internal(format!("{op:?} reached an emitter"))),
                 }

@@ -7,8 +7,8 @@
 //! lasts. Needs: slots promoted, or constants do not flow. Leaves: only functions that are called.
 
 use gantry_ir::{
-    Args, Block, Cfg, Dominators, Edge, FuncId, Function, Home, Inlining, Module, Op, PrimaryMap,
-    Query, SecondaryMap, Slot, Terminator, Type, Value, ssa,
+    Args, Block, Cfg, Dominators, Edge, FuncId, Function, Home, Inlining, Location, Module, Op,
+    PrimaryMap, Query, SecondaryMap, Slot, Terminator, Type, Value, ssa,
 };
 use smallvec::SmallVec;
 
@@ -160,11 +160,15 @@ impl<'a> Inliner<'a> {
         let source = frame.callee.function;
         let mut inst = source.values[value].clone();
         inst.args.iter_mut().for_each(|arg| *arg = frame.translate(out, *arg));
+        if inst.location.line == 0 {
+            inst.location = frame.called_at;
+        }
         match &mut inst.op {
             Op::Call(id) if self.should_inline(*id) => {
                 self.was_cloned[*id] = true;
                 frame.call = Some(value);
-                return Some(Frame::new(&self.callees[*id], &inst.args));
+                let callee = Frame::new(&self.callees[*id], &inst.args);
+                return Some(Frame { called_at: inst.location, ..callee });
             }
             Op::Call(id) => *id = *self.new_ids[*id].get_or_insert_with(|| self.kept.push(*id)),
             Op::SlotAddr(slot) => {
@@ -242,6 +246,8 @@ struct Frame<'a> {
     remaining: &'a [Value],
     /// The call that the frame above stands for.
     call: Option<Value>,
+    /// For code that has no place of its own, such as the built-in library's.
+    called_at: Location,
     values: SecondaryMap<Value, Option<Value>>,
     slots: SecondaryMap<Slot, Option<Slot>>,
     targets: SecondaryMap<Block, Target>,
@@ -258,6 +264,7 @@ impl<'a> Frame<'a> {
             is_in_block: true,
             remaining: &function.blocks[function.entry].insts,
             call: None,
+            called_at: Location::default(),
             values: SecondaryMap::with_capacity(function.values.len()),
             slots: SecondaryMap::new(),
             targets: SecondaryMap::new(),

@@ -86,7 +86,7 @@ pub struct Body {
 impl Body {
     /// `rows` says whether several rows will run together, and `steady` is as in
     /// [`Divergence::assuming`].
-    fn new(mut function: Function, facts: &Facts, rows: bool, steady: &[Value]) -> Self {
+    pub fn new(mut function: Function, facts: &Facts, rows: bool, steady: &[Value]) -> Self {
         divergence::prepare(&mut function);
         let mut divergence = analyse(&function, rows, steady);
         if split::split_exit_tests(&mut function, &divergence) {
@@ -97,6 +97,10 @@ impl Body {
             divergence = analyse(&function, rows, steady);
         }
         Self { used: used_values(&function, &divergence), function, divergence }
+    }
+
+    pub fn analysed(&self) -> (&Function, &Divergence) {
+        (&self.function, &self.divergence)
     }
 
     fn estimate(&self) -> Estimate<'_> {

@@ -65,7 +65,9 @@ impl ItemLoops<'_> {
                 sub_group: config.sub_group,
                 tidy: self.tidy,
             };
-            Plan::new(item, &request)
+            let plan = Plan::new(item, &request);
+            config.witness.inspect(|witness| witness.region(item, &request, &plan));
+            plan
         });
         let fast = plan.as_ref().and_then(|plan| plan.fast.as_ref());
         let general = plan.as_ref().and_then(|plan| plan.general.as_ref());

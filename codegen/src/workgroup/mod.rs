@@ -23,14 +23,15 @@ mod regions;
 mod state;
 
 use gantry_ir::{
-    Builder, Cfg, Function, Global, GlobalData, Home, Module, Op, PrimaryMap, Space, Type, Value,
+    Block, Builder, Cfg, Function, Global, GlobalData, Home, Module, Op, PrimaryMap, Space, Type,
+    Value,
 };
 
 pub use self::dissolve::dissolve_groups;
 pub use self::ids::{Axes, Traits};
 pub use self::lower::{lower, relax_local_atomics};
 use crate::facts::Facts;
-use crate::vectorize::{Extent, SMALL_OBJECT, Setting};
+use crate::vectorize::{Extent, Plan, Request, SMALL_OBJECT, Setting};
 use crate::{Style, opt};
 
 pub struct Config<'a> {
@@ -53,6 +54,15 @@ pub struct Config<'a> {
     pub facts: &'a Facts,
     /// Cleans up an item function.
     pub tidy: fn(&mut Function, opt::Context),
+    pub witness: Option<&'a dyn Witness>,
+}
+
+/// Is shown the decisions of [`build`], and has no say in them.
+pub trait Witness {
+    /// `kept` gives the values that each item keeps for the region that starts at a block.
+    fn barriers(&self, kernel: &Function, kept: &dyn Fn(Block) -> Vec<Value>);
+    fn layout(&self, objects: &PrimaryMap<Global, GlobalData>, axes: Axes);
+    fn region(&self, item: &Function, request: &Request, plan: &Plan);
 }
 
 /// Replaces the module's entry. Gives the most items that run side by side.
@@ -67,11 +77,17 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
     let regions = if has_barriers {
         let (cuts, divergence) = cuts::place(&mut kernel);
         let state = state::State::new(&kernel, &divergence, &cuts);
+        if let Some(witness) = config.witness {
+            witness.barriers(&kernel, &|cut| state.in_arrays(cut).collect());
+        }
         regions::extract(&kernel, &divergence, &cuts, &state, &mut objects, config)
     } else {
         regions::whole(kernel)
     };
 
+    if let Some(witness) = config.witness {
+        witness.layout(objects.0, config.axes);
+    }
     let scratch = objects.0.values().filter(|global| global.home == Home::Group);
     let small_scratch =
         scratch.fold(0, |sum, global| global.size.saturating_add(sum)) < SMALL_OBJECT;

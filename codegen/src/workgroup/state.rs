@@ -56,6 +56,10 @@ impl State {
         }
         Self { kept, cheap, arrays: arrays.types, home }
     }
+
+    pub fn in_arrays(&self, cut: Block) -> impl Iterator<Item = Value> {
+        self.kept[cut].iter().filter(|(_, place)| *place != Place::Cell).map(|&(value, _)| value)
+    }
 }
 
 /// Walks back from each value's uses to its definition, and notes the cuts on the way. A use of

@@ -56,6 +56,8 @@ pub(super) struct Body {
     line: Option<[u32; 3]>,
     /// The `OpLine` in force in the current block.
     written_line: Option<[u32; 3]>,
+    /// The operands of the `DebugScope` that goes with each, but for its id.
+    scope: Option<[u32; 4]>,
 }
 
 impl Builder {
@@ -162,12 +164,24 @@ impl Builder {
         self.body.line = Some([file, line, column]);
     }
 
+    /// Starts a statement in `scope`, which the debug set's instruction of this number names. Even
+    /// one without code gets its line.
+    pub fn set_scope(&mut self, number: u32, scope: Id) {
+        self.body.scope = Some([self.type_id(Type::Void), self.debug_set(), number, scope]);
+        self.body.written_line = None;
+        self.code();
+    }
+
     fn code(&mut self) -> &mut Section {
         self.current();
         let body = &mut self.body;
         if let Some(line) = body.line.filter(|_| body.line != body.written_line) {
             body.code.push(Op::Line, &line);
             body.written_line = body.line;
+            if let Some([void, set, number, scope]) = body.scope {
+                self.last_id += 1;
+                body.code.push(Op::ExtInst, &[void, self.last_id, set, number, scope]);
+            }
         }
         &mut body.code
     }

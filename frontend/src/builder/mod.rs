@@ -82,6 +82,9 @@ pub struct Builder {
     annotations: Section,
     /// Types, constants and variables.
     declarations: Section,
+    /// Entries of `OpenCL.DebugInfo.100`, which refer to those.
+    debug_entries: Section,
+    debug_set: Option<Id>,
     /// Functions without a body, which must come before the others.
     imports: Section,
     functions: Section,
@@ -127,6 +130,17 @@ impl Builder {
         id
     }
 
+    pub fn debug_set(&mut self) -> Id {
+        let set = self.debug_set.unwrap_or_else(|| self.fresh_id());
+        *self.debug_set.insert(set)
+    }
+
+    /// The instruction of the debug set that has this number, outside any function.
+    pub fn debug_entry(&mut self, id: Id, number: u32, operands: &[u32]) {
+        let head = [self.type_id(Type::Void), id, self.debug_set(), number];
+        self.debug_entries.push_parts(Op::ExtInst, &[&head, operands]);
+    }
+
     /// Decorates anything but an instruction in a block, which takes [`Builder::decorate`].
     pub fn annotate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         self.annotations.push_parts(Op::Decorate, &[&[id, decoration as u32], operands]);
@@ -149,6 +163,9 @@ impl Builder {
             head.push(Op::Extension, &string(extension));
         }
         head.push_parts(Op::ExtInstImport, &[&[OPENCL_STD], &string("OpenCL.std")]);
+        if let Some(set) = self.debug_set {
+            head.push_parts(Op::ExtInstImport, &[&[set], &string("OpenCL.DebugInfo.100")]);
+        }
         head.push(
             Op::MemoryModel,
             &[AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32],
@@ -161,6 +178,7 @@ impl Builder {
             &self.names,
             &self.annotations,
             &self.declarations,
+            &self.debug_entries,
             &self.imports,
             &self.functions,
         ];

@@ -92,6 +92,7 @@ impl<'a> Emitter<'a> {
         if global.name != Symbol::EMPTY {
             self.b.name(variable.id, name);
         }
+        self.describe_global(global, variable.id);
         let is_exported = global.is_external && self.input.unit == Unit::Object;
         if let Progress::Open(Some(stand_in)) = progress {
             let name = if is_exported { name.into() } else { format!("{name}.{stand_in}") };

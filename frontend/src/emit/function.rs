@@ -84,6 +84,7 @@ impl<'a> Emitter<'a> {
                 if self.is_exported(id) {
                     self.b.link(result_id, &self.linkage_name(id), LinkageType::Export);
                 }
+                self.describe_function(function, result_id);
                 self.body(result_id, &body, &params, self.b.types[function.signature].result);
             }
             None => {
@@ -156,8 +157,10 @@ impl<'a> Emitter<'a> {
         };
         let entry = self.b.label();
         self.b.start(entry);
-        for (local, &value) in body.params.iter().zip(&params[params.len() - body.params.len()..]) {
+        let arguments = body.params.iter().zip(&params[params.len() - body.params.len()..]);
+        for (number, (local, &value)) in (1..).zip(arguments) {
             self.receive(local, value);
+            self.describe_local(local, Some(number));
         }
         for statement in body.statements {
             self.statement(statement);

@@ -5,6 +5,7 @@
 //! that change are loaded and stored, and aggregates only ever live in memory.
 
 mod data;
+mod debug;
 mod expression;
 mod function;
 mod graph;
@@ -46,6 +47,7 @@ struct Emitter<'a> {
     files: lines::Files<'a>,
     graph: graph::Graph,
     frame: function::Frame<'a>,
+    debug: debug::Debug<'a>,
 }
 
 /// The module, unless what the roots reach is recursive, undefined or too large.
@@ -64,6 +66,7 @@ pub fn emit<'a>(
         files: lines::Files::default(),
         graph: graph::Graph::default(),
         frame: function::Frame::default(),
+        debug: debug::Debug::default(),
     };
     emitter.module();
     let Emitter { b, diagnostics, .. } = emitter;
@@ -98,6 +101,7 @@ impl<'a> Emitter<'a> {
             }
         }
         self.refuse_recursion();
+        self.describe_members();
         for (id, entry) in entries {
             self.declare_entry(id, entry);
         }

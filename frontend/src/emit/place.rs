@@ -138,20 +138,24 @@ impl<'a> Emitter<'a> {
         copy
     }
 
-    fn is_only_read(local: &Local<'_>) -> bool {
-        local.other_uses.get() == 0 && !local.ty.get().quals.is_volatile
+    /// A debugger may write to any variable, but for images, samplers and the like.
+    fn is_only_read(&self, local: &Local<'_>) -> bool {
+        let QualType { ty, quals } = local.ty.get();
+        let is_data = ty.element().is_some() || ty.is_pointer() || ty.is_aggregate();
+        local.other_uses.get() == 0 && !quals.is_volatile && !(self.input.options.debug && is_data)
     }
 
     fn allocate(&mut self, local: &Local<'_>) -> Place<'a> {
         let ty = local.ty.get();
-        let storage = if ty.ty == Type::BOOL && !local.is_addressed.get() {
-            let type_id = self.b.type_id(Type::BOOL);
-            Storage::Flag(self.b.variable_with_type_id(type_id))
-        } else {
-            let address = self.temporary(ty);
-            self.b.name(address.id, self.text(local.name));
-            Storage::Memory(address)
-        };
+        let storage =
+            if ty.ty == Type::BOOL && !local.is_addressed.get() && !self.input.options.debug {
+                let type_id = self.b.type_id(Type::BOOL);
+                Storage::Flag(self.b.variable_with_type_id(type_id))
+            } else {
+                let address = self.temporary(ty);
+                self.b.name(address.id, self.text(local.name));
+                Storage::Memory(address)
+            };
         self.frame.locals[local.index] = Some(storage);
         Place { storage, selection: Selection::Whole, ty: ty.ty, span: local.span }
     }
@@ -160,7 +164,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn receive(&mut self, local: &Local<'_>, argument: Value) {
         if local.ty.get().ty.is_aggregate() {
             self.frame.locals[local.index] = Some(Storage::Memory(argument));
-        } else if Self::is_only_read(local) {
+        } else if self.is_only_read(local) {
             self.frame.locals[local.index] = Some(Storage::Value(argument));
         } else {
             let place = self.allocate(local);
@@ -171,7 +175,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn declare(&mut self, local: &'a Local<'a>, init: Option<Initializer<'a>>) {
         let ty = local.ty.get();
         // Without jumps, a declaration dominates every use of its name.
-        let is_fixed = Self::is_only_read(local) && !local.in_switch && !self.frame.has_goto;
+        let is_fixed = self.is_only_read(local) && !local.in_switch && !self.frame.has_goto;
         let storage = match init {
             Some([Part { value, .. }]) if is_fixed && !ty.ty.is_aggregate() => {
                 Storage::Value(self.value(value))

@@ -12,16 +12,17 @@ impl<'a> Emitter<'a> {
     pub(super) fn statement(&mut self, statement: &Stmt<'a>) {
         with_stack(|| match *statement {
             Stmt::Expr(expr) => {
-                self.locate(expr.span);
+                self.begin_statement(expr.span);
                 self.value(expr);
             }
             Stmt::Declare(local, init) => {
-                self.locate(local.span);
+                self.begin_statement(local.span);
                 self.declare(local, init);
+                self.describe_local(local, None);
             }
-            Stmt::Block(statements) => {
-                statements.iter().for_each(|statement| self.statement(statement))
-            }
+            Stmt::Block(statements) => self.in_block(statements, |this| {
+                statements.iter().for_each(|statement| this.statement(statement))
+            }),
             Stmt::If(condition, then, otherwise) => self.if_statement(condition, then, otherwise),
             Stmt::Loop(repetition) => self.loop_statement(repetition),
             Stmt::Switch(switch) => self.switch_statement(switch),
@@ -48,7 +49,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn test(&mut self, condition: Expr<'a>, then: Label, otherwise: Label) {
-        self.locate(condition.span);
+        self.begin_statement(condition.span);
         self.branch(condition, then, otherwise);
     }
 
@@ -99,7 +100,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn switch_statement(&mut self, switch: &Switch<'a>) {
-        self.locate(switch.selector.span);
+        self.begin_statement(switch.selector.span);
         let (selector, exit) = (self.value(switch.selector), self.b.label());
         let cases: Vec<_> =
             switch.cases.iter().map(|&(value, label)| (value, self.label(label))).collect();
@@ -113,7 +114,7 @@ impl<'a> Emitter<'a> {
 
     fn return_statement(&mut self, value: Option<Expr<'a>>) {
         if let Some(expr) = value {
-            self.locate(expr.span);
+            self.begin_statement(expr.span);
             let value = self.value(expr);
             match self.frame.result {
                 Some(result) => self.store_at(result, value),

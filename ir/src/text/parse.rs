@@ -241,6 +241,7 @@ fn operation(mnemonic: &str, line: &mut Line<'_>) -> Result<(Op, Wrap)> {
         "store" => Op::Store(access()?),
         "read" => Op::Read(line.entity("var")?),
         "write" => Op::Write(line.entity("var")?),
+        "mark" => Op::Mark(line.number()?),
         "extract" => Op::Extract(line.number()?),
         "insert" => Op::Insert(line.number()?),
         "shuffle" => {

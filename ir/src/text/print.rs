@@ -186,6 +186,7 @@ fn spell(inst: &Inst) -> (&'static str, Vec<String>) {
         }
         Op::Compare(cond) => (cond.name(), vec![]),
         Op::Convert(cast) => (cast.name(), vec![]),
+        Op::Mark(number) => ("mark", one(&number)),
         Op::Extract(lane) => ("extract", one(&lane)),
         Op::Insert(lane) => ("insert", one(&lane)),
         Op::Shuffle(picks) => {

@@ -250,6 +250,9 @@ fn select(binding: &Binding, range: &NdRange, arguments: &Captured) -> Result<Ar
 impl Work for Launch {
     fn plan(&self) -> Plan {
         let parts = self.parts;
+        if self.binding.executable().is_stepped() {
+            return Plan { parts, grain: parts, place: Place::WorkerOrWaiter };
+        }
         let variant = self.successor.get().unwrap_or(&self.variant);
         let nanos = variant.estimate(self.range.global_size.iter().product());
         let grain = parts.saturating_mul(GRAIN) / nanos.max(1);

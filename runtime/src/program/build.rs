@@ -142,7 +142,11 @@ impl Program {
             _ => Options::parse(&request.options),
         };
         let options = match parsed {
-            Ok(options) => Options { for_reports: settings().checks.any(), ..options },
+            Ok(options) => Options {
+                debug: options.debug || settings().debug,
+                for_reports: settings().checks.any(),
+                ..options
+            },
             Err(error) => {
                 // Applications look in the log after any failure.
                 self.finish(&indices, &Product::failure(&error.to_string()));

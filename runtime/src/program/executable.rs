@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_codegen::{self as codegen, Code, KernelInfo, Library, LinkSettings, Specialization};
+use gantry_codegen::{
+    self as codegen, Code, KernelInfo, Library, LinkSettings, Specialization, Tier,
+};
 use rustc_hash::FxHashMap;
 
 use super::binary::{Binary, ModuleOptions};
+use super::debugger;
 use super::dump::Dump;
 use super::guest::run_compiler;
 use super::perf;
@@ -23,6 +26,7 @@ pub struct Executable {
     linked: codegen::Program,
     indices: FxHashMap<String, usize>,
     variants: Vec<Variants>,
+    is_stepped: bool,
 }
 
 impl Executable {
@@ -41,7 +45,13 @@ impl Executable {
         let names = linked.kernels().iter().map(|kernel| kernel.name.clone());
         let kernels_and_blocks = (0..).map_while(|index| linked.kernel(index));
         let variants = kernels_and_blocks.map(|_| Variants::default()).collect();
-        Ok(Self { indices: names.zip(0..).collect(), binary, linked, variants })
+        Ok(Self {
+            indices: names.zip(0..).collect(),
+            is_stepped: is_stepped(&binary),
+            binary,
+            linked,
+            variants,
+        })
     }
 
     pub fn linked(&self) -> &codegen::Program {
@@ -70,6 +80,11 @@ impl Executable {
         self.any_module(|options| options.debug)
     }
 
+    /// Whether its kernels are compiled for a debugger to step through, and run on one thread.
+    pub fn is_stepped(&self) -> bool {
+        self.is_stepped
+    }
+
     fn any_module(&self, has: impl Fn(&ModuleOptions) -> bool) -> bool {
         self.binary.modules().iter().any(|module| has(&module.options))
     }
@@ -78,8 +93,11 @@ impl Executable {
     pub fn read_kernel(&self, index: usize) -> Result<codegen::Kernel> {
         let stopwatch = Stopwatch::started();
         let kernel = run_compiler(|| {
-            codegen::Kernel::with_checks(&self.linked, index, settings().checks)
-                .map_err(launch_error)
+            match self.is_stepped {
+                true => codegen::Kernel::for_stepping(&self.linked, index),
+                false => codegen::Kernel::with_checks(&self.linked, index, settings().checks),
+            }
+            .map_err(launch_error)
         })?;
         stopwatch.stop(|| (Activity::Read, self.kernel_name(index)));
         Ok(kernel)
@@ -93,10 +111,14 @@ impl Executable {
         specialization: &Specialization,
     ) -> Result<Code> {
         let (name, stopwatch) = (self.kernel_name(index), Stopwatch::started());
-        let code = run_compiler(|| {
+        let mut code = run_compiler(|| {
             if let Some(dump) = Dump::new(name) {
                 let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
                 return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
+            }
+            // Stored code has no lines.
+            if self.is_debugged() {
+                return kernel.compile(specialization, None).map_err(launch_error);
             }
             let inputs = (
                 self.binary.checksum(),
@@ -110,6 +132,9 @@ impl Executable {
         })?;
         let variant = profile::Variant { tier: specialization.tier, lanes: code.lanes() };
         stopwatch.stop(|| (Activity::Compile(variant), name));
+        if self.is_debugged() {
+            debugger::show(&mut code, kernel, &self.linked);
+        }
         perf::announce(name, variant.tier, &code);
         Ok(code)
     }
@@ -117,6 +142,16 @@ impl Executable {
     fn kernel_name(&self, index: usize) -> &str {
         self.linked.kernel(index).map_or("", |info| &info.name)
     }
+}
+
+/// `-g` alone slows nothing down until a debugger is there.
+fn is_stepped(binary: &Binary) -> bool {
+    let debugged = || binary.modules().iter().map(|module| module.options).filter(|it| it.debug);
+    let is_wanted = || match settings().tier {
+        Some(tier) => tier == Tier::Baseline,
+        None => debugged().any(|options| options.opt_disable) || debugger::is_attached(),
+    };
+    debugged().next().is_some() && !settings().checks.any() && is_wanted()
 }
 
 fn launch_error(error: codegen::Error) -> Error {

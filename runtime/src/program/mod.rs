@@ -8,6 +8,7 @@
 
 mod binary;
 mod build;
+mod debugger;
 mod dump;
 mod executable;
 mod guest;

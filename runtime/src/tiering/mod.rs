@@ -80,7 +80,7 @@ impl Variants {
         let forced = settings().tier.map(|tier| if tier == Tier::Avx2 { best } else { tier });
         // Tuning does little for code that spends its time calling the runtime's checks.
         let is_watched = kernel.inventory().is_some_and(|it| it.checks.watch_groups());
-        let forced = forced.or(is_watched.then_some(Tier::Baseline));
+        let forced = kernel.only_tier().or(forced).or(is_watched.then_some(Tier::Baseline));
         let tier = forced.unwrap_or_else(|| {
             let is_short = !kernel.has_loops()
                 && launch.range.global_size.iter().product::<u64>() <= SHORT_LAUNCH;

@@ -14,6 +14,7 @@ mod shuffle;
 mod vector;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use gantry_ir::Location;
 use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
 pub use vector::packed_integer;
@@ -26,6 +27,7 @@ pub fn select(function: &Function) -> Code {
         function,
         code: Code { vregs: function.values.len(), ..Code::default() },
         block: function.layout[0],
+        location: Location::default(),
         epoch: 0,
         epochs: SecondaryMap::with_capacity(function.values.len()),
         wanted: EntitySet::new(),
@@ -61,6 +63,8 @@ struct Selector<'f> {
     /// Its instructions and blocks are in reverse until the walk ends.
     code: Code,
     block: Block,
+    /// That of the instruction in hand.
+    location: Location,
     /// How many writes in the block come before the instruction in hand.
     epoch: u32,
     /// The same for each instruction of the block.
@@ -89,13 +93,17 @@ impl Selector<'_> {
             self.epoch += u32::from(self.function[value].op.writes());
         }
         let start = self.code.insts.len();
+        self.location = match data.terminator {
+            Terminator::Branch(condition, _) => self.function[condition].location,
+            _ => Location::default(),
+        };
         let args = self.terminator(&data.terminator);
         self.code.insts[start..].reverse();
         self.make_unread_constants();
         for &value in data.insts.iter().rev() {
             if self.wanted.contains(value) || self.function[value].op.writes() {
                 let first = self.code.insts.len();
-                self.epoch = self.epochs[value];
+                (self.epoch, self.location) = (self.epochs[value], self.function[value].location);
                 self.inst(value);
                 self.code.insts[first..].reverse();
                 let chosen = self.code.insts.len() - first;
@@ -176,7 +184,7 @@ impl Selector<'_> {
     }
 
     fn push(&mut self, inst: Inst) {
-        self.code.insts.push(inst);
+        self.code.insts.push(Inst { location: self.location, ..inst });
     }
 
     fn temporary(&mut self, class: RegClass) -> VReg {

@@ -17,6 +17,7 @@ use spirv::LinkageType;
 use super::KernelInfo;
 use super::parse::{Id, Module};
 use crate::check::Notes;
+use crate::debug::symbols::Symbols;
 use crate::{Result, Target};
 
 /// Functions with this prefix are never defined: the reader turns a call into IR.
@@ -106,16 +107,22 @@ impl Program {
 
     /// Kernel `index` and all that it reaches. The kernel reads its own arguments.
     pub fn translate(&self, index: usize) -> Result<gantry_ir::Module> {
-        self.translate_with(index, None)
+        self.translate_with(index, None, None)
     }
 
     pub(crate) fn translate_with(
         &self,
         index: usize,
         notes: Option<&mut Notes>,
+        symbols: Option<&mut Symbols>,
     ) -> Result<gantry_ir::Module> {
         let info = self.kernel(index).ok_or_else(|| invalid!("there is no kernel {index}"))?;
-        super::translate::kernel(self, self.entries[index], info, notes)
+        super::translate::kernel(self, self.entries[index], info, notes, symbols)
+    }
+
+    /// The text of a source file, if a module that was built with `-g` has it.
+    pub fn source_text(&self, name: &str) -> Option<&str> {
+        self.modules.iter().find_map(|module| super::translate::source_text(module, name))
     }
 
     /// Fails if a kernel cannot be translated. It takes time in proportion to the whole program.

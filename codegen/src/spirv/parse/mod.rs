@@ -119,6 +119,13 @@ impl Module {
         Instruction::at(&self.words, position)
     }
 
+    /// The instructions before the first function.
+    pub fn declarations(&self) -> impl Iterator<Item = Instruction<'_>> {
+        let first = self.instruction(binary::HEADER_WORDS).ok();
+        let all = std::iter::successors(first, |inst| self.instruction(inst.end).ok());
+        all.take_while(|inst| inst.op != spirv::Op::Function)
+    }
+
     pub fn ty(&self, id: Id) -> Result<&TypeInfo> {
         match self.definition(id) {
             Definition::Type(index) | Definition::ForwardPointer(index) => {

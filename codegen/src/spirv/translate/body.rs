@@ -69,6 +69,7 @@ pub fn translate(
     symbol: Symbol,
     function: &mut Function,
     is_kernel: bool,
+    is_stepped: bool,
 ) -> Result<()> {
     let module = translation.program.module(symbol.origin)?;
     let source = module.function(symbol.id)?;
@@ -86,6 +87,10 @@ pub fn translate(
         phis: FxHashMap::default(),
         result_address: None,
     };
+    if is_stepped {
+        // A debugger needs an address for each variable.
+        body.survey.unaddressed.clear();
+    }
     if is_kernel {
         body.read_arguments(&source.parameters, start)?;
     } else {

@@ -18,8 +18,11 @@ impl<'p> Body<'_, 'p> {
         match inst.op {
             Op::Nop | Op::SelectionMerge | Op::LifetimeStart | Op::LifetimeStop => {}
             Op::AssumeTrueKHR | Op::LoopControlINTEL => {}
-            Op::ExtInst if self.module.is_ignored(inst) => {}
-            Op::Line => self.b.location = self.location(inst.words()?),
+            Op::ExtInst if self.module.is_ignored(inst) => self.debug_instruction(inst),
+            Op::Line => {
+                self.b.location = self.location(inst.words()?);
+                self.start_statement();
+            }
             Op::NoLine => self.b.location = Location::default(),
             Op::LoopMerge => self.loop_control(inst)?,
             Op::Store => self.store_instruction(inst)?,

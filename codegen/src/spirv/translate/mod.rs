@@ -12,6 +12,7 @@ mod body;
 mod call;
 mod composite;
 mod convert;
+mod debug;
 mod dispatch;
 mod enqueue;
 mod extended;
@@ -31,24 +32,32 @@ use gantry_ir::{FuncId, Function, Global, Inlining, Space, Type};
 use rustc_hash::FxHashMap;
 use spirv::FunctionControl;
 
+pub use self::debug::source_text;
 use super::link::{Origin, Symbol};
 use super::parse::{Id, TypeInfo};
 use crate::check::Notes;
+use crate::debug::symbols::Symbols;
 use crate::{Error, KernelInfo, Program, Result};
 
 /// The most IR values in a kernel and its functions together.
 const MAX_VALUES: usize = 1 << 24;
 
-/// `entry` is the kernel's function. `notes` are filled in for checked mode.
+/// `entry` is the kernel's function. `notes` are filled in for checked mode, and `symbols` for a
+/// debugger, in which case the code gets marks.
 pub fn kernel(
     program: &Program,
     entry: Symbol,
     info: &KernelInfo,
     notes: Option<&mut Notes>,
+    symbols: Option<&mut Symbols>,
 ) -> Result<gantry_ir::Module> {
     let mut translation = Translation::new(program, info);
     translation.notes = notes.is_some().then(Default::default);
+    translation.debug = symbols.is_some().then(Default::default);
     translation.add_kernel(entry, info, |_| true)?;
+    if let (Some(symbols), Some(debug)) = (symbols, translation.debug.take()) {
+        *symbols = debug.symbols;
+    }
     if let Some(notes) = notes {
         *notes = translation.finish_notes();
     }
@@ -77,6 +86,7 @@ struct Translation<'p> {
     functions: FxHashMap<Symbol, FuncId>,
     globals: FxHashMap<Symbol, Global>,
     files: FxHashMap<Symbol, u16>,
+    debug: Option<debug::Debug>,
     /// Functions that are declared and have no body yet.
     pending: Vec<(FuncId, Symbol)>,
     /// The local memory of work-group collectives.
@@ -94,6 +104,7 @@ impl<'p> Translation<'p> {
             functions: FxHashMap::default(),
             globals: FxHashMap::default(),
             files: FxHashMap::default(),
+            debug: None,
             pending: Vec::new(),
             group_cells: None,
             finished_values: 0,
@@ -126,9 +137,12 @@ impl<'p> Translation<'p> {
 
     fn define(&mut self, id: FuncId, symbol: Symbol, is_kernel: bool) -> Result<()> {
         let mut function = self.output.functions[id].clone();
-        body::translate(self, symbol, &mut function, is_kernel).map_err(|error| match error {
-            Error::Invalid(why) => invalid!("in '{}': {why}", function.name),
-            other => other,
+        let is_stepped = self.begin_stepping(id, symbol);
+        body::translate(self, symbol, &mut function, is_kernel, is_stepped).map_err(|error| {
+            match error {
+                Error::Invalid(why) => invalid!("in '{}': {why}", function.name),
+                other => other,
+            }
         })?;
         self.finished_values += function.values.len();
         self.output.functions[id] = function;
@@ -168,6 +182,7 @@ impl<'p> Translation<'p> {
         }
         let global = self.output.globals.push(self.program.global(symbol)?);
         self.globals.insert(symbol, global);
+        self.describe_global(global, symbol);
         Ok(global)
     }
 

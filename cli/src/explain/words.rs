@@ -1,0 +1,130 @@
+//! The words for each remark, and what to change.
+
+use std::collections::BTreeSet;
+
+use gantry_codegen::explain::{AccessForm, Direction, Explanation, Line, Obstacle, Remark};
+
+use crate::table::count;
+
+pub struct Note {
+    pub text: String,
+    pub advice: Option<&'static str>,
+}
+
+const STRIDED: &str = "let neighbouring work-items touch neighbouring elements: swap the indices, or \
+                       keep an array for each field in place of an array of structs";
+const INDEXED: &str = "where the order of the data is yours to choose, make the index the work-item's \
+                       id plus something that its neighbours share";
+const BRANCH: &str = "this costs little if neighbouring work-items mostly agree; if they do not, \
+                      group the work by the way it goes";
+const LOOP: &str = "give neighbouring work-items about the same number of trips";
+const ATOMIC: &str = "sum in a private variable or in local memory first, and make one atomic \
+                      operation of that";
+const CALL: &str = "a function is vectorised if it is inlined: drop `noinline`, or make the kernel \
+                    smaller";
+const PRINTF: &str = "take printf out before you measure";
+const BARRIER: &str = "what is computed after the barrier, or is the same in the whole group, is \
+                       not kept for each work-item";
+const FEW_ITEMS: &str = "launch at least 8 work-items along one dimension, and as many in a group";
+
+/// The notes on one line. Accesses of one kind share one.
+pub fn notes(remarks: &BTreeSet<Remark>, line: Line, explanation: &Explanation) -> Vec<Note> {
+    let kind = |remark: &Remark| match *remark {
+        Remark::Access { form, direction, .. } => Some((form, direction)),
+        _ => None,
+    };
+    let remarks = Vec::from_iter(remarks);
+    let groups = remarks.chunk_by(|a, b| kind(a).is_some() && kind(a) == kind(b));
+    groups.map(|group| note(group, line, explanation)).collect()
+}
+
+fn note(group: &[&Remark], line: Line, explanation: &Explanation) -> Note {
+    let (text, advice) = match group[0] {
+        Remark::OneAtATime(obstacle) => one_at_a_time(*obstacle),
+        Remark::LoopInLanes => ("vectorised loop: its trips are in the lanes".into(), None),
+        Remark::Access { form, direction, .. } => access(*form, *direction, &objects(group)),
+        Remark::Settled => {
+            ("tested once for a run of work-items, which then need no mask".into(), None)
+        }
+        Remark::Blended => {
+            ("no branch: both sides are computed, and each lane picks one".into(), None)
+        }
+        Remark::DivergentBranch => (
+            "divergent branch: each side runs under a mask, unless no lane takes it".into(),
+            Some(BRANCH),
+        ),
+        Remark::DivergentLoop => {
+            ("divergent loop: it runs until the last lane is done".into(), Some(LOOP))
+        }
+        Remark::SerialAtomic => ("atomic operation, one lane at a time".into(), Some(ATOMIC)),
+        Remark::CombinedAtomic => ("atomic operation, one for all lanes together".into(), None),
+        Remark::SerialCall(Some(name)) => {
+            (format!("`{name}` is called one lane at a time"), Some(CALL))
+        }
+        Remark::SerialCall(None) => {
+            ("the driver is called one lane at a time".into(), Some(PRINTF))
+        }
+        Remark::Barrier { values: 0, .. } => ("barrier: no value is kept across it".into(), None),
+        Remark::Barrier { values, bytes, from } => {
+            let name = |other: &Line| match other.file == line.file {
+                true => format!("line {}", other.number),
+                false => format!("{}:{}", explanation.files[other.file], other.number),
+            };
+            let origins = from.iter().map(name).collect::<Vec<_>>().join(", ");
+            let origins = if from.is_empty() { origins } else { format!(", from {origins}") };
+            let values = count(*values, "value");
+            (
+                format!(
+                    "barrier: {values} kept across it, {bytes} bytes for each work-item{origins}"
+                ),
+                Some(BARRIER),
+            )
+        }
+    };
+    Note { text, advice }
+}
+
+fn one_at_a_time(obstacle: Obstacle) -> (String, Option<&'static str>) {
+    let (why, advice) = match obstacle {
+        Obstacle::SourceVectors => ("the kernel's own vectors fill the registers", None),
+        Obstacle::FewItems => ("too few are neighbours to fill the lanes", Some(FEW_ITEMS)),
+        Obstacle::Spinning => ("a loop may be waiting for another work-item", None),
+        Obstacle::Cost => {
+            ("lanes are expected to be slower, if used as the notes here and below say", None)
+        }
+    };
+    (format!("one work-item at a time: {why}"), advice)
+}
+
+fn objects(group: &[&Remark]) -> String {
+    let name = |remark: &&Remark| match remark {
+        Remark::Access { object: Some(name), .. } => format!("`{name}`"),
+        _ => "memory".into(),
+    };
+    group.iter().map(name).collect::<Vec<_>>().join(", ")
+}
+
+fn access(form: AccessForm, direction: Direction, objects: &str) -> (String, Option<&'static str>) {
+    let (verb, spread, way) = match direction {
+        Direction::Load => ("load", "gather", "from"),
+        Direction::Store => ("store", "scatter", "to"),
+    };
+    let [plain, scattered] = [verb, spread].map(|verb| format!("{verb} {way} {objects}"));
+    match form {
+        AccessForm::Uniform => (format!("uniform {plain}: one for all lanes"), None),
+        AccessForm::Contiguous => (format!("contiguous {plain}"), None),
+        AccessForm::Tested => (
+            format!("{plain}: a single one where a test at run time allows, or else a {spread}"),
+            None,
+        ),
+        AccessForm::Records => {
+            (format!("{plain}: a few elements for each lane, shuffled into place"), None)
+        }
+        AccessForm::Scattered { stride: Some(stride) } => {
+            (format!("{scattered}: lanes are {} bytes apart", stride.unsigned_abs()), Some(STRIDED))
+        }
+        AccessForm::Scattered { stride: None } => {
+            (format!("{scattered}: each lane has its own index"), Some(INDEXED))
+        }
+    }
+}
