@@ -31,9 +31,9 @@ EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
 TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2)
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
-.PHONY: build run test lint test-rust test-driver test-install test-validator test-without-avx \
-	test-aarch64 stress bench valgrind install uninstall deb wheel build-packages host-packages \
-	test-packages
+.PHONY: build run test lint test-rust test-driver test-command test-install test-validator \
+	test-without-avx test-aarch64 stress bench valgrind install uninstall deb wheel build-packages \
+	host-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -65,14 +65,14 @@ $(VENV)/ready: scripts/requirements.txt | test-packages
 
 # Tests
 
-test: lint test-rust test-driver test-install
+test: lint test-rust test-driver test-command test-install
 	$(MAKE) clients CLIENTS="dask mpi pyopencl viennacl"
 
 lint: $(VENV)/ready
 	cargo fmt --check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
-	$(VENV)/bin/mypy bench/comparison builtins/coefficients conformance/clients \
+	$(VENV)/bin/mypy bench/comparison builtins/coefficients cli/tests conformance/clients \
 		conformance/differential conformance/runner conformance/stress/run examples vendors
 	$(VENV)/bin/mypy fuzz/run
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
@@ -100,6 +100,12 @@ ifdef CTS
 else
 	@echo "The Khronos CTS was NOT run. To include it, name its build folder: make test CTS=DIR"
 endif
+
+test-command: test-packages build
+	@scripts/need-packages gdb linux-perf
+	BUILD_FOLDER=$(TARGET)/release python3 -m unittest discover --quiet \
+		--start-directory cli/tests -t cli
+	$(ON_GANTRY) GANTRY_DEBUG=1 conformance/run cases --tier default --tier baseline
 
 test-install: test-packages deb wheel
 	scripts/test-install $(DEB_FILE) $(WHEEL_FILE) $(VENV)

@@ -1,0 +1,1 @@
+"""Drives the `gantry` command, perf and gdb as a user would. `make test-command` runs these."""

@@ -1,0 +1,127 @@
+"""`gantry run`, `check` and `profile`, and perf."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+from .support import BUILD, GANTRY, KERNELS, CommandTest, host
+
+SIMPLE = KERNELS / "simple.cl"
+# Of 0 to 63, with one added to each.
+SUM = "sum 2080"
+
+
+class Run(CommandTest):
+    def test_a_program_finds_gantry_only_through_the_command(self) -> None:
+        self.call(*host(SIMPLE, "add"), status=1)
+        done = self.gantry("run", "--", *host(SIMPLE, "add"))
+        self.assert_in_order(done.stdout, "^Gantry on", SUM)
+        self.assertEqual(done.stderr, "")
+
+    def test_arguments_and_the_status_pass_through(self) -> None:
+        for verb in ("run", "check", "profile"):
+            done = self.gantry(verb, "sh", "-c", 'echo "$0"; exit 7', "--help", status=7)
+            self.assertEqual(done.stdout, "--help\n")
+
+    def test_a_missing_program_is_named(self) -> None:
+        self.assertIn("cannot run ./absent", self.gantry("run", "./absent", status=1).stderr)
+
+    def test_the_library_is_found_under_the_command_s_prefix(self) -> None:
+        (self.folder / "bin").mkdir()
+        command = shutil.copy(GANTRY, self.folder / "bin")
+        for place in ("lib/python3.11/site-packages/pyopencl/.libs", "lib"):
+            library = self.folder / place / "libgantry.so"
+            library.parent.mkdir(parents=True, exist_ok=True)
+            library.symlink_to(BUILD / "libgantry.so")
+            done = self.call(command, "run", "printenv", "OCL_ICD_VENDORS")
+            self.assertEqual(done.stdout, f"{library}\n")
+
+    def test_a_misspelt_variable_gets_a_message(self) -> None:
+        done = self.gantry("run", *host(SIMPLE, "add"), GANTRY_TEIR="avx2", GANTRY_CACHE="of")
+        self.assertIn("ignoring GANTRY_TEIR: did you mean GANTRY_TIER?", done.stderr)
+        self.assertIn('GANTRY_CACHE="of": expected one of off, auto, always', done.stderr)
+        self.assertIn(SUM, done.stdout)
+
+
+class Check(CommandTest):
+    def test_a_valid_program_passes_in_silence(self) -> None:
+        done = self.gantry("check", "--", *host(SIMPLE, "add"))
+        self.assertIn(SUM, done.stdout)
+        self.assertEqual(done.stderr, "")
+
+    def test_a_finding_fails_a_program_that_succeeds(self) -> None:
+        done = self.gantry("check", "--", *host(SIMPLE, "overrun"), status=1)
+        self.assert_in_order(done.stderr, r"<source>:12:\d+: error: ", "the check found 1 fault$")
+
+    def test_only_the_listed_checks_are_made(self) -> None:
+        done = self.gantry("check", "--checks", "races,uninit", "printenv", "GANTRY_CHECK")
+        self.assertEqual(done.stdout, "races,uninit\n")
+        self.assertIn("bounds", self.gantry("check", "--checks", "bonds", "true", status=2).stderr)
+
+    def test_a_signal_is_a_failure(self) -> None:
+        self.assertIn("SIGTERM", self.gantry("check", "sh", "-c", "kill $$", status=143).stderr)
+
+
+class Profile(CommandTest):
+    def spans(self, file: str, category: str) -> list[dict[str, object]]:
+        events = json.loads((self.folder / file).read_text())["traceEvents"]
+        return [event for event in events if event.get("cat") == category]
+
+    def test_the_table_and_the_timeline_have_every_launch(self) -> None:
+        program = host(SIMPLE, "add", launches=5)
+        done = self.gantry("profile", "--", *program, GANTRY_TIER="baseline")
+        time = r"[\d.]+ [um]?s"
+        self.assert_in_order(
+            done.stderr,
+            "^kernel +launches +run time +share +mean +compiles +compile time +tier +lanes$",
+            rf"^add +5 +{time} +100.0% +{time} +1 +{time} +baseline +1$",
+            "^1 program build took",
+        )
+        details = {"tier": "baseline", "lanes": 1, "global": [64, 1, 1], "local": [16, 1, 1]}
+        launches = self.spans("gantry-trace.json", "kernels")
+        self.assertEqual([(it["name"], it["args"]) for it in launches], [("add", details)] * 5)
+        steps = [span["name"] for span in self.spans("gantry-trace.json", "compiler")]
+        self.assertEqual(steps, ["build program", "read add", "compile add"])
+
+    def test_processes_share_a_profile(self) -> None:
+        program = host(SIMPLE, "churn")
+        done = self.gantry(
+            "profile", "-o", "t.json", "sh", "-c", '"$@" & "$@"; wait', "-", *program
+        )
+        self.assertRegex(done.stderr, r"\nchurn +2 .* (avx2|cranelift) +\d+\n")
+        self.assertEqual(len({span["pid"] for span in self.spans("t.json", "kernels")}), 2)
+
+    def test_a_kernel_s_name_stays_text(self) -> None:
+        name = '"\\\n\x1b}'
+        self.gantry("build", SIMPLE, "--emit", "spirv")
+        module = self.folder / "simple.spv"
+        module.write_bytes(module.read_bytes().replace(b"churn", name.encode()))
+        done = self.gantry("profile", *host(module, name))
+        self.assertIn(r"\"\\\n\u{1b}}", done.stderr)
+        self.assertEqual([it["name"] for it in self.spans("gantry-trace.json", "kernels")], [name])
+
+    def test_a_program_without_kernels_is_told_so(self) -> None:
+        self.assertIn("launched no kernel", self.gantry("profile", "true").stderr)
+        self.assertEqual(self.spans("gantry-trace.json", "kernels"), [])
+
+
+class Perf(CommandTest):
+    def run_with_map(self, *command: str | Path) -> Path:
+        """Runs a kernel for a while, and gives the path that its process's map would have."""
+        program = host(KERNELS / "simple.cl", "churn", items=1 << 16, launches=10)
+        done = self.call(*command, "sh", "-c", 'echo $$; exec "$@"', "-", *program)
+        path = Path(f"/tmp/perf-{done.stdout.split()[0]}.map")
+        self.addCleanup(path.unlink, missing_ok=True)
+        return path
+
+    def test_the_report_names_the_kernel(self) -> None:
+        record = ["perf", "record", "-N", "-e", "cpu-clock:u", "-o", "perf.data"]
+        self.run_with_map(*record, GANTRY, "run", "--perf")
+        report = self.call(
+            "perf", "report", "-i", "perf.data", "--stdio", "--sort", "symbol"
+        ).stdout
+        self.assertTrue(re.search(r"%  \[\.\] churn \[(avx2|cranelift) x\d+\]", report), report)
+
+    def test_no_map_is_written_unasked(self) -> None:
+        self.assertFalse(self.run_with_map(GANTRY, "run").exists())
