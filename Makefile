@@ -6,6 +6,7 @@
 # make valgrind   the API tests under valgrind
 # make bench      compare with PoCL and Intel's runtime (BENCH_FLAGS go to bench/compare)
 #                 `make bench-clients` does so with the real programs
+# make bench-checks  compare checked mode with Oclgrind, and with baseline code
 # make install    and uninstall; they take PREFIX, LIBDIR, VENDORSDIR and DESTDIR
 # make deb wheel  packages, in target/dist
 
@@ -33,7 +34,7 @@ QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events 
 
 .PHONY: build run test lint test-rust test-driver test-command test-install test-validator \
 	test-without-avx test-aarch64 stress bench valgrind install uninstall deb wheel build-packages \
-	host-packages test-packages
+	bench-checks host-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -73,8 +74,10 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy bench/comparison builtins/coefficients cli/tests conformance/clients \
-		conformance/differential conformance/runner conformance/stress/run examples vendors
+		conformance/differential conformance/faults conformance/runner conformance/stress/run \
+		examples vendors
 	$(VENV)/bin/mypy fuzz/run
+	MYPYPATH=conformance $(VENV)/bin/mypy bench/oclgrind
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
@@ -91,6 +94,8 @@ test-driver: test-packages build $(EXAMPLES)
 	GANTRY_TIER=$(lastword $(TIERS)) $(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
 		ONLY="kernel_features/ image_levels/"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
+	$(ON_GANTRY) conformance/run faults checked --without 'checked/piglit/program/execute/*/*'
+	$(ON_GANTRY) conformance/run faults/bounds --tier $(lastword $(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
@@ -142,6 +147,15 @@ bench: host-packages build $(PEERS)/pocl/ready $(PEERS)/intel-opencl-rt/ready
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
 	bench/compare --build $(TARGET)/bench $(BENCH_FLAGS) gantry=$(ICD) \
 		pocl=$(PEERS)/pocl/etc/OpenCL/vendors intel=$(PEERS)/intel-opencl-rt/etc/OpenCL/vendors
+
+bench-checks: host-packages build
+	@scripts/need-packages oclgrind
+	$(ON_GANTRY) bench/oclgrind
+	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
+	bench/compare --build $(TARGET)/bench --group throughput $(BENCH_FLAGS) \
+		bounds=$(ICD) --env bounds:GANTRY_CHECK=bounds \
+		baseline=$(ICD) --env baseline:GANTRY_TIER=baseline
+	$(ON_GANTRY) bench/no-reports $(TARGET)/bench
 
 $(PEERS)/%/ready:
 	@command -v micromamba >/dev/null || { echo "Install micromamba: it fetches $*"; exit 1; }
