@@ -1,13 +1,14 @@
 //! Starts the user's program with Gantry as its only OpenCL driver: `gantry run` and `gantry check`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode};
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum, ValueHint};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::library;
 use crate::table::count;
@@ -21,30 +22,32 @@ pub struct HostProgram {
 }
 
 impl HostProgram {
-    pub fn command(&self) -> Result<Command> {
-        let (library, mut command) = (library::find()?, Command::new(&self.words[0]));
-        // ocl-icd takes a library for its vendors. Khronos's loader finds no folder there, and
-        // takes the library from the second variable.
-        command.args(&self.words[1..]);
-        command.env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
-        Ok(command)
-    }
+    /// Runs it to its end with these `variables` set. Gives its status as a shell would.
+    pub fn run<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a OsStr)>) -> Result<u8> {
+        // A folder is the one way to name a driver that all loaders take, and take once.
+        let vendors = TempDir::with_prefix("gantry-").context("cannot make a temporary folder")?;
+        fs::write(vendors.path().join("gantry.icd"), library::find()?.as_os_str().as_bytes())?;
 
-    /// Runs `command` to its end. Gives its status as a shell would.
-    pub fn wait_for(&self, command: &mut Command) -> Result<u8> {
-        let mut child = command.spawn().map_err(|why| self.cannot_start(why))?;
+        let (name, mut command) = (self.words[0].display(), Command::new(&self.words[0]));
+        command.args(&self.words[1..]).envs(variables);
+        command.env("OCL_ICD_VENDORS", vendors.path()).env_remove("OCL_ICD_FILENAMES");
+        // SAFETY: the hook makes one system call, which is allowed between `fork` and `exec`.
+        unsafe {
+            // Whoever ends this command means to end the program.
+            command.pre_exec(|| {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM as libc::c_ulong);
+                Ok(())
+            });
+        }
+        let mut child = command.spawn().with_context(|| format!("cannot run {name}"))?;
         // The terminal interrupts the program too, and what it has done so far is worth reporting.
         // SAFETY: ignoring a signal installs no handler.
         unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
         let status = child.wait()?;
-        if status.signal().is_some() {
-            eprintln!("gantry: {} ended with {status}", self.words[0].display());
+        if status.signal().is_some_and(|signal| signal != libc::SIGPIPE) {
+            eprintln!("gantry: {name} ended with {status}");
         }
         Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
-    }
-
-    fn cannot_start(&self, why: io::Error) -> anyhow::Error {
-        anyhow::Error::new(why).context(format!("cannot run {}", self.words[0].display()))
     }
 }
 
@@ -67,10 +70,9 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
-        let mut command = self.program.command()?;
-        command.envs(self.perf.then_some(("GANTRY_PERF", "1")));
-        command.envs(self.debug.then_some(("GANTRY_DEBUG", "1")));
-        Err(self.program.cannot_start(command.exec()))
+        let perf = self.perf.then_some("GANTRY_PERF");
+        let switches = perf.into_iter().chain(self.debug.then_some("GANTRY_DEBUG"));
+        Ok(self.program.run(switches.map(|name| (name, "1".as_ref())))?.into())
     }
 }
 
@@ -100,9 +102,11 @@ impl Check {
     pub fn execute(self) -> Result<ExitCode> {
         let names = self.checks.iter().filter_map(ValueEnum::to_possible_value);
         let list = names.map(|name| name.get_name().to_owned()).collect::<Vec<_>>().join(",");
-        let (log, mut command) = (mailbox()?, self.program.command()?);
-        command.env("GANTRY_CHECK", if list.is_empty() { "all" } else { &list });
-        let status = self.program.wait_for(command.env("GANTRY_CHECK_LOG", log.path()))?;
+        let (checks, log) = (if list.is_empty() { "all" } else { &list }, mailbox()?);
+        let status = self.program.run([
+            ("GANTRY_CHECK", checks.as_ref()),
+            ("GANTRY_CHECK_LOG", log.path().as_os_str()),
+        ])?;
         let reports = fs::read(log.path())?;
         if reports.is_empty() {
             return Ok(status.into());

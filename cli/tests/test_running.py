@@ -24,6 +24,9 @@ class Run(CommandTest):
             done = self.gantry(verb, "sh", "-c", 'echo "$0"; exit 7', "--help", status=7)
             self.assertEqual(done.stdout, "--help\n")
 
+    def test_no_other_driver_is_named_to_the_loader(self) -> None:
+        self.gantry("run", "printenv", "OCL_ICD_FILENAMES", status=1, OCL_ICD_FILENAMES="other.so")
+
     def test_a_missing_program_is_named(self) -> None:
         self.assertIn("cannot run ./absent", self.gantry("run", "./absent", status=1).stderr)
 
@@ -34,8 +37,8 @@ class Run(CommandTest):
             library = self.folder / place / "libgantry.so"
             library.parent.mkdir(parents=True, exist_ok=True)
             library.symlink_to(BUILD / "libgantry.so")
-            done = self.call(command, "run", "printenv", "OCL_ICD_VENDORS")
-            self.assertEqual(done.stdout, f"{library}\n")
+            done = self.call(command, "run", "sh", "-c", 'cat "$OCL_ICD_VENDORS"/*')
+            self.assertEqual(done.stdout, str(library))
 
     def test_a_misspelt_variable_gets_a_message(self) -> None:
         done = self.gantry("run", *host(SIMPLE, "add"), GANTRY_TEIR="avx2", GANTRY_CACHE="of")

@@ -25,11 +25,11 @@ pub struct Profile {
 
 impl Profile {
     pub fn execute(self) -> Result<ExitCode> {
-        let (log, mut command) = (mailbox()?, self.program.command()?);
+        let log = mailbox()?;
         let cannot_write = || format!("cannot write {}", self.output.display());
         // Better to fail now than after a long run.
         let file = File::create(&self.output).with_context(cannot_write)?;
-        let status = self.program.wait_for(command.env("GANTRY_PROFILE", log.path()))?;
+        let status = self.program.run([("GANTRY_PROFILE", log.path().as_os_str())])?;
 
         let bytes = fs::read(log.path())?;
         let text = String::from_utf8_lossy(&bytes);
