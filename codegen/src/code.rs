@@ -56,8 +56,9 @@ pub(crate) struct Needs {
     pub scratch_bytes: u64,
     pub stack_bytes: u64,
     pub lanes: u64,
+    pub parts_are_groups: bool,
+    /// These two are as in the [`Traversal`](crate::traversal::Traversal).
     pub by_groups: bool,
-    /// A box is run in columns of this many ids, so that its rows find shared data in the cache.
     pub column_width: u64,
     pub columns: Columns,
 }
@@ -100,7 +101,7 @@ impl Code {
             unsafe { std::mem::transmute(self.executable.address()) };
 
         let range = &launch.range;
-        let partition = Partition::new(range, self.needs.by_groups);
+        let partition = Partition::new(range, self.needs.parts_are_groups);
         let place = |cells: [u64; 3]| {
             let id = |dim: usize| {
                 let items = cells[dim].saturating_mul(partition.tile[dim]);
@@ -176,21 +177,34 @@ impl Code {
 
     /// For the disk cache. Only this build of the compiler, on the same target, may read them.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width, columns } =
-            self.needs;
-        let header =
-            [scratch_bytes, stack_bytes, lanes, by_groups.into(), column_width, columns as u64];
+        let needs = self.needs;
+        let header = [
+            needs.scratch_bytes,
+            needs.stack_bytes,
+            needs.lanes,
+            needs.parts_are_groups.into(),
+            needs.by_groups.into(),
+            needs.column_width,
+            needs.columns as u64,
+        ];
         [header.map(u64::to_le_bytes).as_flattened(), self.instructions()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let header = bytes.as_chunks::<8>().0.first_chunk::<6>();
+        let header = bytes.as_chunks::<8>().0.first_chunk::<7>();
         let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
-        let [scratch_bytes, stack_bytes, lanes, by_groups, column_width, columns] =
+        let [scratch_bytes, stack_bytes, lanes, parts, spans, column_width, columns] =
             header.map(u64::from_le_bytes);
         let columns = [Columns::None, Columns::Free, Columns::InLockstep][columns.min(2) as usize];
-        let by_groups = by_groups != 0;
-        let needs = Needs { scratch_bytes, stack_bytes, lanes, by_groups, column_width, columns };
+        let needs = Needs {
+            scratch_bytes,
+            stack_bytes,
+            lanes,
+            parts_are_groups: parts != 0,
+            by_groups: spans != 0,
+            column_width,
+            columns,
+        };
         Self::new(&bytes[size_of_val(header)..], needs, CodeMap::default())
     }
 }

@@ -115,7 +115,7 @@ fn run_passes(path: &Path, text: &str) -> Outcome<String> {
     Ok(subject.module.to_string())
 }
 
-/// The words are `global`, `local`, `registers` per value, `lockstep`, `aliased` if all buffers are one, and
+/// The words are `global`, `local`, `registers` per value, `aliased` if all buffers are one, and
 /// `ints`, the value of every scalar, if they are to be known.
 fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
     let (program, words) = (link(text)?, run_line(text)?);
@@ -138,10 +138,7 @@ fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
         Some(value) => specialize(value[0], &[]),
         None => specialize(1, &[specialize(2, &[])]),
     };
-    let styles: [(_, fn(u8) -> Style); 2] =
-        [("registers", Style::Registers), ("lockstep", Style::Lockstep)];
-    let style = styles.into_iter().find_map(|(name, style)| Some(style(word(name)?[0] as u8)));
-    assumed.style = style.unwrap_or(Style::Estimated);
+    assumed.style = word("registers").map_or(Style::Estimated, |n| Style::Registers(n[0] as u8));
 
     let stages = RefCell::new(Vec::new());
     let observer =

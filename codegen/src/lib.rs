@@ -32,6 +32,7 @@ mod specialize;
 mod spirv;
 mod strategy;
 mod target;
+mod traversal;
 mod vectorize;
 mod walks;
 mod workgroup;

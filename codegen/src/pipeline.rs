@@ -8,12 +8,12 @@ use crate::emit::emit;
 use crate::facts::Facts;
 use crate::partition::Grouping;
 use crate::strategy::{
-    choose_axes, choose_style, column_width, only_carries_vectors, prefers_inner_loops,
-    pure_functions, reaches_only_arguments, squad,
+    choose_style, only_carries_vectors, prefers_inner_loops, pure_functions, reaches_only_arguments,
 };
+use crate::traversal::Situation;
 use crate::vectorize::{Setting, widen_inner_loops};
 use crate::walks::{Columns, reshape_walks};
-use crate::workgroup::{self, Axes, Config, Witness};
+use crate::workgroup::{self, Config, Witness};
 use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
 
 /// Instructions that inlining may add by choice.
@@ -52,8 +52,14 @@ pub fn compile(
     let scopes = kernel.symbols.as_ref().map(|symbols| stepping::anchor(&mut p.module, symbols));
     p.show("inline");
     p.each("promote", promote);
-    if kernel.traits.grouping == Grouping::Numbered && !assumed.by_groups {
-        p.entry("dissolve-groups", |f, _| workgroup::dissolve_groups(f, &facts));
+    let mut by_groups = assumed.by_groups;
+    let may_dissolve = !by_groups || is_tuned && assumed.even_groups;
+    if kernel.traits.grouping == Grouping::Numbered && may_dissolve {
+        p.entry("rejoin-ids", |f, _| workgroup::rejoin_ids(f, &facts));
+        by_groups &= workgroup::sees_groups(p.module.entry());
+        if !by_groups {
+            p.entry("dissolve-groups", |f, _| workgroup::dissolve_groups(f));
+        }
     }
     if is_tuned {
         p.each("tidy", tidy);
@@ -100,23 +106,17 @@ pub fn compile(
     p.each("tidy", tidy);
 
     // A span of work-items.
-    let (axes, mut extents) = choose_axes(p.module.entry(), kernel, assumed, style, register_lanes);
-    let small_globals = assumed.small_objects && reaches_only_arguments(p.module.entry(), kernel);
-    let column_width = column_width(p.module.entry(), kernel, assumed.by_groups, style, extents);
-    let squad =
-        (columns == Columns::InLockstep && !assumed.by_groups).then(|| squad(axes, extents, style));
-    let column_width = if squad.is_some() { u64::MAX } else { column_width };
-    if let (Axes::Nested(dims), false) = (axes, assumed.by_groups) {
-        let sides = squad.unwrap_or([column_width, u64::MAX, u64::MAX]);
-        extents = [0, 1].map(|axis| extents[axis].cut(sides[usize::from(dims[axis])]));
-    }
+    let function = p.module.entry();
+    let traversal =
+        Situation { function, kernel, assumed, by_groups, style, register_lanes, columns }.choose();
+    let small_globals = assumed.small_objects && reaches_only_arguments(function, kernel);
     let setting = Setting {
         register_lanes,
         has_masked_loads: assumed.tier == Tier::Avx2,
         small_globals,
         small_scratch: false,
     };
-    if style.is_some_and(|style| prefers_inner_loops(kernel, style, extents)) {
+    if style.is_some_and(|style| prefers_inner_loops(kernel, style, traversal.extents)) {
         let pure = pure_functions(&p.module);
         p.entry("inner-loops", |f, context| {
             widen_inner_loops(f, &facts, setting, |id| pure.contains(id));
@@ -127,11 +127,10 @@ pub fn compile(
     }
     let config = Config {
         traits: kernel.traits,
-        by_groups: assumed.by_groups,
-        axes,
-        extents,
-        squad,
-        group_capacity: squad.map_or(assumed.most_items(), |sides| sides.iter().product()),
+        traversal,
+        group_capacity: traversal
+            .squad
+            .map_or(assumed.most_items(), |sides| sides.iter().product()),
         uneven_groups: !assumed.even_groups,
         sub_group: kernel.info.sub_group_size() as u8,
         style,
@@ -170,8 +169,9 @@ pub fn compile(
         scratch_bytes: memory.bytes,
         stack_bytes: machine.stack_bytes as u64,
         lanes: lanes.into(),
-        by_groups: assumed.by_groups,
-        column_width,
+        parts_are_groups: assumed.by_groups,
+        by_groups,
+        column_width: traversal.column_width,
         columns,
     };
     Code::new(&machine.bytes, needs, CodeMap { scopes: scopes.unwrap_or_default(), ..machine.map })

@@ -236,7 +236,8 @@ impl Specialization {
     }
 
     /// What is known of the work-item loop in each dimension.
-    pub(crate) fn extents(&self, info: &KernelInfo) -> [Extent; 3] {
+    /// Unless it runs `by_groups`, the groups of a span join into longer rows.
+    pub(crate) fn extents(&self, info: &KernelInfo, by_groups: bool) -> [Extent; 3] {
         std::array::from_fn(|dim| {
             let granule = match (self.sizes(dim, info), self.global_size) {
                 ((_, Some(local)), _) if self.by_groups && self.even_groups => local,
@@ -246,7 +247,9 @@ impl Specialization {
                 }
                 _ => 1,
             };
-            Extent { typical: self.lengths[dim], granule }
+            let joined = self.sizes(dim, info).0.unwrap_or(LONG_LOOP).min(LONG_LOOP);
+            let joins = self.by_groups && !by_groups && dim == 0;
+            Extent { typical: if joins { joined } else { self.lengths[dim] }, granule }
         })
     }
 

@@ -18,8 +18,9 @@ use gantry_ir::{
 pub use self::remark::{AccessForm, Direction, Explanation, Line, Obstacle, Remark};
 use self::sites::{Role, Sites};
 use crate::facts::Facts;
+use crate::traversal::Axes;
 use crate::vectorize::{Plan, Request};
-use crate::workgroup::{Axes, Witness};
+use crate::workgroup::Witness;
 use crate::{Kernel, KernelInfo, Result, Specialization, opt, pipeline};
 
 impl Kernel {

@@ -244,13 +244,14 @@ impl Builder {
         if ty.scalar == Scalar::I64 || !self.has(back, ty) {
             return self.binary_by_lane(op, ty, a, b);
         }
+        let is_shared = self.operands::<1>(Op::Splat, ty, b).is_some();
         let is_zero = self.compare_imm(Cond::Eq, ty, b, 0);
         let b = if self.bits(ty, b).is_some_and(|b| b != 0) {
             b
         } else {
             self.binary(Sub, ty, b, is_zero)
         };
-        let quotient = self.divide_as(float, signed || zeros > 0, ty, a, b);
+        let quotient = self.divide_as(float, signed || zeros > 0, is_shared, ty, [a, b]);
         if matches!(op, SDiv | UDiv) {
             return quotient;
         }
@@ -258,11 +259,27 @@ impl Builder {
         self.binary(Sub, ty, a, product)
     }
 
-    fn divide_as(&mut self, float: Scalar, signed: bool, ty: Type, a: Value, b: Value) -> Value {
+    /// `is_shared` if all lanes have the same divisor.
+    fn divide_as(
+        &mut self,
+        float: Scalar,
+        signed: bool,
+        is_shared: bool,
+        ty: Type,
+        operands: [Value; 2],
+    ) -> Value {
         let cast = if signed { Cast::SIntToFloat } else { Cast::UIntToFloat };
-        let [a, b] = [a, b].map(|side| self.convert_split(cast, float, &Split::of(ty, side)));
+        let [a, b] = operands.map(|side| self.convert_split(cast, float, &Split::of(ty, side)));
+        // Raised by more than two roundings can take away, and by far less than one part in 2^32.
+        let reciprocal = (is_shared && float == Scalar::F64).then(|| {
+            let one = self.float(b.shape.register, 1.0 + 2f64.powi(-48));
+            self.binary(FDiv, b.shape.register, one, b.parts[0])
+        });
         let quotient = self.map([&a, &b], |this, float, [a, b]| {
-            let quotient = this.binary(FDiv, float, a, b);
+            let quotient = match reciprocal {
+                Some(reciprocal) => this.binary(FMul, float, a, reciprocal),
+                None => this.binary(FDiv, float, a, b),
+            };
             if signed {
                 return quotient;
             }

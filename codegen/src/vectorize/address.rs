@@ -7,6 +7,7 @@ use gantry_ir::{BinOp, Cast, Cond, Function, Op, Scalar, SecondaryMap, Space, Ty
 
 use super::Widener;
 use crate::divergence::{Order, Trust};
+use crate::opt::alias::split_offset;
 
 /// How deep an offset's expression is narrowed before its wide value is simply truncated.
 const NARROWING_DEPTH: u32 = 6;
@@ -146,12 +147,8 @@ impl Widener<'_> {
 
     /// Takes a small constant off the end of an address, so that neighbours share the rest.
     fn without_displacement(&self, pointer: Value) -> (Value, i64) {
-        if let (Op::PtrAdd, &[inner, offset]) = (self.source.op(pointer), self.source.args(pointer))
-            && let Some(bytes) = self.source.signed(offset).filter(|b| b.unsigned_abs() < 1 << 24)
-        {
-            return (inner, bytes);
-        }
-        (pointer, 0)
+        let (inner, bytes) = split_offset(self.source, pointer);
+        if bytes.unsigned_abs() < 1 << 24 { (inner, bytes) } else { (pointer, 0) }
     }
 
     fn index(&mut self, pointer: Value) -> Indexed {

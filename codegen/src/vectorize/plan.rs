@@ -22,9 +22,15 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// The extent of the loop's pieces of `length`, a power of two or more than it can be.
+    /// The extent of the loop's pieces of `length`, a power of two, or `u64::MAX` for no pieces.
     pub fn cut(self, length: u64) -> Self {
-        Self { typical: self.typical.min(length), granule: self.granule.min(length) }
+        if length == u64::MAX {
+            return self;
+        }
+        Self {
+            typical: self.typical.min(length),
+            granule: 1 << (self.granule | length).trailing_zeros(),
+        }
     }
 }
 

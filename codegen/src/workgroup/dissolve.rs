@@ -6,14 +6,15 @@
 //! ```
 //!
 //! Groups of a few items would leave most lanes empty. Putting that sum back together is what keeps
-//! its stride. Needs: even groups that share nothing.
+//! its stride, and often leaves no use for groups of any size. Needs: even groups that share nothing.
 
 use gantry_ir::{BinOp, Builder, Cast, Function, Op, Query, Value};
 
 use super::{Rewritten, rewrite};
 use crate::facts::Facts;
+use crate::opt::dce;
 
-pub fn dissolve_groups(function: &mut Function, facts: &Facts) {
+pub fn rejoin_ids(function: &mut Function, facts: &Facts) {
     let bounds =
         |query| facts.queries.get(&query).map_or((0, u64::MAX), |it| (*it.start(), *it.end()));
     rewrite(function, |b, value| {
@@ -34,6 +35,16 @@ pub fn dissolve_groups(function: &mut Function, facts: &Facts) {
         let index = index(b, dim);
         Rewritten::Replaced(b.resize(Cast::ZExt, b.ty(value).scalar, index))
     });
+    dce(function);
+}
+
+pub fn sees_groups(function: &Function) -> bool {
+    function
+        .insts()
+        .any(|it| matches!(function.op(it), Op::Query(Query::GroupId(_) | Query::LocalId(_))))
+}
+
+pub fn dissolve_groups(function: &mut Function) {
     rewrite(function, |b, value| {
         let (op, dim) = match b.function.op(value) {
             Op::Query(Query::GroupId(dim)) => (BinOp::UDiv, dim),

@@ -8,10 +8,11 @@ use gantry_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::ids::{Axes, GROUP_ID, GROUP_SIZE, GROUP_START, PARAMS};
+use super::ids::{GROUP_ID, GROUP_SIZE, GROUP_START, PARAMS};
 use super::items::{ItemLoops, Range, count_up};
 use super::regions::{Cell, Region};
 use crate::code::Span;
+use crate::traversal::Axes;
 
 /// Gives `fn(launch, span)`, and the most items that it runs side by side.
 pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (Function, u32) {
@@ -23,14 +24,15 @@ pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (F
             let at = b.ptr_offset(span, (field + 8 * dim) as i64);
             b.load(Type::I64, at)
         });
-        let count = if loops.config.by_groups { Query::NumGroups } else { Query::GlobalSize };
+        let count =
+            if loops.config.traversal.by_groups { Query::NumGroups } else { Query::GlobalSize };
         Range { start, end, longest: most(loops, count(dim as u8)) }
     });
     let args = vec![b.int(Type::I64, 0); PARAMS];
     let mut driver = Driver { loops, regions, cells: FxHashMap::default(), args, lanes: 1 };
-    if loops.config.by_groups {
+    if loops.config.traversal.by_groups {
         driver.groups(&mut b, &ranges);
-    } else if let Some(sides) = loops.config.squad {
+    } else if let Some(sides) = loops.config.traversal.squad {
         driver.squads(&mut b, &ranges, sides);
     } else {
         driver.regions(&mut b, ranges);
@@ -101,7 +103,7 @@ impl Driver<'_> {
 
     /// Runs the regions for the items in `ranges`, one for each dimension.
     fn regions(&mut self, b: &mut Builder, ranges: [Range; 3]) {
-        let ranges = match self.loops.config.axes {
+        let ranges = match self.loops.config.traversal.axes {
             Axes::Nested(dims) => dims.map(|dim| ranges[usize::from(dim)]),
             Axes::Linear => {
                 let area = b.binary(BinOp::Mul, ranges[0].end, ranges[1].end);

@@ -1,12 +1,11 @@
-//! Makes the ids of a work-item the parameters of its function, and chooses which of them runs
-//! along the lanes.
+//! Makes the ids of a work-item the parameters of its function.
 
 use gantry_ir::{BinOp, Builder, Cast, Function, Home, Module, Op, Query, Space, Type, Value};
 
 use super::{Config, Rewritten, rewrite};
-use crate::divergence::{self, Divergence, Shape};
 use crate::partition::Grouping;
-use crate::vectorize::{ALONG, Estimate, ROW};
+use crate::traversal::Axes;
+use crate::vectorize::{ALONG, ROW};
 
 /// After the vectoriser's three, an item function has these parameters: the id along the third
 /// axis, and for each dimension the group's id, first global id and size.
@@ -47,55 +46,10 @@ impl Traits {
     }
 }
 
-/// How the three work-item loops cover the dimensions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Axes {
-    /// The dimension along the lanes, the one across the rows, and the outer one.
-    Nested([u8; 3]),
-    /// One loop over the linear local id.
-    Linear,
-}
-
-impl Axes {
-    pub const NATURAL: Self = Self::Nested([0, 1, 2]);
-
-    /// The nesting that makes `kernel`'s accesses cheapest, among those whose lanes are filled by
-    /// loops of these `lengths`.
-    pub fn cheapest(kernel: &Function, lengths: [u64; 3], lanes: u8) -> Self {
-        let enough = lengths.into_iter().max().unwrap_or(1).min(lanes.into());
-        let candidates: Vec<u8> =
-            (0..3).filter(|&dim| lengths[usize::from(dim)] >= enough).collect();
-        let along = if candidates.len() > 1 && enough > 1 {
-            let mut kernel = kernel.clone();
-            divergence::prepare(&mut kernel);
-            let cost = |dim: u8| {
-                let divergence = Divergence::new(&kernel, |value| match kernel.op(value) {
-                    Op::Query(Query::GlobalId(d) | Query::LocalId(d)) if d == dim => {
-                        Some(Shape::strided(1))
-                    }
-                    Op::SlotAddr(_) => Some(Shape::strided(4)),
-                    _ => None,
-                });
-                let cost = Estimate { function: &kernel, divergence: &divergence }.vector(lanes);
-                // The first dimension is the one that programs lay out for: others must do better.
-                if dim == 0 { cost * 2 } else { cost * 3 }
-            };
-            candidates.iter().copied().min_by_key(|&dim| cost(dim))
-        } else {
-            candidates.first().copied()
-        };
-        Self::Nested(match along {
-            Some(1) => [1, 0, 2],
-            Some(2) => [2, 1, 0],
-            _ => [0, 1, 2],
-        })
-    }
-}
-
 pub(super) fn bind(kernel: &mut Function, config: &Config) {
     let params: Vec<Value> =
         (0..PARAMS).map(|_| kernel.add_param(kernel.entry, Type::I64)).collect();
-    let position = |b: &mut Builder, dim: u8| match config.axes {
+    let position = |b: &mut Builder, dim: u8| match config.traversal.axes {
         Axes::Nested(dims) => {
             let axis = dims.iter().position(|&d| d == dim).unwrap_or_default();
             params[[ALONG, ROW, OUTER][axis]]
@@ -105,7 +59,9 @@ pub(super) fn bind(kernel: &mut Function, config: &Config) {
     rewrite(kernel, |b, value| {
         let Op::Query(query) = b.function.op(value) else { return Rewritten::Kept };
         Rewritten::Replaced(match query {
-            Query::GlobalId(dim) if config.by_groups || config.squad.is_some() => {
+            Query::GlobalId(dim)
+                if config.traversal.by_groups || config.traversal.squad.is_some() =>
+            {
                 let (start, id) = (params[GROUP_START + usize::from(dim)], position(b, dim));
                 b.binary(BinOp::Add, start, id)
             }

@@ -27,22 +27,17 @@ use gantry_ir::{
     Value,
 };
 
-pub use self::dissolve::dissolve_groups;
-pub use self::ids::{Axes, Traits};
+pub use self::dissolve::{dissolve_groups, rejoin_ids, sees_groups};
+pub use self::ids::Traits;
 pub use self::lower::{lower, relax_local_atomics};
 use crate::facts::Facts;
-use crate::vectorize::{Extent, Plan, Request, SMALL_OBJECT, Setting};
+use crate::traversal::{Axes, Traversal};
+use crate::vectorize::{Plan, Request, SMALL_OBJECT, Setting};
 use crate::{Style, opt};
 
 pub struct Config<'a> {
     pub traits: Traits,
-    /// Whether a span is a box of groups, and not of global ids.
-    pub by_groups: bool,
-    /// If it is not, the sides of the boxes of items that pass barriers together.
-    pub squad: Option<[u64; 3]>,
-    pub axes: Axes,
-    /// The work-item loops along the lanes and across the rows.
-    pub extents: [Extent; 2],
+    pub traversal: Traversal,
     /// No group is larger.
     pub group_capacity: u64,
     /// Whether any group may be smaller than the enqueued size.
@@ -86,7 +81,7 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
     };
 
     if let Some(witness) = config.witness {
-        witness.layout(objects.0, config.axes);
+        witness.layout(objects.0, config.traversal.axes);
     }
     let scratch = objects.0.values().filter(|global| global.home == Home::Group);
     let small_scratch =
