@@ -220,3 +220,31 @@ impl<'f> Builder<'f> {
         self.terminate(Terminator::Branch(condition, [yes.into(), no.into()]));
     }
 }
+
+/// Whatever emits code through a [`Builder`], which may be the builder itself.
+pub trait Building<'f>: Sized {
+    fn builder(&mut self) -> &mut Builder<'f>;
+
+    /// Has `then` emit code that runs only if `condition` holds.
+    fn when(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
+        let b = self.builder();
+        match b.function.bits(condition) {
+            Some(0) => {}
+            Some(_) => then(self),
+            None => {
+                let [taken, after] = [(); 2].map(|()| b.function.add_block());
+                b.branch(condition, taken, after);
+                b.block = taken;
+                then(self);
+                self.builder().jump(after);
+                self.builder().block = after;
+            }
+        }
+    }
+}
+
+impl<'f> Building<'f> for Builder<'f> {
+    fn builder(&mut self) -> &mut Self {
+        self
+    }
+}

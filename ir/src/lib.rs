@@ -22,7 +22,7 @@ mod text;
 mod types;
 mod verify;
 
-pub use builder::Builder;
+pub use builder::{Builder, Building};
 pub use cfg::Cfg;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 pub use dominators::Dominators;

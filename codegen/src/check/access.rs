@@ -9,7 +9,9 @@
 //!
 //! What is known as the kernel is read, as it is for most private accesses, costs no branch.
 
-use gantry_ir::{AtomicOp, BinOp, Block, Cast, Cond, Edge, Inst, Op, Scalar, Space, Type, Value};
+use gantry_ir::{
+    AtomicOp, BinOp, Block, Building, Cast, Cond, Edge, Inst, Op, Scalar, Space, Type, Value,
+};
 
 use super::provenance::Provenance;
 use super::rewrite::{Rewriter, is_address};

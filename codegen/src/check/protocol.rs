@@ -1,7 +1,7 @@
 //! What checked code and the runtime agree on.
 
 use gantry_ir::{Home, Location, Space};
-use zerocopy::{Immutable, IntoBytes};
+use zerocopy::{Immutable, IntoBytes, TryFromBytes};
 
 use super::Checks;
 use crate::KernelInfo;
@@ -18,7 +18,8 @@ pub struct Monitor {
 pub const LOCAL_ID_BITS: u32 = MAX_GROUP_SIZE.ilog2();
 
 /// What checked code asks of the monitor, and the operands that it gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, TryFromBytes)]
+#[repr(u8)]
 pub enum Request {
     /// `(offset, bytes, address)`: an access failed its test. Gives whether to do it even so.
     Judge,
@@ -68,23 +69,9 @@ impl Subject {
 
     #[inline]
     pub fn from_word(word: u64) -> Self {
-        use Request::*;
-        const REQUESTS: [Request; 12] = [
-            Judge,
-            Subscript,
-            Touch,
-            Unwritten,
-            Use,
-            Publish,
-            Escape,
-            Trace,
-            Pixel,
-            Arrive,
-            Depart,
-            SubGroupBarrier,
-        ];
+        let request = word as u8 % (1 << Self::REQUEST_BITS);
         Self {
-            request: REQUESTS[word as usize % (1 << Self::REQUEST_BITS)],
+            request: zerocopy::try_transmute!(request).expect("checked code made the word"),
             site: word as u32 >> Self::REQUEST_BITS,
             object: Object((word >> Self::OBJECT_SHIFT) as u32),
         }

@@ -10,8 +10,9 @@
 use std::ops::{Deref, DerefMut};
 
 use gantry_ir::{
-    Args, Cfg, EntityRef, EntitySet, FuncId, Function, Global, GlobalData, Location, Module, Op,
-    PrimaryMap, SecondaryMap, Slot, SlotData, Space, Terminator, Type, Value, Variable, Wrap,
+    Args, Builder, Building, Cfg, EntityRef, EntitySet, FuncId, Function, Global, GlobalData,
+    Location, Module, Op, PrimaryMap, SecondaryMap, Slot, SlotData, Space, Terminator, Type, Value,
+    Variable, Wrap,
 };
 use smallvec::SmallVec;
 
@@ -58,6 +59,12 @@ impl<'a> Deref for Rewriter<'a> {
 impl DerefMut for Rewriter<'_> {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.emitter
+    }
+}
+
+impl<'a> Building<'a> for Rewriter<'a> {
+    fn builder(&mut self) -> &mut Builder<'a> {
+        &mut self.b
     }
 }
 
@@ -277,22 +284,6 @@ impl Rewriter<'_> {
         let slot =
             self.b.function.slots.push(SlotData { name: "".into(), size: bytes.into(), align: 8 });
         self.b.emit(Op::SlotAddr(slot), Type::ptr(Space::Private), &[])
-    }
-
-    /// Emits `then` to run if `condition` holds, with no branch if that is known.
-    pub fn when(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
-        match self.b.function.bits(condition) {
-            Some(0) => {}
-            Some(_) => then(self),
-            None => {
-                let [taken, after] = [(); 2].map(|()| self.b.function.add_block());
-                self.b.branch(condition, taken, after);
-                self.b.block = taken;
-                then(self);
-                self.b.jump(after);
-                self.b.block = after;
-            }
-        }
     }
 
     /// A variable that holds zero, for a value that only some paths work out.

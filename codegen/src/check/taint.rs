@@ -5,7 +5,7 @@
 //! the greater wins. A tainted value is reported when it decides a branch, makes an address, or is
 //! stored.
 
-use gantry_ir::{BinOp, Cast, Cond, Inst, Op, Scalar, Type, Value};
+use gantry_ir::{BinOp, Building, Cast, Cond, Inst, Op, Scalar, Type, Value};
 
 use super::rewrite::Rewriter;
 use super::{Action, Request};

@@ -10,8 +10,8 @@
 //! ```
 
 use gantry_ir::{
-    BinOp, Builder, Cast, Cfg, Cond, Edge, Function, Scalar, SecondaryMap, Terminator, Type,
-    Unroll, Value, Wrap,
+    BinOp, Builder, Building, Cast, Cfg, Cond, Edge, Function, Scalar, SecondaryMap, Terminator,
+    Type, Unroll, Value, Wrap,
 };
 
 use super::Config;
@@ -84,7 +84,7 @@ impl ItemLoops<'_> {
                 let needed = plan.bounds.needed(b, &first, count);
                 along.end = b.binary(BinOp::Add, along.start, needed);
                 let any = b.compare_imm(Cond::Ne, needed, 0);
-                only_if(b, any, |b| rows.run(b, item, fast, general, along));
+                b.when(any, |b| rows.run(b, item, fast, general, along));
             });
         });
         let lanes = fast.map(|fast| u32::from(fast.lanes) * u32::from(fast.rows));
@@ -133,7 +133,7 @@ impl Rows<'_> {
         }
         let stop = b.binary(BinOp::Add, x, in_chunks);
         let any = b.compare_imm(Cond::Ne, in_chunks, 0);
-        only_if(b, any, |b| self.run_fast(b, fast, Range { start: x, end: stop, ..along }));
+        b.when(any, |b| self.run_fast(b, fast, Range { start: x, end: stop, ..along }));
         let unfinished = b.compare(Cond::Ne, stop, along.end);
         b.branch(unfinished, rest, done);
 
@@ -234,15 +234,6 @@ pub(super) fn count_up(
         b.binary_with(BinOp::Add, Wrap { no_signed: false, no_unsigned: true }, counter, step);
     let more = b.compare(Cond::ULt, next, range.end);
     b.branch(more, Edge::new(header, &[next]), after);
-    b.block = after;
-}
-
-fn only_if(b: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) {
-    let [then, after] = [(); 2].map(|()| b.function.add_block());
-    b.branch(condition, then, after);
-    b.block = then;
-    body(b);
-    b.jump(after);
     b.block = after;
 }
 

@@ -3,7 +3,7 @@
 //! A block is translated only after some predecessor, and so after all that dominates it,
 //! wherever the module lists it.
 
-use gantry_ir::{BinOp, Block, Cond, Location, Terminator, Type, Unroll, Value};
+use gantry_ir::{BinOp, Block, Builder, Building, Cond, Location, Terminator, Type, Unroll, Value};
 use spirv::{LoopControl, Op};
 
 use super::MAX_VALUES;
@@ -14,6 +14,12 @@ use crate::{Error, Result};
 
 /// A switch tests up to this many cases one after another.
 const LINEAR_CASES: usize = 3;
+
+impl<'t> Building<'t> for Body<'t, '_> {
+    fn builder(&mut self) -> &mut Builder<'t> {
+        &mut self.b
+    }
+}
 
 impl<'p> Body<'_, 'p> {
     pub fn translate_blocks(&mut self, first: Id) -> Result<()> {
@@ -163,16 +169,6 @@ impl<'p> Body<'_, 'p> {
     pub fn phi(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
         let place = self.phi_place(e.id, e.ty)?;
         self.read(place, e.ty, None)
-    }
-
-    /// Runs `then` only if `condition` holds.
-    pub fn when(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
-        let [taken, after] = [(); 2].map(|()| self.b.function.add_block());
-        self.b.branch(condition, taken, after);
-        self.b.block = taken;
-        then(self);
-        self.b.jump(after);
-        self.b.block = after;
     }
 
     /// Runs `body` for each index from 0 up to `count`, an `i64`.

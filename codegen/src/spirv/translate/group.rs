@@ -4,7 +4,8 @@
 //! them in the order of their ids. So a float sum is the same on every tier.
 
 use gantry_ir::{
-    BinOp, Builder, Cast, Cond, GlobalData, Home, Op as Ir, Query, Scalar, Space, Type, Value,
+    BinOp, Builder, Building, Cast, Cond, GlobalData, Home, Op as Ir, Query, Scalar, Space, Type,
+    Value,
 };
 use spirv::{GroupOperation, Op, Scope};
 

@@ -1,6 +1,6 @@
 //! Pipes. The library's `pipe.cl` keeps the counters; the copying of packets is done here.
 
-use gantry_ir::{BinOp, Cond, Op as Ir, Scalar, Type, Value};
+use gantry_ir::{BinOp, Building, Cond, Op as Ir, Scalar, Type, Value};
 use spirv::Op;
 
 use super::body::{Body, Expression};
