@@ -32,7 +32,7 @@ pub fn unroll(function: &mut Function, context: Context<'_>, budget: usize) -> b
     let mut rounds = 0;
     while rounds < MAX_ROUNDS && has_cycles(function) {
         let nest = Nest::new(function);
-        let chosen = choose(function, &nest, budget, &mut left);
+        let chosen = choose(function, context, &nest, budget, &mut left);
         if !chosen.is_empty() {
             nest.close(function);
             chosen.iter().for_each(|&(id, trips)| peel(function, &nest, id, trips));
@@ -49,8 +49,14 @@ pub fn unroll(function: &mut Function, context: Context<'_>, budget: usize) -> b
 }
 
 /// Loops to unroll, none within another, with their trip counts.
-fn choose(function: &Function, nest: &Nest, budget: usize, left: &mut usize) -> Vec<(Loop, usize)> {
-    let indexing = array_indexing(function, &nest.cfg);
+fn choose(
+    function: &Function,
+    context: Context<'_>,
+    nest: &Nest,
+    budget: usize,
+    left: &mut usize,
+) -> Vec<(Loop, usize)> {
+    let indexing = array_indexing(function, context, &nest.cfg);
     let mut holds_chosen = EntitySet::new();
     let mut chosen = Vec::new();
     for id in nest.loops.ids().filter(|_| nest.loops.is_reducible()) {
@@ -72,8 +78,9 @@ fn choose(function: &Function, nest: &Nest, budget: usize, left: &mut usize) -> 
     chosen
 }
 
-/// The blocks that index a small slot whose indices all come from constants and loop counters.
-fn array_indexing(function: &Function, cfg: &Cfg) -> EntitySet<Block> {
+/// The blocks that index a small slot whose indices all come from constants, constant tables and
+/// loop counters.
+fn array_indexing(function: &Function, context: Context<'_>, cfg: &Cfg) -> EntitySet<Block> {
     let mut indexing = EntitySet::new();
     if function.slots.is_empty() {
         return indexing;
@@ -91,7 +98,12 @@ fn array_indexing(function: &Function, cfg: &Cfg) -> EntitySet<Block> {
         }
         for &value in &function.blocks[block].insts {
             let (op, args) = (function.op(value), function.args(value));
-            if !is_lanewise(op) || args.iter().any(|&arg| uncounted.contains(arg)) {
+            let folds = match op {
+                Op::GlobalAddr(global) => context.globals[global].contents.is_some(),
+                Op::Load(access) => !access.volatile,
+                _ => is_lanewise(op),
+            };
+            if !folds || args.iter().any(|&arg| uncounted.contains(arg)) {
                 uncounted.insert(value);
             }
             match (op, args) {
