@@ -68,6 +68,7 @@ const STEPS: &[(&str, Step)] = &[
     ("scalarize", |s, _| s.each(|f, _| opt::scalarize(f))),
     ("schedule", |s, n| s.each(|f, _| opt::schedule(f, n[0] as u32))),
     ("select-elements", |s, _| s.each(opt::select_elements)),
+    ("shortcut-division", |s, _| s.each(|f, _| opt::shortcut_division(f))),
     ("skip-idle-loops", |s, _| s.each(|f, _| opt::skip_idle_loops(f))),
     ("simplify", |s, _| s.each(opt::simplify)),
     ("simplify-cfg", |s, _| s.each(|f, _| opt::simplify_cfg(f))),

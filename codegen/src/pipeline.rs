@@ -151,6 +151,7 @@ pub fn compile(
         p.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
         p.entry("eliminate-loads", opt::eliminate_loads);
         p.entry("licm", opt::licm);
+        p.each("shortcut-division", |f, _| opt::shortcut_division(f));
         p.each("strength-reduce", opt::strength_reduce);
         p.each("lengthen", |f, _| opt::lengthen_loops(f, LENGTHENING));
         p.each("tidy", tidy);

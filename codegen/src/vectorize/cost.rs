@@ -201,7 +201,7 @@ impl Estimate<'_> {
             Op::Binary(SDiv | UDiv | SRem | URem) if self.has_constant_divisor(value) => {
                 if is_wide { 15 * lanes } else { 40 }
             }
-            Op::Binary(SDiv | UDiv | SRem | URem) if is_wide => 75 * lanes,
+            Op::Binary(SDiv | UDiv | SRem | URem) if is_wide => 35 * lanes,
             Op::Binary(Mul | SMulHi | UMulHi) if is_wide => 7 * lanes,
             Op::Binary(SDiv | UDiv | SRem | URem) => 140,
             _ => self.scalar_cost(value) * if is_wide { 2 } else { 1 } * 5 / 4,
