@@ -9,6 +9,7 @@ use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output};
 use super::code::{Action, Code};
 use super::encode::{Address, Base, Immediate, Instruction, Rm};
 use super::frame::{self, Frame, VZEROUPPER};
+use super::mirrors::Mirrors;
 use super::opcodes::CALL;
 
 const CALL_RELATIVE: u8 = 0xe8;
@@ -57,15 +58,21 @@ pub fn assemble(code: &Code, allocation: &Output, frame: &Frame) -> Assembly {
         if block.index() == 0 {
             frame.enter(&mut assembler.out);
         }
+        let mut mirrors = Mirrors::default();
         for item in allocation.block_insts_and_edits(code, block) {
             match item {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => assembler.copy(from, to),
+                InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                    if let Some(from) = mirrors.copy(from, to) {
+                        assembler.copy(from, to);
+                    }
+                }
                 InstOrEdit::Inst(inst) => {
                     let (data, out) = (&code.insts[inst.index()], &mut assembler.out);
                     if location.replace(data.location) != Some(data.location) {
                         out.notes.push((out.bytes.len(), Note::Source(data.location)));
                     }
-                    assembler.action(&data.action, allocation.inst_allocs(inst));
+                    assembler
+                        .action(&data.action, &mirrors.run(data, allocation.inst_allocs(inst)));
                 }
             }
         }

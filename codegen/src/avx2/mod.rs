@@ -10,6 +10,7 @@ mod assemble;
 mod code;
 mod encode;
 mod frame;
+mod mirrors;
 mod opcodes;
 mod place;
 mod select;
