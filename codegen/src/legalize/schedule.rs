@@ -3,7 +3,8 @@
 //! Splitting emits each operation for all registers of a value in turn. That interleaves independent
 //! chains, which hides latency, but multiplies what is live. This pass works from the end of a block
 //! and keeps that order while there is room. When there is none, it follows one chain back to its
-//! start before it opens another.
+//! start before it opens another. That can backfire, as in a hash whose schedule of words feeds its
+//! rounds, so the written order stays if it measures lower.
 //!
 //! It also puts the last use of a block parameter before the value that replaces it on the next
 //! trip, so that the two can share a register.
@@ -40,9 +41,12 @@ struct Scheduler<'f> {
     /// What a parameter is on the next trip of its loop.
     next_trip: SecondaryMap<Value, Option<Value>>,
     block: Block,
-    /// The block in which a value was last found to be live.
-    live_in: SecondaryMap<Value, Option<Block>>,
+    /// The number of this walk through a block, and of the last that found each value live.
+    walk: u32,
+    live_in: SecondaryMap<Value, u32>,
     pressure: i32,
+    /// The registers that were lacking, summed over the steps of the walk.
+    excess: i64,
     /// For the instructions in hand that are not yet placed: how many such instructions use each.
     waiting: SecondaryMap<Value, Option<u32>>,
 }
@@ -62,27 +66,53 @@ impl<'f> Scheduler<'f> {
                 }
             }
         }
-        let (block, live_in, waiting) =
-            (function.layout[0], SecondaryMap::new(), SecondaryMap::new());
-        Self { function, room, evicted, escapes, next_trip, block, live_in, pressure: 0, waiting }
+        Self {
+            function,
+            room,
+            evicted,
+            escapes,
+            next_trip,
+            block: function.layout[0],
+            walk: 0,
+            live_in: SecondaryMap::new(),
+            pressure: 0,
+            excess: 0,
+            waiting: SecondaryMap::new(),
+        }
     }
 
     fn block(&mut self, block: Block) -> Vec<Value> {
         let function = self.function;
         let insts = &function.blocks[block].insts;
-        (self.block, self.pressure) = (block, 0);
-        for &value in insts {
-            if self.escapes.contains(value) && !self.evicted.contains(value) {
-                self.make_live(value);
-            }
-        }
+        self.start(block);
+        insts.iter().rev().for_each(|&value| self.place(value));
+        let written_excess = self.excess;
+
+        self.start(block);
         let mut order = Vec::with_capacity(insts.len());
         let moves = |value: &Value| !function[*value].op.writes();
         for run in insts.chunk_by(|a, b| moves(a) && moves(b)).rev() {
             self.run(run, &mut order);
         }
         order.reverse();
-        order
+        if written_excess < self.excess { insts.clone() } else { order }
+    }
+
+    /// Begins a walk back from the end of `block`.
+    fn start(&mut self, block: Block) {
+        (self.block, self.walk, self.pressure, self.excess) = (block, self.walk + 1, 0, 0);
+        for &value in &self.function.blocks[block].insts {
+            if self.escapes.contains(value) && !self.evicted.contains(value) {
+                self.make_live(value);
+            }
+        }
+    }
+
+    /// Walks back over `value`.
+    fn place(&mut self, value: Value) {
+        self.pressure -= i32::from(self.is_live(value));
+        self.function[value].args.iter().for_each(|&arg| self.make_live(arg));
+        self.excess += i64::from((self.pressure - self.room).max(0));
     }
 
     /// Appends `run` to `order`, last instruction first.
@@ -106,9 +136,8 @@ impl<'f> Scheduler<'f> {
             let value = self.choose(in_order, &mut recent);
             order.push(value);
             self.waiting[value] = None;
-            self.pressure -= i32::from(self.is_live(value));
+            self.place(value);
             for &arg in &function[value].args {
-                self.make_live(arg);
                 self.waiting[arg] = self.waiting[arg].map(|users| users - 1);
                 if self.is_ready(arg) {
                     recent.push(arg);
@@ -144,7 +173,7 @@ impl<'f> Scheduler<'f> {
     }
 
     fn is_live(&self, value: Value) -> bool {
-        self.live_in[value] == Some(self.block)
+        self.live_in[value] == self.walk
     }
 
     fn needs_register(&self, value: Value) -> bool {
@@ -157,7 +186,7 @@ impl<'f> Scheduler<'f> {
 
     fn make_live(&mut self, value: Value) {
         if self.needs_register(value) && !self.is_live(value) {
-            self.live_in[value] = Some(self.block);
+            self.live_in[value] = self.walk;
             self.pressure += 1;
         }
     }
