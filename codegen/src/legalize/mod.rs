@@ -26,6 +26,7 @@ mod masked;
 mod masks;
 mod memory;
 mod narrow;
+mod rebalance;
 mod schedule;
 mod translate;
 
@@ -49,6 +50,7 @@ pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir:
     dead::remove(&mut function);
     cold::mark(&mut function);
     if function.values.values().any(|inst| inst.ty.is_vector()) {
+        rebalance::rebalance(&mut function);
         let evictions = evict::Evictions::choose(&mut function, machine.registers as usize);
         schedule::schedule(&mut function, machine.registers, evictions.values());
         if evictions.carry_out(&mut function) {
