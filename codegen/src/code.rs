@@ -7,7 +7,7 @@ use memmap2::{MmapMut, MmapOptions};
 use crate::abi::{Launch, MAX_ALIGN};
 use crate::debug::{self, CodeMap, Registration};
 use crate::executable::Executable;
-use crate::partition::Partition;
+use crate::partition::{Partition, Parts};
 use crate::vectorize::STRAY_BYTES;
 use crate::{Columns, Error, Kernel, Result};
 
@@ -56,11 +56,12 @@ pub(crate) struct Needs {
     pub scratch_bytes: u64,
     pub stack_bytes: u64,
     pub lanes: u64,
-    pub parts_are_groups: bool,
+    pub parts: Parts,
     /// These two are as in the [`Traversal`](crate::traversal::Traversal).
     pub by_groups: bool,
     pub column_width: u64,
     pub columns: Columns,
+    pub has_rivals: bool,
 }
 
 /// One variant of a kernel in executable memory, which is freed with it.
@@ -101,7 +102,7 @@ impl Code {
             unsafe { std::mem::transmute(self.executable.address()) };
 
         let range = &launch.range;
-        let partition = Partition::new(range, self.needs.parts_are_groups);
+        let partition = Partition::new(range, self.needs.parts);
         let place = |cells: [u64; 3]| {
             let id = |dim: usize| {
                 let items = cells[dim].saturating_mul(partition.tile[dim]);
@@ -143,6 +144,11 @@ impl Code {
         self.needs.columns
     }
 
+    /// Whether the kernel's other [styles](crate::Style) are worth trying against this code.
+    pub fn has_rivals(&self) -> bool {
+        self.needs.has_rivals
+    }
+
     /// The instructions, where they run.
     pub fn instructions(&self) -> &[u8] {
         &self.executable.bytes()[..self.length]
@@ -182,28 +188,30 @@ impl Code {
             needs.scratch_bytes,
             needs.stack_bytes,
             needs.lanes,
-            needs.parts_are_groups.into(),
+            needs.parts as u64,
             needs.by_groups.into(),
             needs.column_width,
             needs.columns as u64,
+            needs.has_rivals.into(),
         ];
         [header.map(u64::to_le_bytes).as_flattened(), self.instructions()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let header = bytes.as_chunks::<8>().0.first_chunk::<7>();
+        let header = bytes.as_chunks::<8>().0.first_chunk::<8>();
         let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
-        let [scratch_bytes, stack_bytes, lanes, parts, spans, column_width, columns] =
+        let [scratch_bytes, stack_bytes, lanes, parts, spans, column_width, columns, rivals] =
             header.map(u64::from_le_bytes);
         let columns = [Columns::None, Columns::Free, Columns::InLockstep][columns.min(2) as usize];
         let needs = Needs {
             scratch_bytes,
             stack_bytes,
             lanes,
-            parts_are_groups: parts != 0,
+            parts: [Parts::Groups, Parts::Tiles, Parts::FineTiles][parts.min(2) as usize],
             by_groups: spans != 0,
             column_width,
             columns,
+            has_rivals: rivals != 0,
         };
         Self::new(&bytes[size_of_val(header)..], needs, CodeMap::default())
     }

@@ -5,7 +5,8 @@
 //! the result is matched against the file's `check:`, `nextln:` and `not:` lines by `filecheck`.
 //!
 //! The files under `tests/kernels` go through the whole pipeline for AVX2. Their `RUN:` line
-//! describes a launch, and what is matched is the IR just before it is lowered.
+//! describes a launch, and what is matched is the IR just before it is lowered, and then the words
+//! `no rivals` if no other style would be tried.
 
 use std::cell::RefCell;
 use std::error::Error;
@@ -58,6 +59,7 @@ const STEPS: &[(&str, Step)] = &[
     ("expand-memory", |s, _| s.each(|f, _| opt::expand_memory(f))),
     ("if-convert", |s, n| s.each(|f, _| opt::if_convert(f, n[0]))),
     ("inline", |s, n| opt::inline(&mut s.module, &s.facts, n[0]).expect("it is within the limit")),
+    ("join-tests", |s, _| s.each(|f, _| opt::join_tests(f))),
     ("lengthen", |s, n| s.each(|f, _| opt::lengthen_loops(f, n[0]))),
     ("licm", |s, _| s.each(opt::licm)),
     ("make-reducible", |s, _| s.each(|f, _| opt::make_reducible(f))),
@@ -144,9 +146,10 @@ fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
     let stages = RefCell::new(Vec::new());
     let observer =
         |stage: &str, ir: &str| stages.borrow_mut().push((stage == "lower", ir.to_owned()));
-    kernel.compile(&assumed, Some(&observer))?;
+    let code = kernel.compile(&assumed, Some(&observer))?;
     let before_lowering = stages.into_inner().into_iter().take_while(|stage| !stage.0).last();
-    Ok(before_lowering.ok_or("no stage was shown")?.1)
+    Ok(before_lowering.ok_or("no stage was shown")?.1
+        + if code.has_rivals() { "" } else { "no rivals" })
 }
 
 fn check_folder(folder: &str, run: fn(&Path, &str) -> Outcome<String>) {

@@ -10,7 +10,7 @@ use crate::check::{self, Checks, Inventory, Notes};
 use crate::debug::stepping;
 use crate::debug::symbols::Symbols;
 use crate::opt::loops::has_cycles;
-use crate::partition::{Grouping, Partition};
+use crate::partition::{Grouping, Partition, Parts};
 use crate::specialize::Subject;
 use crate::vectorize::watches_memory;
 use crate::workgroup::Traits;
@@ -37,7 +37,7 @@ pub struct Kernel {
     /// Only if it is for stepping.
     pub(crate) symbols: Option<Box<Symbols>>,
     has_loops: bool,
-    is_large: bool,
+    pub(crate) is_large: bool,
     watches_memory: bool,
     /// The integer arguments, and the sizes of the images.
     scalars: Vec<Range<u32>>,
@@ -127,7 +127,7 @@ impl Kernel {
 
     /// Into how many independent parts a launch is divided.
     pub fn parts(&self, range: &NdRange) -> u64 {
-        Partition::new(range, self.traits.grouping.by_groups(range)).count()
+        Partition::new(range, Parts::new(self.traits.grouping, self.is_large, range)).count()
     }
 
     /// A local size that divides `global`, for a launch on `threads` threads that names none.

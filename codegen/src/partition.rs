@@ -22,13 +22,24 @@ pub enum Grouping {
     Shared,
 }
 
-impl Grouping {
-    /// Whether the parts of a launch are its groups.
-    pub fn by_groups(self, range: &NdRange) -> bool {
-        match self {
-            Self::Unseen => false,
-            Self::Numbered => range.local_size[0].is_multiple_of(8) || !range.has_even_groups(),
-            Self::Shared => true,
+/// What the parts of a launch are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Parts {
+    Groups,
+    Tiles,
+    /// Tiles that are sooner made small. A large kernel has no use for more than one register's
+    /// worth of items at once, and a thread that ends up with one long part keeps the rest waiting.
+    FineTiles,
+}
+
+impl Parts {
+    pub fn new(grouping: Grouping, is_large: bool, range: &NdRange) -> Self {
+        let has_whole_registers = range.local_size[0].is_multiple_of(8);
+        match grouping {
+            Grouping::Shared => Self::Groups,
+            Grouping::Numbered if has_whole_registers || !range.has_even_groups() => Self::Groups,
+            _ if is_large => Self::FineTiles,
+            _ => Self::Tiles,
         }
     }
 }
@@ -44,8 +55,8 @@ pub struct Partition {
 }
 
 impl Partition {
-    pub fn new(range: &NdRange, by_groups: bool) -> Self {
-        if by_groups {
+    pub fn new(range: &NdRange, parts: Parts) -> Self {
+        if parts == Parts::Groups {
             return Self { tile: range.local_size, counts: range.num_groups };
         }
         let tiled = |tile: [u64; 3]| {
@@ -54,8 +65,9 @@ impl Partition {
         };
         // Smaller tiles waste lanes, so each is tried only if there are too few parts per thread.
         let mut partition = tiled([TILE_SIDE, TILE_SIDE, 1]);
+        let [few, fewer] = if parts == Parts::FineTiles { [24, 24] } else { [2, 1] };
         for (x, y, per_thread) in
-            [(32, 16, 32), (32, 8, 32), (32, 4, 24), (16, 4, 2), (8, 1, 1), (1, 1, 1)]
+            [(32, 16, 32), (32, 8, 32), (32, 4, 24), (16, 4, few), (8, 1, fewer), (1, 1, 1)]
         {
             if partition.count() >= per_thread * range.threads {
                 break;
@@ -95,7 +107,7 @@ mod tests {
 
     #[test]
     fn boxes_cover_exactly_their_parts_in_order() {
-        let partition = Partition::new(&NdRange::new(3, [0; 3], [3, 4, 3], [1; 3]), true);
+        let partition = Partition::new(&NdRange::new(3, [0; 3], [3, 4, 3], [1; 3]), Parts::Groups);
         for start in 0..36 {
             for end in start..=36 {
                 let mut covered = Vec::new();
@@ -113,8 +125,10 @@ mod tests {
     fn few_items_are_still_shared_among_threads() {
         let range =
             |items| NdRange { threads: 4, ..NdRange::new(1, [0; 3], [items, 1, 1], [1; 3]) };
-        let parts = |items| Partition::new(&range(items), false);
+        let parts = |items| Partition::new(&range(items), Parts::Tiles);
         assert_eq!(parts(4).count(), 4);
         assert_eq!(parts(4096).tile[0], 32);
+        assert_eq!(parts(256).count(), 8);
+        assert_eq!(Partition::new(&range(256), Parts::FineTiles).count(), 32);
     }
 }

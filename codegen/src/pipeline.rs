@@ -6,7 +6,7 @@ use crate::code::Needs;
 use crate::debug::{CodeMap, stepping};
 use crate::emit::emit;
 use crate::facts::Facts;
-use crate::partition::Grouping;
+use crate::partition::{Grouping, Parts};
 use crate::strategy::{
     choose_style, only_carries_vectors, prefers_inner_loops, pure_functions, reaches_only_arguments,
 };
@@ -52,7 +52,7 @@ pub fn compile(
     let scopes = kernel.symbols.as_ref().map(|symbols| stepping::anchor(&mut p.module, symbols));
     p.show("inline");
     p.each("promote", promote);
-    let mut by_groups = assumed.by_groups;
+    let mut by_groups = assumed.parts == Parts::Groups;
     let may_dissolve = !by_groups || is_tuned && assumed.even_groups;
     if kernel.traits.grouping == Grouping::Numbered && may_dissolve {
         p.entry("rejoin-ids", |f, _| workgroup::rejoin_ids(f, &facts));
@@ -72,8 +72,9 @@ pub fn compile(
         p.each("unroll", unroll);
     }
     p.each("expand-memory", |f, _| opt::expand_memory(f));
-    let mut style =
+    let choice =
         is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, register_lanes));
+    let mut style = choice.map(|choice| choice.style);
     if kernel.traits.uses_sub_groups || is_tuned && style != Some(Style::Scalar) {
         p.entry("select-elements", |f, context| {
             opt::select_elements(f, context) && opt::promote(f)
@@ -148,6 +149,7 @@ pub fn compile(
     p.entry("tidy", tidy);
     p.each("expand-division", |f, _| opt::expand_division(f));
     if is_tuned {
+        p.entry("join-tests", |f, _| opt::join_tests(f));
         p.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
         p.entry("eliminate-loads", opt::eliminate_loads);
         p.entry("licm", opt::licm);
@@ -170,10 +172,11 @@ pub fn compile(
         scratch_bytes: memory.bytes,
         stack_bytes: machine.stack_bytes as u64,
         lanes: lanes.into(),
-        parts_are_groups: assumed.by_groups,
+        parts: assumed.parts,
         by_groups,
         column_width: traversal.column_width,
         columns,
+        has_rivals: choice.is_some_and(|choice| choice.has_rivals),
     };
     Code::new(&machine.bytes, needs, CodeMap { scopes: scopes.unwrap_or_default(), ..machine.map })
 }

@@ -9,7 +9,7 @@ use gantry_ir::Query;
 
 use crate::abi::{MAX_GROUP_SIZE, NdRange};
 use crate::facts::Facts;
-use crate::partition::{Grouping, Partition};
+use crate::partition::{Grouping, Partition, Parts};
 use crate::vectorize::{Extent, SMALL_OBJECT};
 use crate::{ArgumentKind, KernelInfo, Tier};
 
@@ -67,8 +67,8 @@ pub struct Specialization {
     /// The work-item loops are not much longer than this, or more lanes would be better.
     lengths: [u64; 3],
     grouping: Grouping,
-    /// Whether the parts of the launch are its groups.
-    pub(crate) by_groups: bool,
+    is_large: bool,
+    pub(crate) parts: Parts,
     /// The arguments whose memory overlaps no other's.
     exclusive: Vec<usize>,
     /// Known stretches of the argument block: first those that are always folded, then scalars.
@@ -96,7 +96,7 @@ impl Specialization {
         // Another image format is no reason to expect other sizes.
         let rivals: Vec<&Self> =
             earlier.iter().copied().filter(|other| other.bytes.starts_with(&folded)).collect();
-        let by_groups = kernel.grouping.by_groups(range);
+        let parts = Parts::new(kernel.grouping, kernel.is_large, range);
         let is_tuned = tier != Tier::Baseline;
         let is_hopeful = is_tuned && rivals.len() < HOPEFUL_COMPILES;
         let always = |held: fn(&Self) -> bool| is_tuned && earlier.iter().all(|other| held(other));
@@ -131,8 +131,8 @@ impl Specialization {
                 && overlaps_no_other(launch.extents, index)
                 && earlier.iter().all(|other| other.exclusive.contains(&index))
         };
-        let mut lengths = if is_tuned { loop_lengths(range, by_groups) } else { [LONG_LOOP; 3] };
-        if kernel.is_large && !by_groups && range.work_dim == 1 {
+        let mut lengths = if is_tuned { loop_lengths(range, parts) } else { [LONG_LOOP; 3] };
+        if parts == Parts::FineTiles && range.work_dim == 1 {
             lengths[0] = LONG_LOOP;
         }
         Self {
@@ -149,7 +149,8 @@ impl Specialization {
             group_capacity,
             lengths,
             grouping: kernel.grouping,
-            by_groups,
+            is_large: kernel.is_large,
+            parts,
             exclusive: (0..kernel.info.arguments.len()).filter(is_exclusive).collect(),
             bytes: folded
                 .iter()
@@ -166,7 +167,7 @@ impl Specialization {
             && self.global_size.is_none_or(|size| size == (range.global_size, range.threads))
             && self.local_size.is_none_or(|size| size == range.local_size)
             && range.group_size() <= self.group_capacity
-            && self.grouping.by_groups(range) == self.by_groups
+            && Parts::new(self.grouping, self.is_large, range) == self.parts
             && (self.global_size.is_some() && self.local_size.is_some()
                 || self.has_lanes_for(range))
             && (!self.zero_offset || range.global_offset == [0; 3])
@@ -188,7 +189,7 @@ impl Specialization {
     }
 
     fn has_lanes_for(&self, range: &NdRange) -> bool {
-        let lengths = loop_lengths(range, self.by_groups);
+        let lengths = loop_lengths(range, self.parts);
         self.lengths[0] == LONG_LOOP || (0..3).all(|dim| lengths[dim] < 4 * self.lengths[dim])
     }
 
@@ -238,17 +239,18 @@ impl Specialization {
     /// What is known of the work-item loop in each dimension.
     /// Unless it runs `by_groups`, the groups of a span join into longer rows.
     pub(crate) fn extents(&self, info: &KernelInfo, by_groups: bool) -> [Extent; 3] {
+        let parts_are_groups = self.parts == Parts::Groups;
         std::array::from_fn(|dim| {
             let granule = match (self.sizes(dim, info), self.global_size) {
-                ((_, Some(local)), _) if self.by_groups && self.even_groups => local,
-                ((Some(global), _), Some((size, threads))) if !self.by_groups => {
+                ((_, Some(local)), _) if parts_are_groups && self.even_groups => local,
+                ((Some(global), _), Some((size, threads))) if !parts_are_groups => {
                     let range = NdRange { threads, ..NdRange::new(3, [0; 3], size, [1; 3]) };
-                    1 << (global | Partition::new(&range, false).tile[dim]).trailing_zeros()
+                    1 << (global | Partition::new(&range, self.parts).tile[dim]).trailing_zeros()
                 }
                 _ => 1,
             };
             let joined = self.sizes(dim, info).0.unwrap_or(LONG_LOOP).min(LONG_LOOP);
-            let joins = self.by_groups && !by_groups && dim == 0;
+            let joins = parts_are_groups && !by_groups && dim == 0;
             Extent { typical: if joins { joined } else { self.lengths[dim] }, granule }
         })
     }
@@ -265,11 +267,11 @@ fn has_small_ids(range: &NdRange) -> bool {
 }
 
 /// The lengths of the work-item loops, as far as they matter for the lanes.
-fn loop_lengths(range: &NdRange, by_groups: bool) -> [u64; 3] {
-    let tile = Partition::new(range, by_groups).tile;
+fn loop_lengths(range: &NdRange, parts: Parts) -> [u64; 3] {
+    let tile = Partition::new(range, parts).tile;
     std::array::from_fn(|dim| {
         // Tiles join into boxes, unless there are so few that each thread has but one.
-        let joins = !by_groups && dim != 1 && tile[0] > 1;
+        let joins = parts != Parts::Groups && dim != 1 && tile[0] > 1;
         if joins { range.global_size[dim] } else { tile[dim].min(range.global_size[dim]) }
             .min(LONG_LOOP)
     })

@@ -10,6 +10,13 @@ use crate::{ArgumentKind, Kernel, Style};
 /// of running grows with the square of their number.
 const MAX_AWAITED: usize = 48;
 
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub style: Style,
+    /// Whether other styles stand enough of a chance to be worth their compiles.
+    pub has_rivals: bool,
+}
+
 /// A kernel that fills the registers with its own vectors is best left one item at a time. So is
 /// one whose items could part in very many ways.
 pub fn choose_style(
@@ -17,18 +24,21 @@ pub fn choose_style(
     asked: Style,
     kernel: &Kernel,
     register_lanes: u8,
-) -> Style {
+) -> Choice {
     if !kernel.traits.uses_sub_groups && is_too_branched(function) {
-        return Style::Scalar;
+        return Choice { style: Style::Scalar, has_rivals: false };
     }
     let register_bytes = 4 * u32::from(register_lanes);
     let has_wide_vectors =
         || function.values.values().any(|inst| inst.ty.bytes() >= register_bytes);
     let asked = if matches!(asked, Style::Lockstep(_)) { Style::Estimated } else { asked };
-    if asked != Style::Estimated || kernel.traits.uses_sub_groups || !has_wide_vectors() {
-        return asked;
-    }
-    if source_vector_work(function, register_bytes) >= 60 { Style::Scalar } else { asked }
+    let fills_registers = asked == Style::Estimated
+        && !kernel.traits.uses_sub_groups
+        && has_wide_vectors()
+        && source_vector_work(function, register_bytes) >= 60;
+    // With items in the lanes as well, its code would be many times as large again.
+    let has_rivals = !(fills_registers && kernel.is_large);
+    Choice { style: if fills_registers { Style::Scalar } else { asked }, has_rivals }
 }
 
 /// Whether the source's vectors do little but hold scalars, which are then better kept apart.

@@ -12,6 +12,7 @@ mod expand_memory;
 pub mod flow;
 mod if_convert;
 mod inline;
+mod join_tests;
 pub mod loops;
 mod make_reducible;
 mod merge_arms;
@@ -38,6 +39,7 @@ pub use expand_memory::expand_memory;
 use gantry_ir::{Global, GlobalData, PrimaryMap};
 pub use if_convert::if_convert;
 pub use inline::inline;
+pub use join_tests::join_tests;
 pub use loops::{
     canonicalize_loops, lengthen_loops, licm, rotate_loops, skip_idle_loops, strength_reduce,
     unroll,

@@ -5,7 +5,7 @@ kernel void k(global float *a, global float *b, int width) {
     b[i] = a[2 * y * width + x];
 }
 // not: gather
-// not: maskbits
+// not: mask_bits
 // check: load.f32x8
-// not: maskbits
+// not: mask_bits
 // check: store

@@ -98,7 +98,7 @@ impl Variants {
         let code = compiler.compile(kernel, &specialization)?;
         let compile_time = host::now() - start;
         let is_provisional = tier == Tier::Baseline && forced.is_none();
-        let is_contested = tier != Tier::Baseline && settings().style.is_none();
+        let is_contested = code.has_rivals() && settings().style.is_none();
         let variant = Arc::new(Variant {
             contest: Contest::new(code, is_contested.then_some(compile_time)),
             specialization,
