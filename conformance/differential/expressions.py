@@ -60,6 +60,8 @@ FORMS: Leaves = {
         *("(ulong)$u", "(ulong)(int)$u", "(ulong)$s", "(ulong)$m", "($w << ($u & 63))"),
         *("($w >> $c)", "(ulong)((long)$w >> ($u & 63))", "min($w, $w)", "($b ? $w : $w)"),
         *("($w / ($k | 1))", "($w % ($w | 1))", "(ulong)((long)$w / $c)"),
+        *(f"(ulong)((long)$s {op} (long)(($i & 63) + 1))" for op in "/%"),
+        *(f"(($w >> (($u & 7) + 31)) {op} (($w >> 50) | 1))" for op in "/%"),
     ),
     "f": (
         *(f"($f {op} $f)" for op in "++-**/"),

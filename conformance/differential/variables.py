@@ -20,7 +20,7 @@ class Variables:
 
 SCALARS = Variables(
     "uint a = $u, b = $u, c = $u",
-    {"u": ("a", "b", "c") * 2},
+    {"u": (*("a", "b", "c") * 2, "(c ^ (b & (a ^ c)))")},
     ("a = $u", "b = $u", "c = $u", "a += $u", "b ^= $u", "c = c * 31u + $u", "a++"),
     "a + b * 3u + c * 5u",
 )
@@ -80,7 +80,12 @@ OPTIONAL = (
     Variables(
         "uint p[10] = {$u, $u}",
         {"u": ("p[$c]", "p[$l]")},
-        ("p[$c] = $u", "p[$l] += $u", "for (int t = 1; t < 10; t++) p[t] += p[t - 1] ^ $u"),
+        (
+            "p[$c] = $u",
+            "p[$l] += $u",
+            "for (int t = 1; t < 10; t++) p[t] += p[t - 1] ^ $u",
+            "for (int t = 0; t < 8; t++) p[table[t] % 10] += $u",
+        ),
         "p[0] + p[3] * 3u + p[6] * 5u + p[9] * 7u",
     ),
     Variables(
@@ -125,9 +130,11 @@ OPTIONAL = (
 def vectors(vector: Vector) -> Variables:
     lanes = [f"(uint)LANE(v, {lane:x}) * {2 * lane + 1}u" for lane in range(vector.count)]
     lanes += [f"bits(LANE(floats, {lane:x}))" for lane in (0, vector.count - 1)]
+    tests = ("LANE(v, $e) < 99", "LANE(v, $e) >= (a & 255)", "LANE(floats, $e) > 0.5f")
+    spelt_out = tuple(f"({op.join([test] * 3)})" for test in tests for op in (" || ", " && "))
     return Variables(
         f"{vector} v = $v; float{vector.count} floats = $g",
-        {"v": ("v",), "g": ("floats",)},
+        {"v": ("v",), "g": ("floats",), "b": spelt_out},
         ("v = $v", "v += $v", "LANE(v, $e) = $u", "floats = $g", "floats += $g") * 2,
         " + ".join(lanes),
     )
