@@ -9,7 +9,7 @@ use gantry_ir::{FuncId, Module, SecondaryMap};
 use crate::debug::{CodeMap, FunctionMap};
 use crate::legalize::legalize;
 use crate::object::Object;
-use crate::{Observer, Result, Target, Tier, avx2, cranelift};
+use crate::{Observer, Result, Target, Tier, avx2, cranelift, lir};
 
 pub struct MachineCode {
     pub bytes: Vec<u8>,
@@ -21,8 +21,10 @@ pub struct MachineCode {
 /// Functions start on a cache line, so that they can align their loops and constants.
 const FUNCTION_ALIGN: usize = 64;
 
-/// Past this many values in a function, the time of the backtracking allocator grows too fast.
+/// Past this many values in a function, or this many crossings of a block by a value, the time of
+/// the backtracking allocator grows too fast.
 const MAX_BACKTRACKING_VALUES: usize = 60_000;
+const MAX_BACKTRACKING_CROSSINGS: usize = 2_000_000;
 
 /// Compiles the entry of `module` and the functions that it reaches.
 pub fn emit(
@@ -84,11 +86,34 @@ fn compile(
     if let Some(observer) = observer {
         observer("legalize", &format!("{id}:\n{function}"));
     }
-    let hurry = tier == Tier::Baseline || function.values.len() > MAX_BACKTRACKING_VALUES;
+    let hurry = tier == Tier::Baseline
+        || function.values.len() > MAX_BACKTRACKING_VALUES
+        || crossings(&function) > MAX_BACKTRACKING_CROSSINGS;
     match tier {
         Tier::Avx2 => avx2::compile(&function, id == Module::ENTRY, hurry),
         Tier::Baseline | Tier::Cranelift => cranelift::compile(&function, target, hurry, observer),
     }
+}
+
+/// The blocks between each value's definition and its last use, summed.
+fn crossings(function: &lir::Function) -> usize {
+    let mut places = SecondaryMap::<lir::Block, usize>::new();
+    let mut spans = SecondaryMap::<lir::Value, usize>::new();
+    for (place, &block) in function.layout.iter().enumerate() {
+        places[block] = place;
+        let data = &function.blocks[block];
+        // A cold block is laid out far from the place that it serves.
+        if data.cold {
+            continue;
+        }
+        let operands = data.insts.iter().flat_map(|&value| &function[value].args);
+        for &used in operands.chain(data.terminator.uses()) {
+            if !function[used].op.is_floating() {
+                spans[used] = place - places[function[used].block];
+            }
+        }
+    }
+    spans.values().sum()
 }
 
 /// Points the call whose displacement is in the four bytes at `site` to `callee`.

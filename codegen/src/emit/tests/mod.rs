@@ -11,7 +11,7 @@ use gantry_ir::{Function, Module, Op, Space, Type, verify};
 use memmap2::MmapMut;
 
 use self::generate::{Generator, INPUT_BYTES, MEMORY_BYTES, SCALARS, operations};
-use super::{MachineCode, emit, link};
+use super::{MachineCode, crossings, emit, link};
 use crate::executable::Executable;
 use crate::legalize::legalize;
 use crate::{Target, Tier, avx2};
@@ -155,4 +155,31 @@ fn a_frame_of_many_pages() {
         assert!(code.stack_bytes > 10_000, "{name} claims {} bytes", code.stack_bytes);
     }
     assert_eq!(differences(&module, &mut rng, 1), "");
+}
+
+#[test]
+fn crossings_count_the_blocks_that_each_value_outlives() {
+    let crossings_if_last_stored = |value: &str| {
+        let text = format!(
+            r#"function "f" -> void {{
+            b0(v0: *global, v1: i32):
+                v2 = load.i32 v0
+                store.i32 v0, v1
+                jump b1
+            b1:
+                v3 = add.i32 v2, 1
+                store.i32 v0, v3
+                jump b2
+            b2:
+                store.i32 v0, {value}
+                return
+            }}"#
+        );
+        let module: Module = text.parse().unwrap();
+        crossings(&legalize(module.entry(), avx2::MACHINE).unwrap())
+    };
+    // The pointer is needed two blocks on, and `v2` one block on.
+    assert_eq!(crossings_if_last_stored("7"), 3);
+    assert_eq!(crossings_if_last_stored("v2"), 4);
+    assert_eq!(crossings_if_last_stored("v1"), 5);
 }
