@@ -44,8 +44,6 @@ def run(program: Path, arguments: list[str], name: str, sandbox: Sandbox) -> Ver
     # Some tests open their data relative to the working directory.
     for data in program.parent.iterdir():
         (sandbox.folder / data.name).symlink_to(data)
-    if program.name == "test_non_uniform_work_group":
-        arguments = [name]  # It drops its first argument, and would then run every test.
     report = sandbox.folder / "results.json"
     # This program takes its first word for its own name.
     filler = [program.name] if program.parent.name == "non_uniform_work_group" else []
