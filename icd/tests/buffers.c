@@ -1,6 +1,8 @@
 /* Buffers and shared virtual memory. */
 #include "harness.h"
 
+#include <sys/mman.h>
+
 /* Large enough to be shared among threads, and not a whole number of their parts. */
 enum { WORDS = 1000003, BYTES = WORDS * sizeof(cl_uint) };
 
@@ -23,6 +25,21 @@ TEST(large_writes_copies_and_fills_reach_exactly_their_bytes)
     CHECK(got[0] == 0 && got[WORDS - 1] == 0);
     for (cl_uint i = 1; i < WORDS - 1; i++)
         EQUAL(got[i], i >= 200 && i < 500200 ? pattern[i % 2] : i + 1);
+}
+
+TEST(released_pages_serve_again_until_their_context_goes)
+{
+    cl_context own = MADE(clCreateContext(NULL, 1, &device, NULL, NULL, &error));
+    char *first = clSVMAlloc(own, 0, BYTES, 4096);
+    memset(first, 7, BYTES);
+    clSVMFree(own, first);
+    /* New pages would be zero. The start moves by less than 64 KiB. */
+    char *second = clSVMAlloc(own, 0, BYTES, 4096);
+    EQUAL(second[BYTES / 2], 7);
+    clSVMFree(own, second);
+    EQUAL(msync(second, BYTES, MS_ASYNC), 0);
+    OK(clReleaseContext(own));
+    EQUAL(msync(second, BYTES, MS_ASYNC), -1);
 }
 
 TEST(rectangles_move_between_pitches)

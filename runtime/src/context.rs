@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 
+use crate::memory::SparesGuard;
 use crate::memory::svm::SvmHeap;
 use crate::object::{Destructors, Header};
 use crate::schedule::Queues;
@@ -20,6 +21,8 @@ pub struct Context {
     devices: Vec<Arc<Device>>,
     properties: Vec<cl_context_properties>,
     listener: Option<ErrorListener>,
+    /// After `svm`, whose pages become spares.
+    _spares: SparesGuard,
 }
 
 impl Context {
@@ -43,6 +46,7 @@ impl Context {
             devices,
             properties,
             listener,
+            _spares: SparesGuard,
         })
     }
 

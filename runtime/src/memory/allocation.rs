@@ -5,13 +5,11 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gantry_cl_headers::CL_MEM_OBJECT_ALLOCATION_FAILURE;
-use memmap2::{Advice, MmapOptions, MmapRaw};
 
 use super::ledger;
+use super::pages::{HUGE_PAGE, Pages};
 use crate::device::limits::BUFFER_ALIGNMENT;
 use crate::{Result, error};
-
-const HUGE_PAGE: usize = 2 << 20;
 
 /// From this size on, allocators tend to return addresses that agree in their low bits.
 const STAGGERED_SIZE: usize = 64 << 10;
@@ -25,7 +23,7 @@ pub struct Allocation {
 
 enum Source {
     Heap(NonNull<u8>, Layout),
-    Pages { _mapping: MmapRaw },
+    Pages { _pages: Pages },
 }
 
 // SAFETY: the allocation owns its bytes and never accesses them.
@@ -99,14 +97,8 @@ fn on_heap(size: usize, alignment: usize) -> Option<(NonNull<u8>, Source)> {
 }
 
 fn on_huge_pages(size: usize) -> Option<(NonNull<u8>, Source)> {
-    let length = size.checked_add(2 * HUGE_PAGE)?;
-    let mapping = MmapRaw::from(MmapOptions::new().len(length).map_anon().ok()?);
-    let base = mapping.as_mut_ptr().map_addr(|address| address.next_multiple_of(HUGE_PAGE));
-    // The last page is huge only if at least half of it is used. This is only advice: a system
-    // without transparent huge pages refuses it, and all still works.
-    let huge_bytes = (size + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
-    _ = mapping.advise_range(Advice::HugePage, base.addr() - mapping.as_ptr().addr(), huge_bytes);
-    Some((NonNull::new(base)?, Source::Pages { _mapping: mapping }))
+    let pages = Pages::new(size)?;
+    Some((NonNull::new(pages.start())?, Source::Pages { _pages: pages }))
 }
 
 #[cfg(test)]

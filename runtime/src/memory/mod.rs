@@ -7,6 +7,7 @@ mod allocation;
 mod flags;
 mod image;
 pub mod ledger;
+mod pages;
 mod pipe;
 pub mod svm;
 mod transfer;
@@ -20,6 +21,7 @@ use parking_lot::Mutex;
 
 pub use self::allocation::Allocation;
 pub use self::flags::{MemoryFlags, check_map_flags};
+pub use self::pages::SparesGuard;
 pub use self::pipe::Pipe;
 pub use self::transfer::{Fill, Transfer};
 pub use self::view::{Extent, Rect, View};
