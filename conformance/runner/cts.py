@@ -45,9 +45,12 @@ def run(program: Path, arguments: list[str], name: str, sandbox: Sandbox) -> Ver
     for data in program.parent.iterdir():
         (sandbox.folder / data.name).symlink_to(data)
     report = sandbox.folder / "results.json"
-    # This program takes its first word for its own name.
-    filler = [program.name] if program.parent.name == "non_uniform_work_group" else []
-    words = [*filler, "--wimpy", *arguments, name]
+    words = ["--wimpy", *arguments, name]
+    match program.parent.name:
+        case "conversions":
+            words.pop()  # It takes any name for a conversion's, and passes if it knows none.
+        case "non_uniform_work_group":
+            words.insert(0, program.name)  # It takes its first word for its own name.
     code = sandbox.run(program, *words, CL_CONFORMANCE_RESULTS_FILENAME=str(report))
     if code != 0 or not report.exists():
         return Verdict.FAIL
