@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from functools import partial
@@ -12,6 +13,8 @@ from .model import SetupError, Test, Verdict
 from .process import Sandbox
 
 SECONDS = 1800
+# Older tests say that they skip, and then report a pass.
+SKIPPED = re.compile(r"(?im)skipping (long )?test(\.|$| \()|_hints is not supported")
 
 
 def tests(build: Path) -> list[Test]:
@@ -54,4 +57,5 @@ def run(program: Path, arguments: list[str], name: str, sandbox: Sandbox) -> Ver
     code = sandbox.run(program, *words, CL_CONFORMANCE_RESULTS_FILENAME=str(report))
     if code != 0 or not report.exists():
         return Verdict.FAIL
-    return Verdict(json.loads(report.read_text())["results"][name])
+    verdict = Verdict(json.loads(report.read_text())["results"][name])
+    return Verdict.SKIP if verdict == Verdict.PASS and SKIPPED.search(sandbox.output()) else verdict
