@@ -11,7 +11,7 @@ use crate::strategy::{
     choose_style, only_carries_vectors, prefers_inner_loops, pure_functions, reaches_only_arguments,
 };
 use crate::traversal::Situation;
-use crate::vectorize::{Setting, widen_inner_loops};
+use crate::vectorize::{Setting, callees_watch_memory, widen_inner_loops};
 use crate::walks::{Columns, reshape_walks};
 use crate::workgroup::{self, Config, Witness};
 use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
@@ -116,6 +116,7 @@ pub fn compile(
         has_masked_loads: assumed.tier == Tier::Avx2,
         small_globals,
         small_scratch: false,
+        calls_never_wait: !(kernel.may_wait() && callees_watch_memory(&p.module)),
     };
     if style.is_some_and(|style| prefers_inner_loops(kernel, style, traversal.extents)) {
         let pure = pure_functions(&p.module);

@@ -41,7 +41,7 @@ pub use self::guards::Guards;
 pub use self::inner::widen_inner_loops;
 pub use self::plan::{Extent, Fast, Plan, Request};
 pub use self::records::RECORD_BYTES;
-pub use self::spin::watches_memory;
+pub use self::spin::{callees_watch_memory, watches_memory};
 use crate::divergence::{self, Divergence, Shape};
 use crate::facts::Facts;
 
@@ -67,6 +67,8 @@ pub struct Setting {
     pub small_globals: bool,
     /// So is all of its scratch memory.
     pub small_scratch: bool,
+    /// No function that is called is part of a wait for another item.
+    pub calls_never_wait: bool,
 }
 
 /// Offsets within an object below this size can be computed in 32 bits, with room for idle lanes.

@@ -75,7 +75,10 @@ impl Plan {
         }
         let register = request.setting.register_lanes;
         let narrow = register.min(request.along.typical.next_power_of_two().min(64) as u8);
-        if request.style == Style::Scalar || u64::from(narrow) < FEWEST_LANES {
+        if request.style == Style::Scalar
+            || u64::from(narrow) < FEWEST_LANES
+            || may_spin(function, request.setting, general)
+        {
             return only(None);
         }
 
@@ -110,7 +113,7 @@ impl Fast {
         let (body, assumed) = settle(false);
         let estimate = body.estimate();
         let loses = || estimate.vector(narrow) > estimate.scalar(narrow);
-        if may_spin(&body) || request.style == Style::Estimated && loses() {
+        if request.style == Style::Estimated && loses() {
             return None;
         }
 

@@ -1,9 +1,9 @@
 //! Finds loops that may wait for another work-item. In lanes, that item could itself be waiting for
 //! the loop to end, so such code runs one item at a time.
 
-use gantry_ir::{AtomicOp, Block, Cast, Cond, Function, Op, Terminator, Value};
+use gantry_ir::{AtomicOp, Block, Cast, Cond, Function, Module, Op, Terminator, Value};
 
-use super::Body;
+use super::{Body, Setting};
 
 /// Whether an instruction is a way of seeing what another item has written meanwhile.
 pub fn watches_memory(function: &Function, value: Value) -> bool {
@@ -17,7 +17,24 @@ pub fn watches_memory(function: &Function, value: Value) -> bool {
     }
 }
 
-pub(super) fn may_spin(body: &Body) -> bool {
+/// Whether a function that was not inlined looks at what other items write. It may take a lock and
+/// return with it, or be the test of its caller's loop.
+pub fn callees_watch_memory(module: &Module) -> bool {
+    module.functions.values().skip(1).any(|function| {
+        let tested = function.blocks.values().flat_map(|block| block.terminator.uses());
+        let operands = function.insts().flat_map(|value| function.args(value)).copied();
+        operands.chain(tested).any(|value| watches_memory(function, value))
+    })
+}
+
+/// `whole` must assume no guard, since the items that fail one run in lanes too.
+pub(super) fn may_spin(item: &Function, setting: Setting, whole: impl FnOnce() -> Body) -> bool {
+    let calls = |value| matches!(item.op(value), Op::Call(_));
+    !setting.calls_never_wait && item.insts().any(calls)
+        || item.insts().any(|value| watches_memory(item, value)) && has_waiting_loop(&whole())
+}
+
+fn has_waiting_loop(body: &Body) -> bool {
     let (function, loops) = (&body.function, &body.divergence.order.loops);
     let watches = |&value: &Value| watches_memory(function, value) && body.used.contains(value);
     body.divergence.order.blocks.iter().any(|&block| {
