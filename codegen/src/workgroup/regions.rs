@@ -101,6 +101,7 @@ pub(super) fn extract(
             outline,
             arrays: &arrays,
             present,
+            received: state.kept[outline.blocks[0]].iter().copied().collect(),
             current: outline.blocks[0],
             blocks: FxHashMap::default(),
             values: FxHashMap::default(),
@@ -153,6 +154,8 @@ struct Copier<'a> {
     arrays: &'a [Global],
     /// The flags of the items that have not returned.
     present: Option<Global>,
+    /// Where the values that cross the region's cut are.
+    received: FxHashMap<Value, Place>,
     /// The kernel's block that is being copied.
     current: Block,
     blocks: FxHashMap<Block, Block>,
@@ -197,12 +200,14 @@ impl Copier<'_> {
         (reads, self.pointers.iter().map(|&(cell, _)| cell).collect(), self.acts_alone)
     }
 
-    /// Makes the values that cross the region's cut available. Gives the cells among them.
+    /// Loads the values that cross the region's cut, but for those that only pass by, which would
+    /// cost every region a load for each. Gives the cells among them.
     fn receive(&mut self) -> Vec<Cell> {
-        let cut = self.outline.blocks[0];
-        let kept = &self.state.kept[cut];
+        let (cut, touched) = (self.outline.blocks[0], self.used_or_moved());
+        let mut kept = self.state.kept[cut].clone();
+        kept.retain(|&(value, _)| touched.contains(&value) || self.is_defined_here(value));
         let mut reads = Vec::new();
-        for &(value, place) in kept {
+        for &(value, place) in &kept {
             let ty = self.kernel.ty(value);
             let copy = match place {
                 Place::Array(array) => self.load_element(self.arrays[array], ty),
@@ -214,7 +219,7 @@ impl Copier<'_> {
             };
             self.values.insert(value, copy);
         }
-        for &(value, _) in kept {
+        for (value, _) in kept {
             if self.is_defined_here(value) && !self.kernel.blocks[cut].params.contains(&value) {
                 let variable = self.b.variable(self.kernel.ty(value));
                 self.b.write(variable, self.values[&value]);
@@ -222,6 +227,25 @@ impl Copier<'_> {
             }
         }
         reads
+    }
+
+    /// The values that the region uses, or that the next one expects in another place.
+    fn used_or_moved(&self) -> FxHashSet<Value> {
+        let (kernel, state) = (self.kernel, self.state);
+        let expected = self.outline.exits.iter().flat_map(|&exit| &state.kept[exit]);
+        let moved = expected.filter(|(value, place)| self.received.get(value) != Some(place));
+        let mut pending: Vec<Value> = moved.map(|&(value, _)| value).collect();
+        for data in self.outline.blocks.iter().map(|&block| &kernel.blocks[block]) {
+            pending.extend(data.insts.iter().flat_map(|&value| kernel.args(value)));
+            pending.extend(data.terminator.uses());
+        }
+        let mut found = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            if found.insert(value) && state.cheap.contains(value) {
+                pending.extend(kernel.args(value));
+            }
+        }
+        found
     }
 
     fn is_defined_here(&self, value: Value) -> bool {
@@ -289,14 +313,12 @@ impl Copier<'_> {
 
     /// Stores what the region at the end of `edge` needs, unless it is in place already.
     fn hand_over(&mut self, edge: &Edge) {
-        let (needs, cut) = (&self.state.kept, self.outline.blocks[0]);
         let params = self.kernel.blocks[edge.block].params.iter().copied();
         let args: FxHashMap<Value, Value> = params.zip(edge.args.iter().copied()).collect();
-        let received: FxHashMap<Value, Place> = needs[cut].iter().copied().collect();
-        for &(kept, place) in &needs[edge.block] {
+        for &(kept, place) in &self.state.kept[edge.block] {
             let value = args.get(&kept).copied().unwrap_or(kept);
             let is_unchanged =
-                received.get(&value) == Some(&place) && !self.variables.contains_key(&value);
+                self.received.get(&value) == Some(&place) && !self.variables.contains_key(&value);
             if is_unchanged && (place != Place::Cell || value == kept) {
                 continue;
             }
