@@ -7,7 +7,7 @@
 //!
 //! `simplify` and `simplify_cfg` undo all this.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gantry_ir::{
     Block, Builder, Cfg, Dominators, Edge, Function, Loop, Loops, SecondaryMap, Terminator, Value,
@@ -114,43 +114,46 @@ impl Nest {
     /// Passes every value that is used after its loop through parameters of the exits.
     pub fn close(&self, function: &mut Function) {
         let homes = homes(function, &self.cfg);
-        let left_by = |value: Value, user: Block| {
+        let outermost_left = |value: Value, user: Block| {
             let around = homes[value].into_iter().flat_map(|home| self.loops.around(home));
-            around.take_while(move |&id| !self.loops.contains(id, user))
+            around.take_while(|&id| !self.loops.contains(id, user)).last()
         };
-        // For each value that leaves its loop, the outermost loop that it leaves.
-        let mut leavers = BTreeMap::<Value, Loop>::new();
+        let leaving = |value, user| outermost_left(value, user).map(|id| (value, user, id));
+        let mut pending = Vec::new();
         for &block in self.cfg.order() {
-            for value in uses(function, block) {
-                if let Some(outermost) = left_by(value, block).last() {
-                    let known = leavers.entry(value).or_insert(outermost);
-                    *known = outermost.max(*known);
-                }
-            }
+            pending.extend(uses(function, block).filter_map(|value| leaving(value, block)));
         }
-        if leavers.is_empty() {
+        if pending.is_empty() {
             return;
         }
-        let exits: Vec<_> = self.loops.ids().map(|id| self.exits(function, id)).collect();
+
+        // Walking back from the uses finds just the exits that a value is live at. A loop may have
+        // a thousand, each for a value of its own.
+        let (fringes, mut crossings) = (Fringes::new(self), BTreeSet::new());
+        while let Some((value, user, id)) = pending.pop() {
+            let top = fringes.above(id, user);
+            if crossings.insert((value, top)) {
+                let sources = self.cfg.predecessors(top).iter();
+                pending.extend(sources.filter_map(|&from| leaving(value, from)));
+            }
+        }
+
         let mut variables = SecondaryMap::<Value, Option<Variable>>::new();
         let mut arrivals = BTreeMap::<Block, Vec<(Variable, Value)>>::new();
-        for (value, outermost) in leavers {
+        for (value, exit) in crossings {
+            let &[from] = self.cfg.predecessors(exit) else { continue };
             let (home, ty) = (homes[value].expect("it is in a loop"), function.ty(value));
-            let variable = *variables[value].insert(function.variables.push(ty));
-            Builder::new(function, home).write(variable, value);
-            let left = self.loops.around(home).take_while(|&id| id <= outermost);
-            for &(from, exit) in left.flat_map(|id| &exits[id.as_u32() as usize]) {
-                let written = arrivals.entry(exit).or_default();
-                let is_new = written.last().is_none_or(|&(last, _)| last != variable);
-                if is_new && self.dominators.dominates(home, from) {
-                    edge_to_mut(function, from, exit).args.push(value);
-                    written.push((variable, function.add_param(exit, ty)));
-                }
-            }
+            let variable = *variables[value].get_or_insert_with(|| {
+                let variable = function.variables.push(ty);
+                Builder::new(function, home).write(variable, value);
+                variable
+            });
+            edge_to_mut(function, from, exit).args.push(value);
+            arrivals.entry(exit).or_default().push((variable, function.add_param(exit, ty)));
         }
         for &block in self.cfg.order() {
             read_instead(function, block, |_, value| {
-                variables[value].filter(|_| left_by(value, block).next().is_some())
+                variables[value].filter(|_| outermost_left(value, block).is_some())
             });
         }
         for (exit, written) in arrivals {
@@ -158,6 +161,34 @@ impl Nest {
         }
         ssa::construct(function);
         dce(function);
+    }
+}
+
+/// A loop's *fringe* is the blocks outside it whose nearest dominator is inside: its exits, and the
+/// places where they join.
+struct Fringes {
+    /// Each block's position in the dominator tree's preorder, by which the fringes are sorted.
+    positions: SecondaryMap<Block, usize>,
+    blocks: SecondaryMap<Loop, Vec<Block>>,
+}
+
+impl Fringes {
+    fn new(Nest { dominators, loops, .. }: &Nest) -> Self {
+        let mut fringes = Self { positions: SecondaryMap::new(), blocks: SecondaryMap::new() };
+        for (position, &block) in dominators.preorder().iter().enumerate() {
+            fringes.positions[block] = position;
+            let around = dominators.parent(block).into_iter().flat_map(|it| loops.around(it));
+            for id in around.take_while(|&id| !loops.contains(id, block)) {
+                fringes.blocks[id].push(block);
+            }
+        }
+        fringes
+    }
+
+    /// The block of the loop's fringe that dominates `block`, which comes after the loop.
+    fn above(&self, id: Loop, block: Block) -> Block {
+        let fringe = &self.blocks[id];
+        fringe[fringe.partition_point(|&top| self.positions[top] <= self.positions[block]) - 1]
     }
 }
 
