@@ -137,7 +137,7 @@ stress: test-packages build
 valgrind: test-packages build
 	@scripts/need-packages valgrind
 	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
-		UNDER="valgrind --quiet --error-exitcode=1"
+		UNDER="valgrind --quiet --error-exitcode=1" PATIENCE=30
 
 # Benchmark
 

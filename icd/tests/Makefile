@@ -1,5 +1,6 @@
 # Tests of the API through the real loader.
-#   make -C icd/tests [ONLY='part of a name ...'] [LIBRARY=path/to/libgantry.so] [UNDER=valgrind]
+#   make -C icd/tests [ONLY='part of a name ...'] [LIBRARY=path/to/libgantry.so]
+#                     [UNDER=valgrind] [PATIENCE=factor on the time limit]
 
 TARGET := $(abspath ../../target)
 LIBRARY ?= $(TARGET)/debug/libgantry.so

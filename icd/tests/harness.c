@@ -126,7 +126,7 @@ static void remember(const char *reason, const void *data, size_t size, void *us
 
 static _Noreturn void run_here(const struct test *test, const char *cache)
 {
-    alarm(SECONDS_UNTIL_HUNG);
+    alarm(SECONDS_UNTIL_HUNG * atoi(getenv("PATIENCE") ?: "1"));
     setenv("XDG_CACHE_HOME", cache, 1);
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL));
