@@ -8,7 +8,7 @@ import unittest
 from functools import partial
 from pathlib import Path
 
-from . import cli, piglit
+from . import cli, cts, piglit
 from .campaign import Campaign
 from .expectations import Entry, Expectations
 from .model import Test, Verdict
@@ -42,6 +42,30 @@ class RunnerTest(unittest.TestCase):
         self.assertEqual(self.verdict(script("true")), Verdict.FAIL)
         self.assertEqual(self.verdict(script(f"{PASSES}; kill -SEGV $$")), Verdict.CRASH)
         self.assertEqual(self.verdict(script("sleep 60", seconds=0.01)), Verdict.TIMEOUT)
+
+    def cts_verdict(self, suite: str, text: str) -> Verdict:
+        """Runs a stand-in for a CTS program, which reports a pass if `text` succeeds."""
+        program = self.output / "programs" / suite / "test_it"
+        program.parent.mkdir(parents=True, exist_ok=True)
+        report = """echo '{"results": {"a": "pass"}}' > "$CL_CONFORMANCE_RESULTS_FILENAME" """
+        program.write_text(f"#!/bin/sh\n{text} && {report}\n")
+        program.chmod(0o755)
+        return self.verdict(Test("cts/a", 60, partial(cts.run, program, [], "a")))
+
+    def test_a_cts_test_that_says_it_skips_has_not_passed(self) -> None:
+        for text, verdict in [
+            ("No images. Skipping test.", Verdict.SKIP),
+            ("Skipping test for one of the types", Verdict.PASS),
+        ]:
+            self.assertEqual(self.cts_verdict("basic", f"echo '{text}'"), verdict, text)
+
+    def test_cts_programs_get_the_words_that_they_understand(self) -> None:
+        for suite, words in [
+            ("basic", "--wimpy a"),
+            ("conversions", "--wimpy"),
+            ("non_uniform_work_group", "test_it --wimpy a"),
+        ]:
+            self.assertEqual(self.cts_verdict(suite, f'[ "$*" = "{words}" ]'), Verdict.PASS, suite)
 
     def test_only_a_resumed_run_keeps_results(self) -> None:
         self.verdict(script("false"))
