@@ -48,16 +48,14 @@ pub fn only_carries_vectors(function: &Function) -> bool {
 }
 
 fn source_vector_work(function: &Function, least_bytes: u32) -> u64 {
-    let mut function = function.clone();
-    divergence::prepare(&mut function);
+    let function = divergence::prepared(function);
     let divergence = Divergence::new(&function, |_| None);
     Estimate { function: &function, divergence: &divergence }.source_vector_work(least_bytes)
 }
 
 fn is_too_branched(function: &Function) -> bool {
     function.blocks.len() > MAX_AWAITED && {
-        let mut function = function.clone();
-        divergence::prepare(&mut function);
+        let function = divergence::prepared(function);
         divergence::Order::new(&function).most_awaited(&function) > MAX_AWAITED
     }
 }

@@ -38,8 +38,7 @@ impl Axes {
         let candidates: Vec<u8> =
             (0..3).filter(|&dim| lengths[usize::from(dim)] >= enough).collect();
         let along = if candidates.len() > 1 && enough > 1 {
-            let mut kernel = kernel.clone();
-            divergence::prepare(&mut kernel);
+            let kernel = divergence::prepared(kernel);
             let cost = |dim: u8| {
                 let divergence = Divergence::new(&kernel, |value| match kernel.op(value) {
                     Op::Query(Query::GlobalId(d) | Query::LocalId(d)) if d == dim => {
@@ -137,8 +136,7 @@ impl Situation<'_> {
         if style.is_none() || is_flat || !may_gain {
             return u64::MAX;
         }
-        let mut function = function.clone();
-        divergence::prepare(&mut function);
+        let function = divergence::prepared(function);
         let moving = |along: u8| {
             Divergence::new(&function, |value| match function.op(value) {
                 Op::Query(Query::GlobalId(dim) | Query::GroupId(dim)) if dim == along => {

@@ -119,18 +119,25 @@ SCENARIO(guest, fork_during_first_compile)
         join(spawn(fork_until_compiled, 0), 0);
 }
 
+enum { SPIN_ITEMS = 1024, SPIN_STEPS = 9 };
+
+static cl_kernel short_spin(const Env *env, cl_mem buffer)
+{
+    cl_kernel kernel = build_kernel(env, spin_source);
+    cl_uint steps = SPIN_STEPS;
+    SET_ARG(kernel, 0, buffer);
+    SET_ARG(kernel, 1, steps);
+    return kernel;
+}
+
 /* Destructors of C++ globals and of thread-local data run after a thread's own storage is gone. */
 static void compile_late(void)
 {
     prove_new_context(2);
     Env env = open_env();
-    cl_kernel kernel = build_kernel(&env, spin_source);
-    cl_mem buffer = new_zeroed_buffer(&env, 4096);
-    cl_uint steps = 9;
-    SET_ARG(kernel, 0, buffer);
-    SET_ARG(kernel, 1, steps);
-    launch(&env, kernel, 1024, 0);
-    REQUIRE(read_word(&env, buffer) == spin_model(0, steps), "wrong result");
+    cl_mem buffer = new_zeroed_buffer(&env, 4 * SPIN_ITEMS);
+    launch(&env, short_spin(&env, buffer), SPIN_ITEMS, 0);
+    REQUIRE(read_word(&env, buffer) == spin_model(0, SPIN_STEPS), "wrong result");
 }
 
 static void exit_compiling(unsigned unused)
@@ -150,12 +157,8 @@ SCENARIO(guest, compile_at_exit)
 SCENARIO(guest, signals_stay_off_driver_threads)
 {
     Env env = open_env();
-    cl_kernel kernel = build_kernel(&env, spin_source);
-    cl_mem buffer = new_zeroed_buffer(&env, 4096);
-    cl_uint steps = 9;
-    SET_ARG(kernel, 0, buffer);
-    SET_ARG(kernel, 1, steps);
-    cl_event event = launch_after(env.queue, kernel, 1024, NULL);
+    cl_mem buffer = new_zeroed_buffer(&env, 4 * SPIN_ITEMS);
+    cl_event event = launch_after(env.queue, short_spin(&env, buffer), SPIN_ITEMS, NULL);
     OK(clSetEventCallback(event, CL_COMPLETE, count_completion, NULL));
     REQUIRE(wait_for_count(&completions, 1, 5), "the launch did not complete");
 

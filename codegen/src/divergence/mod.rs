@@ -15,7 +15,7 @@ mod order;
 mod shape;
 
 use gantry_ir::{Block, Edge, EntitySet, Function, Op, SecondaryMap, Terminator, Value};
-pub use order::{Order, prepare};
+pub use order::{Order, prepare, prepared};
 pub use shape::{Periodic, Shape, Trust, of_inst as shape_of_inst};
 use smallvec::SmallVec;
 

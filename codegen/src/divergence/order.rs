@@ -35,6 +35,13 @@ pub fn prepare(function: &mut Function) {
     }
 }
 
+/// A [`prepare`]d copy, for an analysis that must not change `function`.
+pub fn prepared(function: &Function) -> Function {
+    let mut copy = function.clone();
+    prepare(&mut copy);
+    copy
+}
+
 /// A new preheader may merge one constant from several paths, which would seem to vary.
 fn drop_constant_params(function: &mut Function, cfg: &Cfg) {
     let mut dropped = EntitySet::new();

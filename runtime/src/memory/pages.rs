@@ -83,7 +83,6 @@ fn first_huge_page(mapping: &MmapRaw) -> *mut u8 {
 }
 
 /// Oldest first.
-#[derive(Default)]
 struct Spares(VecDeque<MmapRaw>);
 
 impl Spares {
@@ -108,7 +107,7 @@ mod tests {
 
     #[test]
     fn the_newest_spares_that_fit_the_limit_are_kept() {
-        let mut spares = Spares::default();
+        let mut spares = Spares(VecDeque::new());
         let addresses = [3, 3, 4, 3, 11].map(|pages| {
             let mapping = map(pages * HUGE_PAGE).unwrap();
             let address = mapping.as_ptr();

@@ -46,9 +46,8 @@ impl Hazard {
             return None;
         }
 
-        let (body, mut prepared) = (&outlined.function, outlined.function.clone());
-        divergence::prepare(&mut prepared);
-        let shapes = analyse(&prepared, false, &[]);
+        let body = &outlined.function;
+        let shapes = analyse(&divergence::prepared(body), false, &[]);
         let stride_of = |access: Value| {
             let (args, shape) = (body.args(access), shapes.shape(body.args(access)[0]));
             let bytes = body.ty(args.get(1).copied().unwrap_or(access)).bytes();
