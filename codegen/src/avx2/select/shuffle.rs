@@ -33,17 +33,20 @@ fn fits(picks: Picks, pattern: impl Fn(u8) -> u8) -> bool {
     wanted(picks).all(|(at, pick)| pick == pattern(at))
 }
 
+/// Puts `value` in a place that is free or has it already.
+fn claim(place: &mut u8, value: u8) -> Option<()> {
+    [ANY, value].contains(&std::mem::replace(place, value)).then_some(())
+}
+
 /// The immediate that gives `picks`, where `field` tells which bits a word needs: their position,
 /// and their value, or `None` if no value will do. Words may share a field.
 fn immediate(picks: Picks, field: impl Fn(u8, u8) -> (u8, Option<u8>)) -> Option<u8> {
-    let mut fields = [None; 8];
+    let mut fields = [ANY; 8];
     for (at, pick) in wanted(picks) {
         let (position, value) = field(at, pick);
-        if *fields[usize::from(position)].get_or_insert(value?) != value? {
-            return None;
-        }
+        claim(&mut fields[usize::from(position)], value?)?;
     }
-    Some((0..).zip(fields).fold(0, |bits, (position, value)| bits | value.unwrap_or(0) << position))
+    Some(wanted(fields).fold(0, |bits, (position, value)| bits | value << position))
 }
 
 /// How far `pick` is into the `size` words from `start`, if it is among them.
@@ -98,9 +101,7 @@ fn shufps_then_pairs(picks: Picks) -> Option<(Picks, Picks)> {
     let (mut first, mut second) = ([ANY; WORDS], [ANY; WORDS]);
     for (at, pick) in wanted(picks) {
         let middle = pick % B / HALF * HALF + pick / B * 2 + at % 2;
-        if ![ANY, pick].contains(&std::mem::replace(&mut first[usize::from(middle)], pick)) {
-            return None;
-        }
+        claim(&mut first[usize::from(middle)], pick)?;
         second[usize::from(at)] = middle;
     }
     (shufps(first).is_some() && pairs(second).is_some()).then_some((first, second))
@@ -110,9 +111,7 @@ fn shufps_then_pairs(picks: Picks) -> Option<(Picks, Picks)> {
 fn blend_then_one(picks: Picks) -> Option<(Picks, Picks)> {
     let mut first = [ANY; WORDS];
     for (_, pick) in wanted(picks) {
-        if ![ANY, pick].contains(&std::mem::replace(&mut first[usize::from(pick % B)], pick)) {
-            return None;
-        }
+        claim(&mut first[usize::from(pick % B)], pick)?;
     }
     Some((first, map(picks, |pick| pick % B)))
 }
