@@ -37,9 +37,11 @@ TEST(released_pages_serve_again_until_their_context_goes)
     char *second = clSVMAlloc(own, 0, BYTES, 4096);
     EQUAL(second[BYTES / 2], 7);
     clSVMFree(own, second);
-    EQUAL(msync(second, BYTES, MS_ASYNC), 0);
+    /* This fails where no page is mapped, and touches none. */
+    unsigned char resident[BYTES / 4096 + 1];
+    EQUAL(mincore(second, BYTES, resident), 0);
     OK(clReleaseContext(own));
-    EQUAL(msync(second, BYTES, MS_ASYNC), -1);
+    EQUAL(mincore(second, BYTES, resident), -1);
 }
 
 TEST(rectangles_move_between_pitches)
