@@ -43,6 +43,7 @@ pub fn options(data: &[u8]) {
 pub fn spirv(data: &[u8]) {
     on_compiler_stack(|| {
         if let Some(program) = read(data).and_then(link) {
+            unless_refused(program.check_bodies());
             kernels(&program).for_each(drop);
         }
     });
@@ -169,6 +170,9 @@ macro_rules! target {
 mod tests {
     use super::*;
 
+    /// The option of a binary that has every function read at once.
+    const FOREIGN: u32 = 1 << 10;
+
     const SAMPLE: &str = "
         typedef struct { int count; float4 sum; } Total;
         kernel void k(global Total *totals, constant uint *steps, local int *tile) {
@@ -197,14 +201,20 @@ mod tests {
         run_mutants(SAMPLE.as_bytes(), compile, &[source, options, kernel]);
     }
 
+    fn sample_module() -> Vec<u8> {
+        compile(SAMPLE.as_bytes()).unwrap().into_iter().flat_map(u32::to_le_bytes).collect()
+    }
+
     #[test]
     fn mutants_of_a_module_pass() {
-        let words = compile(SAMPLE.as_bytes()).unwrap();
-        let module: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-        let as_binary = |module: &[u8]| {
-            let heading = [4, 1, 0, module.len() as u32 / 4].map(u32::to_le_bytes);
-            binary(&[heading.as_flattened(), module].concat());
-        };
-        run_mutants(&module, read, &[spirv, as_binary, kernel]);
+        run_mutants(&sample_module(), read, &[spirv, kernel]);
+    }
+
+    #[test]
+    fn mutants_of_a_binary_pass() {
+        let module = sample_module();
+        let heading = [4, 1, FOREIGN, module.len() as u32 / 4].map(u32::to_le_bytes);
+        let body = [heading.as_flattened(), &module].concat();
+        run_mutants(&body, |body| read(&body[mutate::BINARY_HEADING..]), &[binary]);
     }
 }

@@ -5,6 +5,8 @@ use fastrand::Rng;
 
 const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 const HEADER_WORDS: usize = 5;
+/// The bytes of a binary's body before its first module. They end with that module's length.
+pub const BINARY_HEADING: usize = 16;
 const EDGES: [u32; 10] = [0, 1, 2, 3, 16, 64, 0xffff, 1 << 30, 1 << 31, u32::MAX];
 
 /// Words that change a program's meaning, and may stand where others of their row do.
@@ -23,13 +25,23 @@ const ALIKE: [&str; 7] = [
 pub fn mutate(data: &mut [u8], size: usize, room: usize, seed: u32) -> Option<usize> {
     let rng = &mut Rng::with_seed(seed.into());
     let input = &data[..size];
-    let changed = match input.starts_with(&SPIRV_MAGIC) {
-        true if rng.u8(..8) > 0 => mutate_module(input, rng)?,
-        false if rng.u8(..3) > 0 => mutate_source(str::from_utf8(input).ok()?, rng)?,
+    let has_module_at = |&start: &usize| input.get(start..start + 4) == Some(&SPIRV_MAGIC);
+    let changed = match [0, BINARY_HEADING].into_iter().find(has_module_at) {
+        Some(0) if rng.u8(..8) > 0 => mutate_module(input, rng)?,
+        Some(BINARY_HEADING) if rng.bool() => mutate_binary(input, rng)?,
+        None if rng.u8(..3) > 0 => mutate_source(str::from_utf8(input).ok()?, rng)?,
         _ => return None,
     };
     data.get_mut(..changed.len()).filter(|_| changed.len() <= room)?.copy_from_slice(&changed);
     Some(changed.len())
+}
+
+fn mutate_binary(body: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
+    let (heading, rest) = body.split_at(BINARY_HEADING - 4);
+    let (&length, rest) = rest.split_first_chunk()?;
+    let (module, others) = rest.split_at_checked(4 * u32::from_le_bytes(length) as usize)?;
+    let module = mutate_module(module, rng)?;
+    Some([heading, &(module.len() as u32 / 4).to_le_bytes(), &module, others].concat())
 }
 
 fn mutate_module(bytes: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {

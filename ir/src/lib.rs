@@ -35,7 +35,7 @@ pub use module::{FuncId, Global, GlobalData, Home, Module};
 pub use op::{Access, AtomicOp, BinOp, Cast, Cond, Effect, Lanes, Op, Query, UnOp, Wrap};
 pub use text::ParseError;
 pub use types::{Scalar, Space, Type};
-pub use verify::{VerifyError, verify, verify_function};
+pub use verify::{VerifyError, verify, verify_function, verify_in};
 
 /// Declares a field-less enum together with the names that the text form gives its variants.
 macro_rules! named_enum {

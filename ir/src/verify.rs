@@ -22,7 +22,12 @@ impl std::error::Error for VerifyError {}
 
 /// Checks every function, and its calls and variables against the module.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
-    module.functions.values().try_for_each(|function| check(function, Some(module)))
+    module.functions.values().try_for_each(|function| verify_in(module, function))
+}
+
+/// Checks one function. Of those that it calls, the module need only have the signatures.
+pub fn verify_in(module: &Module, function: &Function) -> Result<(), VerifyError> {
+    check(function, Some(module))
 }
 
 /// Checks all that can be checked without the module.

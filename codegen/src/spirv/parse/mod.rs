@@ -5,6 +5,7 @@
 mod binary;
 mod constants;
 mod decorations;
+mod definitions;
 mod floats;
 pub mod operations;
 mod scan;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use binary::{Id, Instruction, words_from_bytes};
 pub use constants::{Constant, ConstantValue, Step};
 pub use decorations::{Decorations, Linkage};
+use definitions::{Definition, Definitions};
 use gantry_ir::Space;
 use rustc_hash::FxHashMap;
 use spirv::FunctionControl;
@@ -25,7 +27,7 @@ use crate::Result;
 #[derive(Default)]
 pub struct Module {
     words: Arc<[u32]>,
-    definitions: Vec<Definition>,
+    definitions: Definitions,
     types: Vec<TypeInfo>,
     constants: Vec<Constant>,
     decorations: FxHashMap<Id, Decorations>,
@@ -43,26 +45,6 @@ pub struct Module {
     pub spec_constants: Vec<SpecConstant>,
     /// The size of its variables in global and constant memory, with the padding between them.
     pub data_bytes: u64,
-}
-
-/// What an id outside functions stands for. The numbers index the module's lists.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Definition {
-    #[default]
-    None,
-    Type(u32),
-    /// A pointer type whose pointee is yet to come.
-    ForwardPointer(u32),
-    Constant(u32),
-    /// With the constant that is its address.
-    Variable {
-        index: u32,
-        address: u32,
-    },
-    Function(u32),
-    OpenClInstructions,
-    /// A set of instructions that do nothing, such as debug information.
-    IgnoredInstructions,
 }
 
 pub struct Variable {
@@ -111,10 +93,6 @@ pub struct SpecConstant {
 }
 
 impl Module {
-    fn definition(&self, id: Id) -> Definition {
-        self.definitions.get(id as usize).copied().unwrap_or_default()
-    }
-
     pub fn instruction(&self, position: usize) -> Result<Instruction<'_>> {
         Instruction::at(&self.words, position)
     }
@@ -127,7 +105,7 @@ impl Module {
     }
 
     pub fn ty(&self, id: Id) -> Result<&TypeInfo> {
-        match self.definition(id) {
+        match self.definitions.get(id) {
             Definition::Type(index) | Definition::ForwardPointer(index) => {
                 Ok(&self.types[index as usize])
             }
@@ -137,7 +115,7 @@ impl Module {
 
     /// A variable's id gives its address.
     pub fn find_constant(&self, id: Id) -> Option<&Constant> {
-        match self.definition(id) {
+        match self.definitions.get(id) {
             Definition::Constant(index) | Definition::Variable { address: index, .. } => {
                 Some(&self.constants[index as usize])
             }
@@ -150,7 +128,7 @@ impl Module {
     }
 
     pub fn find_variable(&self, id: Id) -> Option<&Variable> {
-        match self.definition(id) {
+        match self.definitions.get(id) {
             Definition::Variable { index, .. } => Some(&self.variables[index as usize]),
             _ => None,
         }
@@ -161,7 +139,7 @@ impl Module {
     }
 
     pub fn function(&self, id: Id) -> Result<&Function> {
-        match self.definition(id) {
+        match self.definitions.get(id) {
             Definition::Function(index) => Ok(&self.functions[index as usize]),
             _ => Err(invalid!("{} is not a function", self.describe(id))),
         }
@@ -170,12 +148,12 @@ impl Module {
     /// Whether `inst` is an `OpExtInst` that has no effect.
     pub fn is_ignored(&self, inst: Instruction<'_>) -> bool {
         inst.op == spirv::Op::ExtInst
-            && inst.optional(2).map(|set| self.definition(set))
+            && inst.optional(2).map(|set| self.definitions.get(set))
                 == Some(Definition::IgnoredInstructions)
     }
 
     pub fn is_opencl_set(&self, id: Id) -> bool {
-        self.definition(id) == Definition::OpenClInstructions
+        self.definitions.get(id) == Definition::OpenClInstructions
     }
 
     pub fn decorations(&self, id: Id) -> Decorations {

@@ -10,8 +10,8 @@ use spirv::{
 
 use super::binary::{HEADER_WORDS, id_bound};
 use super::{
-    Constant, ConstantValue, Definition, EntryPoint, Function, Id, Instruction, Linkage, Module,
-    Parameter, SpecConstant, TypeInfo, TypeKind, Variable, space_of,
+    Constant, ConstantValue, Definition, Definitions, EntryPoint, Function, Instruction, Linkage,
+    Module, Parameter, SpecConstant, TypeInfo, TypeKind, Variable, space_of,
 };
 use crate::{Error, Result};
 
@@ -20,7 +20,7 @@ const MAX_DATA_BYTES: u64 = 1 << 36;
 
 impl Module {
     pub fn parse(words: Arc<[u32]>) -> Result<Self> {
-        let definitions = vec![Definition::None; id_bound(&words)?];
+        let definitions = Definitions::new(id_bound(&words)?, words.len());
         let mut module = Self { words: words.clone(), definitions, ..Self::default() };
         let mut position = HEADER_WORDS;
         let mut has_memory_model = false;
@@ -39,15 +39,6 @@ impl Module {
         Ok(module)
     }
 
-    fn define(&mut self, id: Id, definition: Definition) -> Result<()> {
-        match self.definitions.get_mut(id as usize) {
-            Some(place @ Definition::None) => *place = definition,
-            Some(_) => return Err(invalid!("%{id} is defined twice")),
-            None => return Err(invalid!("%{id} is past the id bound")),
-        }
-        Ok(())
-    }
-
     fn declare(&mut self, inst: Instruction<'_>) -> Result<()> {
         match inst.op {
             Op::Nop | Op::Extension | Op::ModuleProcessed => {}
@@ -58,9 +49,9 @@ impl Module {
             Op::DecorateString | Op::MemberDecorateString | Op::DecorationGroup => {}
             Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {}
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR
-                if self.definition(inst.word(2)?) == Definition::IgnoredInstructions => {}
+                if self.definitions.get(inst.word(2)?) == Definition::IgnoredInstructions => {}
             Op::MemoryModel => check_memory_model(inst)?,
-            Op::ExtInstImport => self.define(inst.word(0)?, instruction_set(inst)?)?,
+            Op::ExtInstImport => self.definitions.add(inst.word(0)?, instruction_set(inst)?)?,
             Op::Name => _ = self.names.insert(inst.word(0)?, inst.position),
             Op::String => _ = self.strings.insert(inst.word(0)?, inst.string(1)?.0),
             Op::EntryPoint => {
@@ -83,7 +74,7 @@ impl Module {
             Op::Variable => self.declare_variable(inst)?,
             Op::TypeForwardPointer => {
                 let id = inst.word(0)?;
-                self.define(id, Definition::ForwardPointer(self.types.len() as u32))?;
+                self.definitions.add(id, Definition::ForwardPointer(self.types.len() as u32))?;
                 self.types.push(TypeInfo::pointer(inst.enumerant(1, StorageClass::from_u32)?, 0)?);
             }
             op if op.is_type() => self.declare_type(inst)?,
@@ -108,10 +99,12 @@ impl Module {
     fn declare_type(&mut self, inst: Instruction<'_>) -> Result<()> {
         let id = inst.word(0)?;
         let ty = self.parse_type(id, inst.skip(1))?;
-        if let (Definition::ForwardPointer(_), Op::TypePointer) = (self.definition(id), inst.op) {
-            self.definitions[id as usize] = Definition::None;
+        if let (Definition::ForwardPointer(_), Op::TypePointer) =
+            (self.definitions.get(id), inst.op)
+        {
+            self.definitions.replace(id, Definition::None)?;
         }
-        self.define(id, Definition::Type(self.types.len() as u32))?;
+        self.definitions.add(id, Definition::Type(self.types.len() as u32))?;
         self.types.push(ty);
         Ok(())
     }
@@ -119,7 +112,7 @@ impl Module {
     fn declare_constant(&mut self, inst: Instruction<'_>) -> Result<()> {
         let [ty, id] = inst.words()?;
         let constant = self.parse_constant(ty, inst.skip(2))?;
-        self.define(id, Definition::Constant(self.constants.len() as u32))?;
+        self.definitions.add(id, Definition::Constant(self.constants.len() as u32))?;
         self.constants.push(constant);
         if let Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse = inst.op
             && let Some(id) = self.decorations(id).spec_id
@@ -153,7 +146,7 @@ impl Module {
             }
         }
         let (index, address) = (self.variables.len() as u32, self.constants.len() as u32);
-        self.define(id, Definition::Variable { index, address })?;
+        self.definitions.add(id, Definition::Variable { index, address })?;
         let initializer = inst.optional(3);
         self.variables.push(Variable { space, size, align, initializer, offset });
         let value = ConstantValue::Address { variable: id, offset: 0 };
@@ -183,7 +176,7 @@ impl Module {
             self.note(&mut function, inst).map_err(|error| inst.blame(error))?;
             inst = Instruction::at(words, inst.end)?;
         }
-        self.define(id, Definition::Function(self.functions.len() as u32))?;
+        self.definitions.add(id, Definition::Function(self.functions.len() as u32))?;
         self.functions.push(function);
         Ok(inst.end)
     }

@@ -28,8 +28,8 @@ mod sub_group;
 mod survey;
 mod work_item;
 
-use gantry_ir::{FuncId, Function, Global, Inlining, Space, Type};
-use rustc_hash::FxHashMap;
+use gantry_ir::{FuncId, Function, Global, Inlining, Space, Type, VerifyError};
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::FunctionControl;
 
 pub use self::debug::source_text;
@@ -54,28 +54,37 @@ pub fn kernel(
     let mut translation = Translation::new(program, info);
     translation.notes = notes.is_some().then(Default::default);
     translation.debug = symbols.is_some().then(Default::default);
-    translation.add_kernel(entry, info, |_| true)?;
+    translation.add_kernel(entry, info, Bodies::Kept)?;
     if let (Some(symbols), Some(debug)) = (symbols, translation.debug.take()) {
         *symbols = debug.symbols;
     }
     if let Some(notes) = notes {
         *notes = translation.finish_notes();
     }
-    translation.finish()
+    gantry_ir::verify(&translation.output).map_err(invalid_ir)?;
+    Ok(translation.output)
 }
 
 /// Finds what would keep any of `kernels` from being translated. A function is read once however
-/// many of them reach it, and the library's are taken on trust.
+/// many of them reach it or name it, and the library's are taken on trust.
 pub fn check<'p>(
     program: &'p Program,
     kernels: impl Iterator<Item = (Symbol, &'p KernelInfo)>,
 ) -> Result<()> {
-    let mut translation = None;
-    for (entry, info) in kernels {
+    let (mut translation, mut seen) = (None, FxHashSet::default());
+    for (entry, info) in kernels.filter(|&(entry, _)| seen.insert(entry)) {
         let translation = translation.get_or_insert_with(|| Translation::new(program, info));
-        translation.add_kernel(entry, info, |origin| matches!(origin, Origin::Program(_)))?;
+        translation.add_kernel(entry, info, Bodies::Checked)?;
     }
-    translation.map_or(Ok(()), |translation| translation.finish().map(drop))
+    Ok(())
+}
+
+/// What becomes of the functions that a kernel reaches.
+#[derive(Clone, Copy, PartialEq)]
+enum Bodies {
+    Kept,
+    /// Each is verified and dropped, so that many kernels take no more memory than one.
+    Checked,
 }
 
 /// What the functions of one kernel share.
@@ -112,30 +121,26 @@ impl<'p> Translation<'p> {
         }
     }
 
-    /// Defines a kernel, and those of the functions that it reaches whose origin `is_wanted`.
-    fn add_kernel(
-        &mut self,
-        entry: Symbol,
-        info: &'p KernelInfo,
-        is_wanted: fn(Origin) -> bool,
-    ) -> Result<()> {
+    /// Defines a kernel and the functions that it reaches.
+    fn add_kernel(&mut self, entry: Symbol, info: &'p KernelInfo, bodies: Bodies) -> Result<()> {
         (self.kernel, self.finished_values) = (info, 0);
         let id = self.output.functions.push(Function::new(&info.name, &[], Type::VOID));
-        self.define(id, entry, true)?;
+        self.define(id, entry, true, bodies)?;
         while let Some((id, symbol)) = self.pending.pop() {
-            if is_wanted(symbol.origin) {
-                self.define(id, symbol, false)?;
+            if bodies == Bodies::Kept || matches!(symbol.origin, Origin::Program(_)) {
+                self.define(id, symbol, false, bodies)?;
             }
         }
         Ok(())
     }
 
-    fn finish(self) -> Result<gantry_ir::Module> {
-        gantry_ir::verify(&self.output).map_err(|why| invalid!("invalid SPIR-V {why}"))?;
-        Ok(self.output)
-    }
-
-    fn define(&mut self, id: FuncId, symbol: Symbol, is_kernel: bool) -> Result<()> {
+    fn define(
+        &mut self,
+        id: FuncId,
+        symbol: Symbol,
+        is_kernel: bool,
+        bodies: Bodies,
+    ) -> Result<()> {
         let mut function = self.output.functions[id].clone();
         let is_stepped = self.begin_stepping(id, symbol);
         body::translate(self, symbol, &mut function, is_kernel, is_stepped).map_err(|error| {
@@ -145,6 +150,9 @@ impl<'p> Translation<'p> {
             }
         })?;
         self.finished_values += function.values.len();
+        if bodies == Bodies::Checked {
+            return gantry_ir::verify_in(&self.output, &function).map_err(invalid_ir);
+        }
         self.output.functions[id] = function;
         self.file_notes(id, symbol.origin);
         Ok(())
@@ -198,6 +206,10 @@ impl<'p> Translation<'p> {
         self.files.insert(symbol, file);
         Some(file)
     }
+}
+
+fn invalid_ir(why: VerifyError) -> Error {
+    invalid!("invalid SPIR-V {why}")
 }
 
 fn passed_as(ty: &TypeInfo) -> Result<Type> {
