@@ -29,6 +29,6 @@ def run_kernel(file: Path, sandbox: Sandbox) -> Verdict:
 def run_program(file: Path, sandbox: Sandbox) -> Verdict:
     program = sandbox.folder / "case"
     compiler = shlex.split(os.environ.get("CC", "cc"))
-    flags = ["-std=gnu11", "-O1", "-pthread", "-lOpenCL", "-lm"]
+    flags = ["-std=gnu11", "-O1", f"-I{FOLDER}", "-pthread", "-lOpenCL", "-lm"]
     failed = sandbox.run(*compiler, "-o", program, file, *flags) or sandbox.run_on_target(program)
     return Verdict.FAIL if failed else Verdict.PASS
