@@ -17,12 +17,13 @@ mod source;
 mod symbol;
 mod token;
 pub mod types;
+mod warning;
 
 use bumpalo::Bump;
 
 use check::Checker;
 use diagnostics::Diagnostics;
-pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version};
+pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version, quote};
 pub use parse::{MAX_ALTERNATIVES, MAX_NESTING};
 pub use preprocess::Header;
 use preprocess::Preprocessed;

@@ -4,6 +4,7 @@ use super::{Checker, fold};
 use crate::ast::{BinaryOp, Expr, Kind, Node, UnaryOp};
 use crate::source::Span;
 use crate::types::{QualType, Rank, Scalar, Type};
+use crate::warning::Warning;
 
 impl<'a> Checker<'a> {
     /// The value of `expr`: a place is read, and an array becomes a pointer to its start.
@@ -109,23 +110,30 @@ impl<'a> Checker<'a> {
         let warning = match self.rank(value, to) {
             Some(Rank::Incompatible) => self.pointer_mismatch(value.ty, to),
             Some(_) => None,
-            None if is_address(value.ty, to) => Some("makes an integer from a pointer"),
-            None if is_address(to, value.ty) => Some("makes a pointer from an integer"),
+            None if is_address(value.ty, to) => {
+                Some((Warning::IntConversion, "makes an integer from a pointer"))
+            }
+            None if is_address(to, value.ty) => {
+                Some((Warning::IntConversion, "makes a pointer from an integer"))
+            }
             None => return self.reject_conversion(value, to),
         };
-        if let Some(warning) = warning {
+        if let Some((kind, warning)) = warning {
             let (from, to) = (self.types.name(value.ty), self.types.name(to));
-            self.warning(value.span, format!("converting '{from}' to '{to}' {warning}"));
+            self.warning(kind, value.span, format!("converting '{from}' to '{to}' {warning}"));
         }
         self.convert_as_written(value, to)
     }
 
-    fn pointer_mismatch(&self, from: Type, to: Type) -> Option<&'static str> {
+    fn pointer_mismatch(&self, from: Type, to: Type) -> Option<(Warning, &'static str)> {
         let (from, to) = self.types.pointee(from).zip(self.types.pointee(to))?;
         let is_alike = from.ty == Type::Void
             || to.ty == Type::Void
             || self.types.are_compatible(from.ty, to.ty);
-        Some(if is_alike { "discards qualifiers" } else { "changes the type pointed to" })
+        Some(match is_alike {
+            true => (Warning::DiscardedQualifier, "discards qualifiers"),
+            false => (Warning::IncompatiblePointer, "changes the type pointed to"),
+        })
     }
 
     fn reject_conversion(&mut self, value: Expr<'a>, to: Type) -> Expr<'a> {

@@ -9,6 +9,7 @@ use crate::ast::{Expr, Initializer, Kind, Part};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::types::{QualType, RecordKind, Scalar, Space, Type};
+use crate::warning::Warning;
 use crate::with_stack;
 
 #[derive(Clone, Copy)]
@@ -295,7 +296,7 @@ impl<'a> Checker<'a> {
     fn report_excess(&mut self, slot: Slot, init: Init<'a>) {
         let message =
             format!("excess element in the initialiser of '{}'", self.types.name(slot.ty));
-        self.warning(init.span(), message);
+        self.warning(Warning::ExcessInitializers, init.span(), message);
     }
 
     fn is_string_for(&self, ty: Type, value: Expr<'a>) -> bool {
@@ -312,6 +313,7 @@ impl<'a> Checker<'a> {
         let room = if self.types.is_complete(slot.ty) { self.types.size(slot.ty) } else { length };
         if length > room + 1 {
             self.warning(
+                Warning::ExcessInitializers,
                 text.span,
                 format!("string is too long for '{}'", self.types.name(slot.ty)),
             );

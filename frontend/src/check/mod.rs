@@ -36,6 +36,7 @@ use crate::options::Options;
 use crate::source::Span;
 use crate::symbol::{Interner, Symbol};
 use crate::types::{Align, QualType, Qualifiers, RecordId, SignatureId, Type, Types};
+use crate::warning::Warning;
 
 /// How many values and cases a program may imply, through ranges and copies of constants.
 const MAX_IMPLIED: u64 = 1 << 20;
@@ -100,8 +101,13 @@ impl<'a> Checker<'a> {
         self.diagnostics.error(span, message)
     }
 
-    fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
-        self.diagnostics.warning(span, message)
+    pub fn warning(
+        &mut self,
+        kind: Warning,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        self.diagnostics.warning(kind, span, message)
     }
 
     /// Reports an error, and returns an expression to carry on with.

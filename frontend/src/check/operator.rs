@@ -5,6 +5,7 @@ use crate::ast::{BinaryOp, Expr, Kind, MulAdd, Node, Part, Stmt, UnaryOp};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::types::{QualType, RecordKind, Scalar, Space, Type};
+use crate::warning::Warning;
 
 /// The type that tells the truth of each lane of `ty`.
 fn truth_type(ty: Type) -> Type {
@@ -238,7 +239,11 @@ impl<'a> Checker<'a> {
             (pointer @ Type::Pointer(_), other) | (other, pointer @ Type::Pointer(_))
                 if other.is_integer() =>
             {
-                self.warning(left.span.to(right.span), "a pointer is mixed with an integer");
+                self.warning(
+                    Warning::PointerAndInteger,
+                    left.span.to(right.span),
+                    "a pointer is mixed with an integer",
+                );
                 return Some(pointer);
             }
             _ => return None,
@@ -252,6 +257,7 @@ impl<'a> Checker<'a> {
         if !is_compatible && a.ty != Type::Void && b.ty != Type::Void {
             let (a, b) = (self.types.name(left.ty), self.types.name(right.ty));
             self.warning(
+                Warning::DistinctPointers,
                 left.span.to(right.span),
                 format!("'{a}' and '{b}' point to different types"),
             );

@@ -10,6 +10,7 @@ use crate::ast::{Expr, Kind, LabelId, Stmt, Switch};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::types::{Scalar, Type};
+use crate::warning::Warning;
 
 /// The jumps of one function.
 #[derive(Default)]
@@ -259,6 +260,7 @@ impl<'a> Checker<'a> {
             && !self.diagnostics.has_errors()
         {
             self.warning(
+                Warning::ReturnType,
                 self.program.functions[frame.function].span,
                 "this function never returns its value",
             );

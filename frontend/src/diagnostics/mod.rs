@@ -2,9 +2,9 @@
 
 mod render;
 
-use crate::options::Warnings;
 use crate::source::{SourceMap, Span};
 use crate::symbol::Interner;
+use crate::warning::{Level, Warning, Warnings};
 
 /// How many errors, and how many warnings, a log shows.
 const MAX_SHOWN: usize = 50;
@@ -49,9 +49,10 @@ impl Diagnostic {
     }
 }
 
-/// The diagnostics of one build. Applies `-w` and `-Werror`.
+/// The diagnostics of one build.
 pub struct Diagnostics {
-    policy: Warnings,
+    /// What options, and the pragmas so far, ask for.
+    pub policy: Warnings,
     shown: Vec<Diagnostic>,
     /// Stands in for a diagnostic that is dropped, so that callers need not care.
     dropped: Option<Diagnostic>,
@@ -69,12 +70,20 @@ impl Diagnostics {
         self.add(Diagnostic::new(Severity::Error, span, message.into()), self.errors <= MAX_SHOWN)
     }
 
-    pub fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
-        if self.policy == Warnings::AsErrors {
-            return self.error(span, message).note("-Werror makes this warning an error");
+    pub fn warning(
+        &mut self,
+        kind: Warning,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        let level = self.policy.level(kind);
+        if level == Level::Error {
+            return self
+                .error(span, message)
+                .note("-Werror or a pragma makes this warning an error");
         }
-        self.warnings += 1;
-        let show = self.policy == Warnings::Shown && self.warnings <= MAX_SHOWN;
+        self.warnings += usize::from(level != Level::Ignored);
+        let show = level != Level::Ignored && self.warnings <= MAX_SHOWN;
         self.add(Diagnostic::new(Severity::Warning, span, message.into()), show)
     }
 

@@ -5,6 +5,7 @@ use crate::check::{Attributes, Enumeration, Member, Name, Specifiers, Storage, T
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punct, Token, TokenKind};
 use crate::types::{Access, QualType, Qualifiers, Scalar, Space, Type};
+use crate::warning::Warning;
 
 /// The words that name a type, in any order.
 #[derive(Default)]
@@ -140,7 +141,11 @@ impl<'a> Parser<'a, '_> {
                         && self.position > first
                         && self.at_untyped_declarator() =>
                 {
-                    self.check.diagnostics.warning(span, "no type is given, so it is 'int'");
+                    self.check.diagnostics.warning(
+                        Warning::ImplicitInt,
+                        span,
+                        "no type is given, so it is 'int'",
+                    );
                     words.name(Type::INT);
                     break;
                 }

@@ -9,6 +9,7 @@ use super::{Preprocessor, Result};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Punct, Token, TokenKind};
+use crate::warning::Warning;
 
 #[derive(Clone, Default)]
 pub(super) struct Slot {
@@ -135,7 +136,9 @@ impl Preprocessor<'_, '_> {
         {
             let previous = previous.name;
             let message = format!("macro '{}' is redefined", self.text(name));
-            self.diagnostics.warning(name.span, message).label(previous, "it was defined here");
+            self.diagnostics
+                .warning(Warning::MacroRedefined, name.span, message)
+                .label(previous, "it was defined here");
         }
         self.set_meaning(name.symbol, Meaning::Macro(definition.into()));
         Ok(())

@@ -6,6 +6,7 @@ use crate::literal;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Punct, Token, TokenKind};
+use crate::warning::Warning;
 
 /// An `#if` whose `#endif` has not been seen.
 pub(super) struct Conditional {
@@ -60,7 +61,11 @@ impl Preprocessor<'_, '_> {
             "pragma" => self.pragma(name.span, &line),
             "error" => self.error(name.span, format!("#error {}", self.spell(&line))),
             "warning" => {
-                self.diagnostics.warning(name.span, format!("#warning {}", self.spell(&line)));
+                self.diagnostics.warning(
+                    Warning::Directive,
+                    name.span,
+                    format!("#warning {}", self.spell(&line)),
+                );
                 Ok(())
             }
             // The `# 12 "file" 1` of another preprocessor's output.

@@ -4,6 +4,7 @@ use super::{Preprocessor, Result, condition};
 use crate::features::{EXTENSIONS, FEATURES};
 use crate::source::Span;
 use crate::token::{Pragma, PragmaKind, Punct, Token, TokenKind};
+use crate::warning::Warning;
 
 impl Preprocessor<'_, '_> {
     pub(super) fn pragma_operator(&mut self, operator: Token) -> Result {
@@ -96,7 +97,11 @@ impl Preprocessor<'_, '_> {
     }
 
     fn ignore(&mut self, span: Span, reason: String) -> Result {
-        self.diagnostics.warning(span, format!("{reason}; the pragma is ignored"));
+        self.diagnostics.warning(
+            Warning::IgnoredPragma,
+            span,
+            format!("{reason}; the pragma is ignored"),
+        );
         Ok(())
     }
 }

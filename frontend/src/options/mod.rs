@@ -1,9 +1,14 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
+mod words;
+
 use std::fmt;
 use std::path::PathBuf;
 
+pub use self::words::quote;
+use self::words::split;
 use crate::diagnostics::nearest;
+use crate::warning::Warnings;
 
 /// A version of OpenCL C.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,17 +39,6 @@ impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.major(), self.minor())
     }
-}
-
-/// What becomes of warnings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Warnings {
-    #[default]
-    Shown,
-    /// `-w`, which wins over `-Werror`.
-    Hidden,
-    /// `-Werror`.
-    AsErrors,
 }
 
 /// A `-D` or `-U` option.
@@ -97,6 +91,8 @@ impl MathOptions {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     pub version: Version,
+    /// Whether `-cl-std` chose the version.
+    pub names_version: bool,
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,
     pub warnings: Warnings,
@@ -134,7 +130,6 @@ impl fmt::Display for OptionsError {
 impl std::error::Error for OptionsError {}
 
 impl Options {
-    /// Reads options, quoted as a shell would read them.
     pub fn parse(text: &str) -> Result<Options, OptionsError> {
         let mut options = Options::default();
         let mut words = split(text)?.into_iter();
@@ -167,16 +162,10 @@ impl Options {
 
     fn apply(&mut self, option: &str) -> Result<(), OptionsError> {
         if let Some(name) = option.strip_prefix("-cl-std=") {
-            self.version = Version::ALL
-                .into_iter()
-                .find(|version| name.eq_ignore_ascii_case(&format!("CL{version}")))
-                .ok_or_else(|| OptionsError(format!("'{name}' is not a version of OpenCL C")))?;
+            (self.version, self.names_version) = (version_named(name)?, true);
             return Ok(());
         }
         match option {
-            "-w" => self.warnings = Warnings::Hidden,
-            "-Werror" if self.warnings == Warnings::Hidden => {}
-            "-Werror" => self.warnings = Warnings::AsErrors,
             "-g" => self.debug = true,
             "-cl-single-precision-constant" => self.single_precision_constant = true,
             "-cl-opt-disable" => self.opt_disable = true,
@@ -184,7 +173,7 @@ impl Options {
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             // Division and `sqrt` are always correctly rounded; types never rule out aliasing.
             "-cl-fp32-correctly-rounded-divide-sqrt" | "-cl-strict-aliasing" => {}
-            _ if self.math.apply(option) => {}
+            _ if self.math.apply(option) || self.warnings.apply(option) => {}
             _ => return Err(unknown(option)),
         }
         Ok(())
@@ -192,7 +181,6 @@ impl Options {
 }
 
 impl LinkOptions {
-    /// Reads options, quoted as a shell would read them.
     pub fn parse(text: &str) -> Result<LinkOptions, OptionsError> {
         let mut options = LinkOptions::default();
         for word in split(text)? {
@@ -210,8 +198,17 @@ impl LinkOptions {
     }
 }
 
-fn split(text: &str) -> Result<Vec<String>, OptionsError> {
-    shlex::split(text).ok_or_else(|| OptionsError("the options have an unclosed quote".into()))
+fn version_named(name: &str) -> Result<Version, OptionsError> {
+    if name.contains("++") {
+        return Err(OptionsError(format!(
+            "Gantry does not compile C++ for OpenCL; compile it beforehand with \
+             'clang -cl-std={name} -target spir64 -c -emit-llvm', translate that with llvm-spirv, \
+             and load the SPIR-V with clCreateProgramWithIL"
+        )));
+    }
+    (Version::ALL.into_iter())
+        .find(|version| name.eq_ignore_ascii_case(&format!("CL{version}")))
+        .ok_or_else(|| OptionsError(format!("'{name}' is not a version of OpenCL C")))
 }
 
 fn unknown(option: &str) -> OptionsError {
@@ -250,7 +247,7 @@ mod tests {
 
     #[test]
     fn mistakes_are_refused() {
-        for text in ["-D", "-I \"open", "-cl-std=CL1.3", "-create-library", "file.cl"] {
+        for text in ["-D", "-I \"open", "-cl-std=CL1.3", "-create-library", "file.cl", "-Wp,-DX"] {
             assert!(Options::parse(text).is_err(), "{text}");
         }
         for text in ["-enable-link-options", "-DA"] {
@@ -258,5 +255,7 @@ mod tests {
         }
         let error = Options::parse("-cl-mad-enabled").unwrap_err();
         assert!(error.to_string().ends_with("did you mean '-cl-mad-enable'?"));
+        let error = Options::parse("-cl-std=CLC++2021").unwrap_err();
+        assert!(error.to_string().ends_with("clCreateProgramWithIL"));
     }
 }
