@@ -13,23 +13,18 @@ from random import Random
 
 from .generate import PRELUDE, Case, generate
 from .lab import Fault, InvalidKernel, Lab, compare
+from .paths import PATHS, draw
 from .tree import Node, indent, shrink
 
-STYLES = ("estimated", "scalar", "x1", "x2", "x4", "tiled", "lockstep")
-NARROW = tuple(f"cranelift:{style}" for style in STYLES)
-WIDE = tuple(f"avx2:{style}" for style in STYLES)
-PATHS = ("baseline", *NARROW, *WIDE)
 # How many kernels share a compile of the oracle, and how many a set of processes.
 BATCH = 25
 SHIFT = 500
 
 
 def paths_for(case: Case, options: argparse.Namespace) -> list[str]:
-    """Unless told otherwise, every tier, in styles that the seed picks."""
-    if options.path:
-        return list(PATHS) if "all" in options.path else options.path
-    random = Random(case.name)
-    return ["baseline", random.choice(NARROW), *random.sample(WIDE, 2)]
+    if not options.path:
+        return draw(Random(case.name))
+    return list(PATHS) if "all" in options.path else options.path
 
 
 def minimize(lab: Lab, path: str, case: Case, fault: Fault, *, trusts_baseline: bool) -> Fault:
@@ -44,7 +39,7 @@ def minimize(lab: Lab, path: str, case: Case, fault: Fault, *, trusts_baseline: 
         if trusts_baseline and actual == lab.run("baseline", case):
             return False
         try:
-            found = compare(actual, lab.expected([case])[0])
+            found = compare(case, actual, lab.expected([case])[0])
         except InvalidKernel:
             return False
         faults.extend(filter(None, [found]))
@@ -59,17 +54,19 @@ def minimize(lab: Lab, path: str, case: Case, fault: Fault, *, trusts_baseline: 
 
 
 def check(lab: Lab, case: Case, expected: bytes, options: argparse.Namespace) -> bool:
-    results = {path: compare(lab.run(path, case), expected) for path in paths_for(case, options)}
+    paths = paths_for(case, options)
+    results = {path: compare(case, lab.run(path, case), expected) for path in paths}
     faults = {path: fault for path, fault in results.items() if fault}
     if not faults:
         return True
     path, fault = next(iter(faults.items()))
     if options.shrink and fault.kind != "timeout":
-        fault = minimize(lab, path, case, fault, trusts_baseline="baseline" not in faults)
+        is_baseline_right = not compare(case, lab.run("baseline", case), expected)
+        fault = minimize(lab, path, case, fault, trusts_baseline=is_baseline_right)
     options.failures.mkdir(parents=True, exist_ok=True)
     file = options.failures / f"{case.name}.cl"
     notes = [f"{path}: {fault.kind}", *fault.detail.splitlines()]
-    notes.append("launches: " + " ".join(case.launches))
+    notes.append(f"launches: {case.binding} {' '.join(case.launches)}")
     source = indent(str(case.program).removeprefix(PRELUDE))
     file.write_text("".join(f"// {note}\n" for note in notes) + source)
     print(f"{file}: {' '.join(faults)}: {fault.kind}: {fault.detail[:300]}", flush=True)
@@ -82,12 +79,13 @@ def read(file: Path) -> Case:
     launches = re.search(r"^// launches: (.*)", source, re.MULTILINE)
     if not launches:
         sys.exit(f"{file} has no line that starts with '// launches: '")
-    return Case(file.stem, Node([PRELUDE, source]), launches[1].split())
+    binding, *rest = launches[1].split()
+    return Case(file.stem, Node([PRELUDE, source]), binding, rest)
 
 
 def agreeing(options: argparse.Namespace, origins: range | list[Path]) -> int:
     agreed = 0
-    with closing(Lab()) as lab:
+    with closing(Lab(options.timeout)) as lab:
         for start in range(0, len(origins), BATCH):
             batch = origins[start : start + BATCH]
             cases = [read(it) if isinstance(it, Path) else generate(it) for it in batch]
@@ -105,13 +103,14 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=0, help="the first kernel's seed")
     add("--count", type=int, default=100, help="how many kernels to run")
     add("--jobs", type=int, default=1, help="how many to run at once")
-    add("--path", action="append", help="TIER, TIER:STYLE or all (default: four, by the seed)")
+    paths = ("all", *PATHS)
+    add(
+        "--path", action="append", choices=paths, help="a way through the driver (default: by seed)"
+    )
+    add("--timeout", type=int, default=30, help="seconds of CPU time for a kernel on one path")
     add("--shrink", action=argparse.BooleanOptionalAction, default=True)
     add("--failures", type=Path, default=Path("target/differential"), help="where to write them")
     options = parser.parse_args()
-    known = {"all", "auto", "cranelift", "avx2", *PATHS}
-    if unknown := set(options.path or ()) - known:
-        parser.error(f"no path is called {unknown.pop()}: choose from {', '.join(sorted(known))}")
     if options.files and not options.path:
         options.path = ["all"]
     return options

@@ -35,6 +35,7 @@ uint combine_at(int line, uint width, Combination how, uint value, uint first, u
 #define get_local_size(dim) item->local_size[dim]
 #define get_enqueued_local_size(dim) item->enqueued_size[dim]
 #define get_global_offset(dim) item->global_offset[dim]
+#define get_num_groups(dim) ((get_global_size(dim) - 1) / get_enqueued_local_size(dim) + 1)
 #define get_sub_group_id() (item->number / sub_group_size)
 #define get_sub_group_local_id() (item->number % sub_group_size)
 #define get_sub_group_size() \
@@ -99,12 +100,36 @@ static inline int convert_int_sat(float x)
 #define atomic_add(p, x) UPDATE(p, x, old_ + x_)
 #define atomic_sub(p, x) UPDATE(p, x, old_ - x_)
 #define atomic_and(p, x) UPDATE(p, x, old_ & x_)
+#define atomic_or(p, x) UPDATE(p, x, old_ | x_)
 #define atomic_xor(p, x) UPDATE(p, x, old_ ^ x_)
 #define atomic_min(p, x) UPDATE(p, x, min(old_, x_))
 #define atomic_max(p, x) UPDATE(p, x, max(old_, x_))
 #define atomic_xchg(p, x) UPDATE(p, x, x_)
 #define atomic_cmpxchg(p, expected, x) UPDATE(p, x, old_ == (expected) ? x_ : old_)
 #define atomic_inc(p) atomic_add(p, 1)
+#define atomic_dec(p) atomic_sub(p, 1)
+
+typedef uint atomic_uint, atomic_flag;
+#define atomic_load(p) (*(p))
+#define atomic_load_explicit(p, order) (*(p))
+#define atomic_store atomic_xchg
+#define atomic_exchange atomic_xchg
+#define atomic_fetch_add atomic_add
+#define atomic_fetch_sub atomic_sub
+#define atomic_flag_test_and_set(p) atomic_xchg(p, 1)
+#define atomic_flag_clear(p) atomic_xchg(p, 0)
+#define atomic_compare_exchange_weak atomic_compare_exchange_strong
+#define atomic_compare_exchange_strong(p, seen, x) \
+    ({ uint wanted_ = *(seen); (*(seen) = atomic_cmpxchg(p, wanted_, x)) == wanted_; })
+
+/* An address as an argument, in each of the ways of arguments.py. */
+#define AS_buffer(p) ((void *)(p))
+#define AS_pointer(p) ((void *)(p))
+#define AS_integer(p) ((ulong)(p))
+#define AS_halves(p) ((uint2)(ulong)(p))
+#define AS_vector(p) ((ulong2){0, (ulong)(p)})
+#define AS_view(p) ((View){0, p})
+#define AS_stored(p) (&AS_view(p))
 
 #define VECTOR_TYPE(T, count, room) typedef T T##count __attribute__((vector_size(room * sizeof(T))));
 #define VECTOR_TYPES(T) \

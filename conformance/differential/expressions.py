@@ -7,6 +7,7 @@ A form is text in which `$kind` stands for an expression of that kind:
 - `s`: an `int` too small to overflow, such as indices are made of; `i`: a leaf of one, below 2048.
 - `m`, `n`: integers of any type that move evenly with the item's id, and that do not move.
 - `k`, `c`, `l`: a literal that is any `uint`, from 2 to 9, or from 0 to 3.
+- `h`: a literal `uint` whose multiples wrap at once: a hash's factor, or nearly a fraction of 2^32.
 - `e`, `z`: the digit of a vector's component, and one such digit for each component.
 """
 
@@ -171,7 +172,7 @@ class Expressions:
         )
 
     def _expression(self, kind: str, leaves: Leaves, depth: int) -> str | Node:
-        if kind in "kclez":
+        if kind in "kclhez":
             return self._literal(kind)
         if kind in self.forms and depth > 0 and (kind == "b" or self.random.random() < 0.65):
             form = self.random.choice(self.forms[kind])
@@ -198,6 +199,9 @@ class Expressions:
                 return str(random.randint(2, 9))
             case "l":
                 return str(random.randrange(4))
+            case "h":
+                fraction = (1 << 32) // random.choice((2, 3, 4, 5, 8, 16)) + random.randint(-1, 2)
+                return f"{random.choice((fraction, fraction, 2654435761, random.getrandbits(32)))}u"
         assert self.vector
         digits = 1 if kind == "e" else self.vector.count
         return "".join(f"{random.randrange(self.vector.count):x}" for _ in range(digits))

@@ -8,11 +8,14 @@ from pathlib import Path
 from random import Random
 
 from . import memory, variables
+from .arguments import Arguments
 from .expressions import Expressions, Leaves, Vector, joined
-from .launches import MAX_GROUP, Ranges
+from .guards import Guards
+from .launches import MAX_GROUP, MAX_ITEMS, Ranges
 from .scope import Scope, Together
 from .statements import BARRIER, GUARDS, Statements
 from .tree import Node
+from .waiting import Waiting
 
 PRELUDE = (Path(__file__).parent / "prelude.cl").read_text()
 COMPONENTS = ("uchar", "ushort", "uint", "uint", "ulong")
@@ -28,12 +31,15 @@ GROUP_PARAMETERS = (
 class Case:
     name: str
     program: Node
+    binding: str
     launches: list[str]
 
 
 def generate(seed: int) -> Case:
     generator = _Generator(Random(seed))
-    return Case(str(seed), generator.program(), generator.ranges.launches())
+    return Case(
+        str(seed), generator.program(), generator.arguments.binding, generator.ranges.launches()
+    )
 
 
 class _Generator:
@@ -45,15 +51,36 @@ class _Generator:
         self.has_deserters = self.cooperates and random.random() < 0.15
         units = ("work_group", "sub_group", None)
         self.unit = random.choice(units) if self.cooperates and not self.has_deserters else None
+        # The items of a sub-group cannot run one after another.
+        waits = self.unit != "sub_group" and random.random() < 0.12
+        self.may_return = not waits or self.has_deserters or random.random() < 0.4
         self.layout = memory.Layout(random)
-        self.ranges = Ranges(
-            random, sees_groups=self.sees_groups, prefers_few=self.layout.kind == "rows"
+        limits = (1, 3, 12, 100) if self.layout.kind == "rows" else (128 if waits else MAX_ITEMS,)
+        self.ranges = Ranges(random, sees_groups=self.sees_groups, limits=limits)
+        self.is_sparse = random.random() < 0.1
+        own = self.layout.element
+        elements = {"in": "const uint", "out": own, "twin": own, "totals": "uint"}
+        self.arguments = Arguments(
+            random, elements | ({"sparse": "uint"} if self.is_sparse else {})
         )
         any_vector = Vector(random.choice(COMPONENTS), random.choice((2, 3, 4, 4, 8, 16)))
         self.vector = (self.layout.vector() or any_vector) if random.random() < 0.25 else None
         expressions = Expressions(random, self.vector)
         self.fill = expressions.fill
         self.statements = Statements(expressions, self.layout, self.unit)
+        self.extensions: list[Guards | Waiting] = [
+            Guards(self.statements, has_local_memory=self.cooperates)
+        ]
+        if waits:
+            self.extensions.append(
+                Waiting(
+                    self.statements,
+                    relays=not self.may_return,
+                    sees_groups=self.sees_groups,
+                    cooperates=self.cooperates,
+                )
+            )
+        self.statements.extensions = [it.kinds for it in self.extensions]
 
     def program(self) -> Node:
         callees = [self.callee(f"callee{index}") for index in range(self.random.randint(-1, 2))]
@@ -62,7 +89,8 @@ class _Generator:
             callees.append(self.group_callee())
             arguments = ", ".join(re.findall(r"(\w+)(?:,|$)", GROUP_PARAMETERS))
             self.statements.group_calls = (f"c += together({arguments}, $u, $u, $u)",) * 2
-        return Node([PRELUDE, *callees, self.kernel(calls)])
+        kernel = self.kernel(calls)
+        return Node([PRELUDE, *callees, *self.statements.functions, kernel])
 
     def function(self, heading: str, scope: Scope, result: str) -> Node:
         attribute = self.random.choice(("", "__attribute__((noinline)) "))
@@ -90,7 +118,7 @@ class _Generator:
 
     def kernel_scope(self) -> Scope:
         random, layout = self.random, self.layout
-        uniform = joined(UNIFORM, {"i": ("width",), "n": ("width", "(width - 1)")})
+        uniform = joined(UNIFORM, {"i": ("width",), "n": ("width", "(width - 1)", "start")})
         ids: Leaves = {
             "i": ("x", "y", "id", "id"),
             "u": ("(uint)id", *random.sample(memory.NEIGHBOURS, 6)),
@@ -101,32 +129,30 @@ class _Generator:
         leaves = joined(joined(uniform, ids), layout.reading(random.sample(layout.elements, 2)))
         updates = random.sample(layout.stores(self.vector), 5)
         if random.random() < 0.3:
-            may_lock = self.unit != "sub_group"
-            updates += random.sample((*memory.ATOMICS, *[memory.LOCKED] * may_lock), 2)
-        scope = Scope(leaves, uniform, tuple(updates), jumps=("return",), is_kernel=True)
+            updates += random.sample(memory.ATOMICS, 2)
+        returns = ("return",) * self.may_return
+        scope = Scope(leaves, uniform, tuple(updates), jumps=returns, is_kernel=True)
         if self.sees_groups:
             scope = self.in_group(scope).declaring({"i": ("group",)}, is_uniform=True)
         if self.cooperates:
-            scope = replace(scope, jumps=("return",) * self.has_deserters, group_jumps=("return",))
+            scope = replace(scope, jumps=returns * self.has_deserters, group_jumps=returns)
         return scope
 
     def heading(self) -> str:
-        random, element = self.random, self.layout.element
+        random = self.random
         text = self.ranges.attribute()
         if self.unit == "sub_group":
             text += f"SUB_GROUPS_OF({random.choice((8, 8, 16, 32))})\n"
         takes_tile = self.cooperates and random.random() < 0.3
-        text += (
-            f"kernel void k(global const uint *{random.choice(('', 'restrict '))}in,"
-            f" global {element} *out, global {element} *twin, global uint *totals, int n, uint m"
-            f"{', local uint *tile' * takes_tile}) {{\n"
-        )
+        parameters = self.arguments.parameters + ["local uint *tile"] * takes_tile
+        text += f"kernel void k({', '.join(parameters)}) {{\n{self.arguments.declarations}"
         text += self.ranges.ids(random.choice(("int", "int", "uint", "size_t", "long")))
         text += self.layout.declarations()
         if self.sees_groups:
             text += self.ranges.group_ids() + "uint shared = m;\n"
         if self.cooperates and not takes_tile:
             text += f"SHARED uint tile[{MAX_GROUP}];\n"
+        text += "".join(it.declarations() for it in self.extensions)
         return text + f"tile[lid] = 0;\n{BARRIER}" * self.has_deserters
 
     def kernel(self, calls: tuple[str, ...]) -> Node:
@@ -138,11 +164,13 @@ class _Generator:
             parts.append(Node([guard], [""]))
         optional = (*variables.OPTIONAL, *[variables.output_pointers(self.layout)] * 2)
         chosen = {it.declaration: it for it in random.sample(optional, random.randrange(4))}
-        vectors = [variables.vectors(self.vector)] if self.vector else []
+        special = [variables.vectors(self.vector)] if self.vector else []
+        special += [variables.SPARSE] * self.is_sparse
         digests = []
-        for number, kind in enumerate((variables.SCALARS, *chosen.values(), *vectors)):
+        for number, kind in enumerate((variables.SCALARS, *chosen.values(), *special)):
             parts.append(Node([self.fill(kind.declaration + ";\n", scope.leaves)], [""]))
             scope = replace(scope.declaring(kind.leaves), updates=scope.updates + kind.updates)
             digests.append(Node([memory.digest(number, kind.digest)], [""]))
         body = self.statements.sequence(scope, random.choice((2, 4, 6, 9, 14, 25)))
-        return Node([*parts, body, *digests, "}\n"])
+        folds = [Node([it.digest()], [""]) for it in self.extensions]
+        return Node([*parts, body, *folds, *digests, "}\n"])

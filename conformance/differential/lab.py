@@ -10,22 +10,22 @@ import subprocess
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from .generate import Case
 from .memory import WORDS
+from .paths import PATHS, Setup
 
 HERE = Path(__file__).parent
-REPORTED = ("out", "twin", "totals")
-REPORT_BYTES = 4 * WORDS * len(REPORTED)
+REPORTED = ("out", "twin", "totals", "sparse")
 CC = shlex.split(os.environ.get("CC", "cc"))
 # Without -frounding-math, GCC folds `0.0f - (float)i` to a negation, and gets the sign of 0 wrong.
 FLOAT_FLAGS = ("-ffp-contract=off", "-frounding-math")
 PLAIN_C = ("-w", "-pipe", "-fsigned-char", "-fno-strict-aliasing", *FLOAT_FLAGS)
 # The names that several kernels of a batch may define.
-OWN_NAMES = re.compile(r"\b(k|callee\d|together)\(")
+OWN_NAMES = re.compile(r"\b(k|callee\d|wait\d+|together)\(")
 
 
 @dataclass(frozen=True)
@@ -39,29 +39,49 @@ class InvalidKernel(Exception):
     """The oracle could not compile or run a kernel."""
 
 
-class Host:
-    """A process that runs kernels by one path, `TIER[:STYLE]`. It is replaced when it dies."""
+def _ways(case: Case) -> list[str]:
+    return re.findall(r",([a-z]+)", case.binding)
 
-    def __init__(self, program: Path, path: str) -> None:
-        tier, _, style = path.partition(":")
-        settings = {"GANTRY_TIER": tier, "GANTRY_STYLE": style, "GANTRY_CACHE": "off"}
-        self.program, self.environment = program, os.environ | settings | {"GANTRY_LOG": "1"}
+
+def _report_bytes(case: Case) -> int:
+    """Every buffer but `in` is reported after every launch."""
+    return 4 * WORDS * (len(_ways(case)) - 1) * len(case.launches)
+
+
+def _entry(case: Case, index: int, source: str) -> str:
+    """A function of one type for all kernels, which calls this one."""
+    arguments = [f"AS_{way}(given[{buffer}])" for buffer, way in enumerate(_ways(case))]
+    arguments.append("n, m, start, islands" + ", tile" * ("local uint *tile) {" in source))
+    parameters = "char **given, int n, uint m, int start, uint islands, uint *tile"
+    return f"static void enter_{index}({parameters}) {{ k_{index}({', '.join(arguments)}); }}\n"
+
+
+class Host:
+    """A process that runs kernels by one path. It is replaced when it dies."""
+
+    def __init__(self, program: Path, setup: Setup, seconds: int) -> None:
+        self.command = [str(program), str(seconds), str(setup.rounds)]
+        self.environment = (
+            os.environ | setup.environment | {"GANTRY_CACHE": "off", "GANTRY_LOG": "1"}
+        )
         self.process: subprocess.Popen[bytes] | None = None
         self.log = TemporaryFile(buffering=0)  # noqa: SIM115
 
     def run(self, case: Case) -> bytes | Fault:
         pipe = subprocess.PIPE
         self.process = process = self.process or subprocess.Popen(
-            [self.program], stdin=pipe, stdout=pipe, stderr=self.log, env=self.environment
+            self.command, stdin=pipe, stdout=pipe, stderr=self.log, env=self.environment
         )
         assert process.stdin and process.stdout
         log_start = self.log.tell()
-        request = f"{len(case.launches)}\n{case.program}\0{' '.join(case.launches)}\n"
+        request = (
+            f"{len(case.launches)} {case.binding}\n{case.program}\0{' '.join(case.launches)}\n"
+        )
         with suppress(BrokenPipeError):
             process.stdin.write(request.encode())
             process.stdin.flush()
-        reports = process.stdout.read(REPORT_BYTES * len(case.launches))
-        if len(reports) == REPORT_BYTES * len(case.launches):
+        reports = process.stdout.read(_report_bytes(case))
+        if len(reports) == _report_bytes(case):
             return reports
         self.stop()
         self.log.seek(log_start)
@@ -70,7 +90,7 @@ class Host:
         log = self.log.read().decode(errors="replace").strip()
         if log.endswith("error -11"):
             kind = "build failure"
-        return Fault("timeout" if kind == "SIGALRM" else kind, log)
+        return Fault("timeout" if kind in ("SIGALRM", "SIGPROF") else kind, log)
 
     def stop(self) -> None:
         if self.process:
@@ -79,7 +99,9 @@ class Host:
 
 
 class Lab:
-    def __init__(self) -> None:
+    def __init__(self, seconds: int) -> None:
+        """A kernel may take so many seconds of CPU time on one path."""
+        self.seconds = seconds
         self.temporary = TemporaryDirectory()
         self.folder = Path(self.temporary.name)
         self.hosts: dict[str, Host] = {}
@@ -100,17 +122,17 @@ class Lab:
         for index, case in enumerate(cases):
             source = OWN_NAMES.sub(rf"\1_{index}(", str(case.program))
             size = re.search(r"SUB_GROUPS_OF\((\d+)", source)
-            sources.append(f'#line 1 "{case.name}"\n{source}')
-            table.append(f"{{k_{index}, {size[1] if size else 8}}}")
+            sources.append(f'#line 1 "{case.name}"\n{source}{_entry(case, index, source)}')
+            table.append(f"{{enter_{index}, {size[1] if size else 8}}}")
         sources.append(
             f"const struct {{ void *run; uint size; }} kernels[] = {{{','.join(table)}}};"
         )
         inputs = ["oracle.o", "-include", str(HERE / "dialect.h"), "-xc", "-", "-lm"]
         self._run([*CC, *PLAIN_C, "-o", "oracle", *inputs], "".join(sources))
-        requests = (f"{len(case.launches)} {' '.join(case.launches)}\n" for case in cases)
+        requests = (f"{len(it.launches)} {it.binding} {' '.join(it.launches)}\n" for it in cases)
         reports, start, results = self._run(["./oracle"], "".join(requests)), 0, []
         for case in cases:
-            results.append(reports[start : start + REPORT_BYTES * len(case.launches)])
+            results.append(reports[start : start + _report_bytes(case)])
             start += len(results[-1])
         return results
 
@@ -124,18 +146,19 @@ class Lab:
 
     def run(self, path: str, case: Case) -> bytes | Fault:
         if path not in self.hosts:
-            self.hosts[path] = Host(self.folder / "host", path)
-        return self.hosts[path].run(case)
+            self.hosts[path] = Host(self.folder / "host", PATHS[path], self.seconds)
+        return self.hosts[path].run(replace(case, launches=case.launches[: PATHS[path].launches]))
 
 
-def compare(actual: bytes | Fault, expected: bytes) -> Fault | None:
+def compare(case: Case, actual: bytes | Fault, expected: bytes) -> Fault | None:
     if isinstance(actual, Fault):
         return actual
-    if actual == expected:
+    # A path may make only the first launches.
+    if expected.startswith(actual):
         return None
-    pairs = enumerate(zip(array("I", actual), array("I", expected), strict=True))
+    pairs = enumerate(zip(array("I", actual), array("I", expected), strict=False))
     index, (got, wanted) = next(pair for pair in pairs if pair[1][0] != pair[1][1])
     report, word = divmod(index, WORDS)
-    launch, buffer = divmod(report, len(REPORTED))
+    launch, buffer = divmod(report, len(_ways(case)) - 1)
     place = f"after launch {launch}, word {word} of {REPORTED[buffer]}"
     return Fault("mismatch", f"{place} is {got:#x}, not {wanted:#x}")

@@ -7,6 +7,8 @@ from random import Random
 
 MAX_ITEMS = 512
 MAX_GROUP = 128
+# `start` is no further from zero, so that an index can be added to it in an `int`.
+FARTHEST = (1 << 31) - (1 << 17)
 
 Sizes = tuple[int, ...]
 
@@ -18,8 +20,9 @@ def _text(sizes: Sizes) -> str:
 class Ranges:
     """What all launches of one kernel have in common, which the kernel may rely on."""
 
-    def __init__(self, random: Random, *, sees_groups: bool, prefers_few: bool) -> None:
-        self.random, self.sees_groups, self.prefers_few = random, sees_groups, prefers_few
+    def __init__(self, random: Random, *, sees_groups: bool, limits: tuple[int, ...]) -> None:
+        """A launch has no more items than one of the `limits`, unless one group needs more."""
+        self.random, self.sees_groups, self.limits = random, sees_groups, limits
         self.dimensions = random.choice((1, 1, 1, 2, 2, 3))
         self.has_offsets = random.random() < 0.4
         self.is_even = random.random() < 0.6
@@ -50,13 +53,16 @@ class Ranges:
         )
 
     def group_ids(self) -> str:
-        """Declares `lid`, `size` and `group`."""
+        """Declares `lid`, `size`, `group`, and the group's place in their order, `rank`."""
         lid, size, group = "get_local_id(0)", "get_local_size(0)", "get_group_id(0)"
+        rank, groups = group, "get_num_groups(0)"
         for dim in range(1, self.dimensions):
+            rank += f" + get_group_id({dim}) * {groups}"
+            groups += f" * get_num_groups({dim})"
             lid += f" + get_local_id({dim}) * {size}"
             size += f" * get_local_size({dim})"
             group += f" + get_group_id({dim})"
-        return f"int lid = {lid};\nint size = {size}, group = {group};\n"
+        return f"int lid = {lid};\nint size = {size}, group = {group}, rank = {rank};\n"
 
     def launches(self) -> list[str]:
         """Later ones keep the range or the arguments of the one before, or both, or neither."""
@@ -78,7 +84,7 @@ class Ranges:
 
     def _shape(self) -> str:
         choice = self.random.choice
-        most = choice((3, 12, 100)) if self.prefers_few and not self.required else MAX_ITEMS
+        most = MAX_ITEMS if self.required else choice(self.limits)
         spares = (0,) if self.is_even else (0, 1, 5)
         while True:
             local = self.required or self._group()
@@ -93,4 +99,7 @@ class Ranges:
     def _arguments(self) -> str:
         n = self.random.choice((0, 1, 2, 5, 8, 17, 32, 64, 100, 333, 1000))
         m = self.random.choice((0, 3, 0x7FFFFFF9, 0xFFFFFFF5, self.random.getrandbits(32)))
-        return f"{n},{m},{int(self.random.random() < 0.3)}"
+        anywhere = self.random.randint(-FARTHEST, FARTHEST)
+        start = self.random.choice((0, (1 << 29) - 20, 1 << 30, FARTHEST, anywhere, anywhere))
+        islands = self.random.choice((1, 2, 3, 5, 6, 9, 9))
+        return f"{n},{m},{start},{islands},{int(self.random.random() < 0.3)}"

@@ -2,7 +2,8 @@
 
 `in` is only read. Each item owns some elements of `out` and the same ones of `twin`, which may be
 the same buffer. The first words of `totals` take atomics whose order does not show; the next take
-each item's digests of its variables, and those from 4096 on are only read.
+each item's digests of its variables, those from 4096 on are only read, those from `SLOTS` on are
+owned by a hash of the id, and the last are locks and flags.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from random import Random
 from .expressions import Leaves, Vector
 
 # As in launch.h. An unmapped page lies on either side of each buffer.
-WORDS = 9216
+WORDS, SLOTS, SIGNALS = 9216, 5120, 6144
 ELEMENT_BYTES = {"uchar": 1, "ushort": 2, "uint": 4, "float": 4, "ulong": 8}
 
 
@@ -33,6 +34,8 @@ NEIGHBOURS = (
     *(f"in[(at + $c) {op}]" for op in ("/ 32", "% 40", ">> 6", "& 63")),
     *(f"in[(id - n) {op} + 1000]" for op in ("/ 48", "% 32", "% 100")),
     *("in[((id - n) >> 5) + 100]", "in[(id - n) & 31]", "in[(n - id) / 32 * 64 + id % 32 + 2000]"),
+    *("(in - start)[start + id]", "(in + start)[x - start]", "(in - m)[(ulong)m + at]"),
+    *("in[(ushort)(id + 65530) % 9000]", "in[(char)(x + 120) + 128]", "in[(uint)x * $h >> 20]"),
     "(in[2 * at] - in[2 * at + 1])",
     "(in[3 * at] + in[3 * at + 1] * 3 + in[3 * at + 2] * 5)",
     "(in[4 * at] + in[4 * at + 1] * 3 + in[4 * at + 2] * 5 + in[4 * at + 3] * 7)",
@@ -56,8 +59,14 @@ MOVING = (
     *("(x + y)", "(x << 1)", "(uint)(x - $c)", "((uint)x + m)", "(int)((uint)x + m)"),
     *("((uint)x * $k + $k)", "(int)((uint)x * m)", "(ulong)((uint)x + $k)", "((long)x - n)"),
     *("(long)(int)((uint)id + $k)", "get_global_id(0)", "(int)get_global_id(0)", "(m - at)"),
+    *("((uint)x * $h)", "(start + x)", "(short)(x + 32760)", "(uchar)(x * $c + 200)"),
 )
 STILL = ("n", "n", "m", "(int)m", "(uint)n", "(ulong)n", "(long)n", "(n - $c)", "(m + $c)")
+# Ways to write `@[#]` whose base or index, taken alone, is far outside the buffer.
+DETOURS = (
+    *("(@ - start)[start + (int)(#)]", "(@ + start)[(int)(#) - start]", "(@ - m)[(long)m + (#)]"),
+    *("@[(uint)(#) + m - m]", "(@ + (#) + (long)start * 64)[(long)start * -64]"),
+)
 
 ATOMICS = (
     *("atomic_add(totals + $u % 4, $u)", "atomic_inc(totals + $l)", "atomic_sub(totals, $u)"),
@@ -67,7 +76,6 @@ ATOMICS = (
     "atomic_add(totals + 12, rotate(atomic_add(totals + 11, 3u), 7u) * 77u)",
     "retry_add(totals + 13, $u)",
 )
-LOCKED = "locked_add(totals + 14, $u)"
 
 
 class Layout:
@@ -83,6 +91,7 @@ class Layout:
             owners += ["(items - 1 - at)", "(at ^ 1)", "((id + n) % items)"]
             owners += ["((z * width + x) * height + y)"]
         self.owner = random.choice(owners)
+        self.subscript = random.choice(DETOURS) if random.random() < 0.1 else "@[#]"
         fields = [*map(str, random.choices(range(self.count), k=2)), f"$u % {self.count}"]
         self.elements = [self.at(buffer, field) for buffer in ("out", "twin") for field in fields]
 
@@ -92,8 +101,10 @@ class Layout:
 
     def at(self, buffer: str, field: str) -> str:
         if self.kind == "planes":
-            return f"{buffer}[({field}) * (items + {int('^' in self.owner)}) + {self.owner}]"
-        return f"{buffer}[{self.owner} * {'span' if self.kind == 'rows' else self.count} + {field}]"
+            index = f"({field}) * (items + {int('^' in self.owner)}) + {self.owner}"
+        else:
+            index = f"{self.owner} * {'span' if self.kind == 'rows' else self.count} + {field}"
+        return self.subscript.replace("@", buffer).replace("#", index)
 
     def value(self) -> str:
         return {"float": "tame($f)", "ulong": "$w"}.get(self.element, "$u")

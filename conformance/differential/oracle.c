@@ -11,10 +11,10 @@
 #undef global
 #undef local
 
-enum { STACK_BYTES = 1 << 17 };
+enum { STACK_BYTES = 1 << 17, SECONDS = 60 };
 
 typedef struct {
-    void (*run)(const uint *in, void *out, void *twin, uint *totals, int n, uint m, uint *tile);
+    void (*run)(char **given, int n, uint m, int start, uint islands, uint *tile);
     uint sub_group_size;
 } Kernel;
 
@@ -79,8 +79,10 @@ static void run_items(void)
     static uint tile[MAX_GROUP];
     for (;;) {
         pause_item(FINISHED);
-        uint *twin = buffers[launch.aliased ? OUT : TWIN];
-        kernel->run(buffers[IN], buffers[OUT], twin, buffers[TOTALS], launch.n, launch.m, tile);
+        char *given[BUFFERS];
+        for (int buffer = 0; buffer < binding.buffers; buffer++)
+            given[buffer] = given_address(guarded, buffer, &launch);
+        kernel->run(given, launch.n, launch.m, launch.start, launch.islands, tile);
     }
 }
 
@@ -169,12 +171,14 @@ int main(void)
     create_buffers();
     create_coroutines();
     kernel = kernels;
-    for (int launches; (launches = start_kernel()) > 0; kernel++) {
+    for (int launches; (launches = start_kernel(SECONDS)) > 0; kernel++) {
         sub_group_size = kernel->sub_group_size;
         while (launches-- > 0) {
             launch = read_launch();
+            lay_out(guarded);
             run_launch();
-            report_buffers();
+            collect(guarded, &contents);
+            report();
         }
     }
     return 0;

@@ -14,6 +14,7 @@
 #ifndef PRELUDE
 #define PRELUDE
 typedef struct { uint a; ushort b; union { uint word[2]; uchar byte[8]; ulong all; } u; } Record;
+typedef struct { int tag; global char *data; } View;
 constant uint table[8] = {3, 1, 4, 0x80000001, 5, 9, 2, 0xffffffff};
 static float tame(float f) { return f != f ? 1 : f; }
 static uint bits(float f) { return as_uint(tame(f)); }
@@ -22,12 +23,7 @@ static Record stir(Record r, uint x) { r.u.byte[x % 8] += r.a; r.b ^= x; return 
 static void retry_add(volatile global uint *sum, uint x) {
     for (uint old = *sum, seen; (seen = atomic_cmpxchg(sum, old, old + x)) != old;) old = seen;
 }
-static void locked_add(volatile global uint *lock, uint x) {
-    while (atomic_cmpxchg(lock, 0, 1) != 0) {}
-    lock[1] += x;
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
-    atomic_xchg(lock, 0);
-}
+static __attribute__((noinline)) uint peek(volatile uint *word) { return *word; }
 static uint swap(local uint *tile, int own, uint other, uint x) {
     tile[own] = x;
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -44,6 +44,15 @@ LONG_LOOPS = (
     *("int @ = $l; @ <= # - 1; @++", "int @ = $l; @ < #; @ += 2", "int @ = 0; @ != #; @++"),
     *("int @ = # - 1; @ >= 0; @--", "uint @ = $u % 9; @ < #; @ += 3"),
 )
+# A loop that counts from far away, and how far it has come: that stays below `#`.
+FAR_LOOPS = (
+    *((f"{it} @ = start; @ < start + #; @++", "(@ - start)") for it in ("int", "int", "long")),
+    ("int @ = start, @end = start + #; @ < @end; @ += 2", "(@ - start)"),
+    ("int @ = start; @ > start - #; @--", "(start - @)"),
+    ("uint @ = m; @ != m + #; @++", "(@ - m)"),
+    ("size_t @ = m; @ < (size_t)m + #; @++", "(@ - m)"),
+    ("int @ = -start; @ < # - start; @++", "(@ + start)"),
+)
 FOLDS = (
     *("a += $u", "a -= $u", "b ^= $u", "b |= $u", "b &= $u", "c = min(c, $u)", "c = max(c, $u)"),
     *("c = max((int)c, (int)$u)", "if ($b) a += $u", "b += $c", "c *= $u | 1", "c = $u"),
@@ -99,6 +108,10 @@ class Statements:
         self.names = count()
         self.left = 0
         self.group_calls: tuple[str, ...] = ()
+        # Each gives further kinds of statement that may stand in a scope.
+        self.extensions: list[Callable[[Scope], list[Kind]]] = []
+        # What statements have moved out of the kernel.
+        self.functions: list[Node] = []
         self.flow = self._weighted(self.branch, self.loop) * 2 + self._weighted(
             self.switch, self.skip, self.tangle, self.repeat, self.walk
         )
@@ -133,6 +146,8 @@ class Statements:
             kinds += self.cooperation
         elif scope.together:
             kinds += [self.collective] * 6
+        if self.left >= 0:
+            kinds += [kind for extension in self.extensions for kind in extension(scope)]
         node = self.random.choice(kinds)(scope)
         node.simpler.insert(0, "")
         return node
@@ -199,13 +214,15 @@ class Statements:
     def sweep(self, scope: Scope) -> Node:
         """A long loop with a plain body: along a row or a column, or in strides of the grid."""
         layout, name = self.layout, f"j{next(self.names)}"
-        heading, own = self.random.choice(LONG_LOOPS), []
-        counting = self._counting(name, scope)
+        heading, index, own = self.random.choice(LONG_LOOPS), name, []
+        if self.random.random() < 0.35:
+            heading, index = (it.replace("@", name) for it in self.random.choice(FAR_LOOPS))
+        counting = self._counting(index, scope)
         if layout.kind == "rows":
             heading = heading.replace("#", self.random.choice(("(span - 8)", "min(span - 8, n)")))
             shifts = self.random.choices(("0", "0", "1", "3", "8", "(n & 7)", "m % 9"), k=3)
             buffers = ("out", "twin", "out")
-            own = [layout.at(it, f"{name} + {by}") for it, by in zip(buffers, shifts, strict=True)]
+            own = [layout.at(it, f"{index} + {by}") for it, by in zip(buffers, shifts, strict=True)]
         elif (
             layout.kind == "planes" and layout.owner in ("at", "id") and self.random.getrandbits(1)
         ):
@@ -215,12 +232,12 @@ class Statements:
             counting = {"u": (f"in[{name}]", f"in[{name} + $c]", f"(uint){name}")}
         elif layout.kind == "planes":
             heading = heading.replace("#", "min(4096 / (items + 1), 40)")
-            own = [layout.at(buffer, name) for buffer in ("out", "twin")]
-            counting = {"u": (f"in[{name} * items + at]", f"in[{name}]", f"*{name}column")}
+            own = [layout.at(buffer, index) for buffer in ("out", "twin")]
+            counting = {"u": (f"in[{index} * items + at]", f"in[{index}]", f"*{name}column")}
         else:
             heading = heading.replace("#", self.random.choice(("min(n, 70)", "32", "(id % 40)")))
-            columns = (f"in[{name} * 64 + at]", f"in[{name} * 100 + x + $l]", f"*{name}column")
-            rows = (f"in[at * 16 + {name}]", f"in[id * (n % 16) + {name}]")
+            columns = (f"in[{index} * 64 + at]", f"in[{index} * 100 + x + $l]", f"*{name}column")
+            rows = (f"in[at * 16 + {index}]", f"in[id * (n % 16) + {index}]")
             counting = self.random.choice((counting, {"u": columns}, {"u": rows}))
         leaves = joined(joined(counting, counting), layout.reading(own * 2) if own else {})
         leaves = joined(leaves, scope.leaves if self.random.random() < 0.2 else scope.uniform)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from .expressions import Leaves, Vector
-from .memory import Layout
+from .memory import SLOTS, Layout
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,47 @@ ROAMING_POINTER = Variables(
     "*roamer",
 )
 
+# It is far from its buffer, and the index makes up for that.
+DISPLACED_POINTER = Variables(
+    "long away = start; global const uint *beyond = in - away",
+    {"u": ("beyond[away + at]", "beyond[away + $u % 1024]", "(beyond + x)[away]")},
+    (
+        *("away = (int)$u, beyond = in - away", "away = (long)start * $c, beyond = in - away"),
+        *("away += start, beyond -= start", "for (int t = $l; t < 9; t++) a += beyond[away + t]"),
+    ),
+    "beyond[away]",
+)
+
+# No two items have the same slot, and few have one that is in bounds.
+HASHED_SLOT = Variables(
+    "uint slot = ((uint)id - $c) * ($h | 1) + $l",
+    {"u": (f"(slot < 1024 ? totals[{SLOTS} + slot] : 0u)", "(slot < n ? in[slot] : 1u)")},
+    tuple(f"if (slot < 1024) (totals + {SLOTS})[slot] {op} $u" for op in ("=", "+=")),
+    "slot",
+)
+
+# The islands are 2^27 words apart. Each has 512 words that are only read, and then one per item.
+SPARSE = Variables(
+    "global uint *shore = sparse + ($u % islands << 27)",
+    {
+        "u": (
+            *("shore[at]", "shore[512 + id]", "sparse[(x % islands << 27) + $l]"),
+            *("sparse[(ulong)($u % islands) << 27 | $u % 512]", "sparse[(islands - 1 << 27) + at]"),
+            *("(x < islands ? sparse[x << 27] : 0u)", "sparse[(int)($u % islands << 27) + id]"),
+            "(uint)((global const uchar *)sparse)[(ulong)($u % islands) << 29 | id]",
+            "(uint)((global const uchar *)sparse)[($u % min(islands, 8u) << 29) + $c]",
+        )
+        * 2
+    },
+    (
+        *("shore = sparse + ($u % islands << 27)", "shore[512 + id] += $u"),
+        *("sparse[($u % islands << 27) + 512 + id] = $u", "a += sparse[id % islands << 27]"),
+        "for (size_t t = 0; t < islands; t++) b += sparse[(t << 27) + x]",
+        "for (uint t = $l; t < islands; t++) if ($b) sparse[(t << 27) + 512 + at] ^= $u",
+    ),
+    "shore[1]",
+)
+
 # More than there are registers.
 MANY = tuple(f"m{index}" for index in range(17))
 STIR_MANY = "m0 += $u, " + ", ".join(f"{b} = {b} * 3u + {a}" for a, b in pairwise(MANY))
@@ -57,6 +98,8 @@ STIR_MANY = "m0 += $u, " + ", ".join(f"{b} = {b} * 3u + {a}" for a, b in pairwis
 OPTIONAL = (
     INPUT_POINTER,
     ROAMING_POINTER,
+    DISPLACED_POINTER,
+    HASHED_SLOT,
     Variables(
         "float f = $f, g = $f",
         {"f": ("f", "g"), "u": ("bits(f)",)},
