@@ -39,15 +39,16 @@ impl Il {
         if value.len() != size {
             return Err(invalid!("constant {id} takes {size} bytes, not {}", value.len()));
         }
-        let mut padded = [0; 8];
-        padded[..size].copy_from_slice(value);
+        let mut padded = value.to_vec();
+        padded.resize(size.next_multiple_of(4), 0);
         for constant in self.constants.iter().filter(|constant| constant.id == id) {
             let words = &mut self.words[constant.position..];
             if constant.is_bool {
                 let op = if padded[0] == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };
                 words[0] = words[0] & !0xffff | op as u32;
             } else {
-                let literal = words[3..].iter_mut().take(constant.size.div_ceil(4));
+                let length = words[0] as usize >> 16;
+                let literal = words[3..length].iter_mut();
                 literal.zip(words_from_bytes(&padded)).for_each(|(word, new)| *word = new);
             }
         }

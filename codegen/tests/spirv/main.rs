@@ -5,6 +5,7 @@ mod files;
 mod groups;
 mod harness;
 mod integers;
+mod irregular;
 mod linking;
 mod mutation;
 mod operations;

@@ -56,6 +56,11 @@ fn write(module: &Module, constant: &Constant, to: &mut [u8], address_of: Addres
     let bits = match constant.value {
         ConstantValue::Undefined | ConstantValue::Zero => return Ok(()),
         ConstantValue::Bits(bits) => bits,
+        ConstantValue::Limbs(ref limbs) => {
+            let bytes = limbs.iter().flat_map(|limb| limb.to_le_bytes());
+            to.iter_mut().zip(bytes).for_each(|(place, byte)| *place = byte);
+            return Ok(());
+        }
         ConstantValue::Address { variable, offset } => {
             address_of(variable)?.wrapping_add_signed(offset)
         }

@@ -222,6 +222,7 @@ fn plain_type_name(ty: &TypeInfo) -> String {
         (TypeKind::Sampler, _) => "sampler_t",
         (TypeKind::Queue, _) => "queue_t",
         (TypeKind::Struct(_), _) => "struct",
+        _ if ty.irregular_bits == Some(128) => "__int128",
         (_, Some(Scalar::Bool)) => "bool",
         (_, Some(Scalar::I8)) => "char",
         (_, Some(Scalar::I16)) if ty.is_half() => "half",

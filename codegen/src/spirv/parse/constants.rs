@@ -29,6 +29,8 @@ pub enum ConstantValue {
     Zero,
     /// A scalar, zero-extended.
     Bits(u64),
+    /// An integer of more than 64 bits, from the least significant up.
+    Limbs(Arc<[u64]>),
     Address {
         variable: Id,
         offset: i64,
@@ -81,6 +83,12 @@ impl Module {
             Op::ConstantNull => ConstantValue::Zero,
             Op::ConstantTrue | Op::SpecConstantTrue => scalar(info, 1)?,
             Op::ConstantFalse | Op::SpecConstantFalse => scalar(info, 0)?,
+            Op::Constant | Op::SpecConstant if let Some(bits) = info.irregular_bits => {
+                match literal_limbs(inst.operands, bits)?.collect::<Arc<[u64]>>() {
+                    limbs if limbs.len() > 1 => ConstantValue::Limbs(limbs),
+                    limbs => scalar(info, limbs[0])?,
+                }
+            }
             Op::Constant | Op::SpecConstant => {
                 let high = if info.size == 8 { inst.word(1)? } else { 0 };
                 scalar(info, u64::from(high) << 32 | u64::from(inst.word(0)?))?
@@ -109,7 +117,7 @@ impl Module {
         }
         for (index, part) in (0..).zip(&*parts) {
             let (place, given) = (self.ty(self.member(ty, index)?.ty)?, self.ty(part.ty)?);
-            if (place.size, place.depth) != (given.size, given.depth) {
+            if place.shape() != given.shape() {
                 return Err(invalid!("part {index} has the wrong type"));
             }
         }
@@ -142,7 +150,7 @@ impl Module {
             }
         };
         let given = self.ty(result.ty)?;
-        if (given.size, given.depth, given.length()) != (ty.size, ty.depth, ty.length()) {
+        if (given.shape(), given.length()) != (ty.shape(), ty.length()) {
             return Err(invalid!("the result has the wrong type"));
         }
         Ok(result.value)
@@ -219,7 +227,8 @@ impl Module {
 
     fn known_index(&self, id: Id) -> Option<i64> {
         let constant = self.find_constant(id)?;
-        Some(self.ty(constant.ty).ok()?.carrier?.sign_extend(constant.bits().ok()?))
+        let ty = self.ty(constant.ty).ok().filter(|ty| ty.irregular_bits.is_none())?;
+        Some(ty.carrier?.sign_extend(constant.bits().ok()?))
     }
 
     fn lanewise(&self, op: Op, ty: &TypeInfo, operands: &[Constant]) -> Result<ConstantValue> {
@@ -235,6 +244,9 @@ impl Module {
     fn lane(&self, op: Op, result: &TypeInfo, operands: &[Constant]) -> Result<ConstantValue> {
         let first = operands.first().ok_or_else(|| invalid!("an operand is missing"))?;
         let source = self.ty(first.ty)?;
+        if source.irregular_bits.or(result.irregular_bits).is_some() {
+            return Err(invalid!("Op{op:?} takes only integers of 8, 16, 32 or 64 bits here"));
+        }
         let ty = source.ir()?;
         let is_address = matches!(first.value, ConstantValue::Address { .. });
         match (op, operands) {
@@ -275,6 +287,16 @@ impl Module {
 pub enum Step {
     Bytes(i64),
     Index { index: Id, stride: i64 },
+}
+
+/// The integer of this many `bits` that `words` start with, zero-extended to whole limbs.
+pub fn literal_limbs(words: &[u32], bits: u32) -> Result<impl Iterator<Item = u64>> {
+    let words = words.get(..bits.div_ceil(32) as usize);
+    let pairs = words.ok_or_else(|| invalid!("an operand is missing"))?.chunks(2);
+    Ok(pairs.zip((0..bits).step_by(64)).map(move |(pair, start)| {
+        let limb = pair.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word));
+        limb & u64::MAX >> (start + 64).saturating_sub(bits)
+    }))
 }
 
 fn scalar(ty: &TypeInfo, bits: u64) -> Result<ConstantValue> {

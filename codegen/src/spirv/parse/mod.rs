@@ -14,7 +14,7 @@ mod types;
 use std::sync::Arc;
 
 pub use binary::{Id, Instruction, words_from_bytes};
-pub use constants::{Constant, ConstantValue, Step};
+pub use constants::{Constant, ConstantValue, Step, literal_limbs};
 pub use decorations::{Decorations, Linkage};
 use definitions::{Definition, Definitions};
 use gantry_ir::Space;
@@ -45,6 +45,7 @@ pub struct Module {
     pub spec_constants: Vec<SpecConstant>,
     /// The size of its variables in global and constant memory, with the padding between them.
     pub data_bytes: u64,
+    pub has_irregular_integers: bool,
 }
 
 pub struct Variable {

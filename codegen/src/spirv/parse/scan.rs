@@ -105,6 +105,7 @@ impl Module {
             self.definitions.replace(id, Definition::None)?;
         }
         self.definitions.add(id, Definition::Type(self.types.len() as u32))?;
+        self.has_irregular_integers |= ty.irregular_bits.is_some();
         self.types.push(ty);
         Ok(())
     }

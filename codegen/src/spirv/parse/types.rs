@@ -12,6 +12,9 @@ const MAX_DEPTH: u32 = 255;
 /// Sizes stay so far below the width of an address that adding them up cannot overflow.
 const MAX_BYTES: u64 = 1 << 36;
 
+/// That of the longest vector, which LLVM may read as one integer.
+const MAX_INTEGER_BITS: u32 = 1024;
+
 pub struct TypeInfo {
     pub kind: TypeKind,
     /// With padding: the stride of an array of them.
@@ -21,6 +24,8 @@ pub struct TypeInfo {
     pub carrier: Option<Type>,
     /// How many levels of composites it has.
     pub depth: u32,
+    /// The width of an integer, or of a vector's integers, if that is not 8, 16, 32 or 64.
+    pub irregular_bits: Option<u32>,
 }
 
 pub enum TypeKind {
@@ -75,11 +80,28 @@ impl TypeInfo {
     fn carried_by(kind: TypeKind, carrier: Type) -> Self {
         let align = carrier.bytes().next_power_of_two();
         let depth = carrier.is_vector().into();
-        Self { kind, size: align.into(), align, carrier: Some(carrier), depth }
+        Self { kind, size: align.into(), align, carrier: Some(carrier), depth, irregular_bits: None }
+    }
+
+    /// Past 64 bits it is aligned as LLVM does, but for 128, which is aligned as `__int128`.
+    fn integer(bits: u32) -> Result<Self> {
+        if !(1..=MAX_INTEGER_BITS).contains(&bits) {
+            return Err(invalid!("an integer has 1 to {MAX_INTEGER_BITS} bits, not {bits}"));
+        }
+        let scalar = Scalar::int(bits.next_power_of_two().max(8)).unwrap_or(Scalar::I64);
+        let carrier = Type::of(scalar).with_lanes(bits.div_ceil(64) as u8);
+        Ok(Self {
+            kind: TypeKind::Int,
+            size: carrier.bytes().into(),
+            align: if bits == 128 { 16 } else { scalar.bytes() },
+            carrier: Some(carrier),
+            depth: 0,
+            irregular_bits: (bits != scalar.bits()).then_some(bits),
+        })
     }
 
     fn sizeless(kind: TypeKind) -> Self {
-        Self { kind, size: 0, align: 1, carrier: None, depth: 0 }
+        Self { kind, size: 0, align: 1, carrier: None, depth: 0, irregular_bits: None }
     }
 
     fn aggregate(kind: TypeKind, size: u64, align: u32, inner_depth: u32) -> Result<Self> {
@@ -89,7 +111,7 @@ impl TypeInfo {
         if inner_depth >= MAX_DEPTH {
             return Err(Error::Resources(format!("types nest more than {MAX_DEPTH} deep")));
         }
-        Ok(Self { kind, size, align, carrier: None, depth: inner_depth + 1 })
+        Ok(Self { kind, size, align, carrier: None, depth: inner_depth + 1, irregular_bits: None })
     }
 
     pub fn pointer(class: StorageClass, pointee: Id) -> Result<Self> {
@@ -115,6 +137,15 @@ impl TypeInfo {
     /// Whether its lanes are halves, which the IR carries as integers.
     pub fn is_half(&self) -> bool {
         self.is_float() && self.carrier.is_some_and(Type::is_int)
+    }
+
+    /// What two types must share for a constant of one to stand for the other.
+    pub fn shape(&self) -> (u64, u32, Option<u32>) {
+        (self.size, self.depth, self.irregular_bits)
+    }
+
+    pub fn is_irregular_scalar(&self) -> bool {
+        self.irregular_bits.is_some() && self.depth == 0
     }
 
     /// How many parts a composite has.
@@ -164,12 +195,7 @@ impl Module {
             Op::TypeSampledImage => TypeInfo::sizeless(TypeKind::SampledImage),
             Op::TypeFunction => TypeInfo::sizeless(TypeKind::Function),
             Op::TypeBool => TypeInfo::carried_by(TypeKind::Bool, Type::BOOL),
-            Op::TypeInt => {
-                let bits = inst.word(0)?;
-                let scalar = Scalar::int(bits)
-                    .ok_or_else(|| invalid!("OpenCL has no integer of {bits} bits"))?;
-                TypeInfo::carried_by(TypeKind::Int, Type::of(scalar))
-            }
+            Op::TypeInt => TypeInfo::integer(inst.word(0)?)?,
             Op::TypeFloat => {
                 let carrier = match inst.operands {
                     [16] => Type::I16,
@@ -210,8 +236,12 @@ impl Module {
         {
             return Err(invalid!("a vector is 2, 3, 4, 8 or 16 numbers or truth values"));
         }
+        if lane.ir()?.is_vector() {
+            return Err(invalid!("the integers of a vector have at most 64 bits"));
+        }
         let kind = TypeKind::Vector { element, is_float: lane.is_float() };
-        Ok(TypeInfo::carried_by(kind, lane.ir()?.with_lanes(lanes as u8)))
+        let vector = TypeInfo::carried_by(kind, lane.ir()?.with_lanes(lanes as u8));
+        Ok(TypeInfo { irregular_bits: lane.irregular_bits, ..vector })
     }
 
     fn parse_struct(&self, member_types: &[Id], is_packed: bool) -> Result<TypeInfo> {

@@ -6,6 +6,7 @@ use spirv::Op;
 use super::body::{Body, Expression, Form};
 use crate::Result;
 use crate::spirv::link::Origin;
+use crate::spirv::parse::TypeInfo;
 
 impl<'p> Body<'_, 'p> {
     pub fn integer_binary(&mut self, op: BinOp, e: Expression<'p>) -> Result<Value> {
@@ -57,10 +58,15 @@ impl<'p> Body<'_, 'p> {
                 [low, b.convert(Cast::ZExt, ty.scalar, wrapped)]
             }
         };
-        let pair = self.temporary(e.ty)?;
+        self.pair(e.ty, words)
+    }
+
+    /// A struct of two members.
+    pub fn pair(&mut self, ty: &TypeInfo, words: [Value; 2]) -> Result<Form<'p>> {
+        let pair = self.temporary(ty)?;
         for (index, word) in (0..).zip(words) {
-            let member = self.module.member(e.ty, index)?;
-            if self.module.ty(member.ty)?.carrier != Some(ty) {
+            let member = self.module.member(ty, index)?;
+            if self.module.ty(member.ty)?.carrier != Some(self.b.ty(word)) {
                 return Err(invalid!("the result does not have the declared type"));
             }
             let to = self.b.ptr_offset(pair, member.offset as i64);

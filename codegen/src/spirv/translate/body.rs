@@ -6,6 +6,7 @@ use gantry_ir::{
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
+use super::integer::Sign;
 use super::memory::Place;
 use super::survey::{Survey, exposed_pointers};
 use super::{Translation, convert};
@@ -129,6 +130,9 @@ impl<'p> Body<'_, 'p> {
                 Form::Value(self.private_copy(module, *parameter, original)?)
             } else if is_by_value(parameter) || is_image {
                 Form::Value(self.argument_address(offset))
+            } else if ty.is_irregular_scalar() {
+                let address = self.argument_address(offset);
+                Form::Value(self.load_irregular(ty, address, None)?)
             } else {
                 let stored = self.b.emit(Ir::Argument(offset), stored_as(ty.ir()?), &[]);
                 Form::Value(self.restore(ty.ir()?, stored))
@@ -206,10 +210,17 @@ impl<'p> Body<'_, 'p> {
         if ty.is_half() { self.b.convert(Cast::FloatToHalf, Scalar::I16, value) } else { value }
     }
 
-    /// An integer, zero-extended or truncated to `scalar`.
+    /// An integer of any width, extended or truncated to `scalar`.
+    pub fn integer(&mut self, id: Id, sign: Sign, scalar: Scalar) -> Result<Value> {
+        let value = match self.operand(id)?.ty.irregular_bits {
+            Some(_) => self.low_limb(id, sign)?,
+            None => self.value(id)?,
+        };
+        Ok(self.b.resize(sign.extension(), scalar, value))
+    }
+
     pub fn unsigned(&mut self, id: Id, scalar: Scalar) -> Result<Value> {
-        let value = self.value(id)?;
-        Ok(self.b.resize(Cast::ZExt, scalar, value))
+        self.integer(id, Sign::Unsigned, scalar)
     }
 
     pub fn constant(&mut self, constant: &Constant) -> Result<Value> {
@@ -218,6 +229,11 @@ impl<'p> Body<'_, 'p> {
             ConstantValue::Undefined => self.b.function.undef(ty),
             ConstantValue::Zero => self.b.function.constant(ty, 0),
             ConstantValue::Bits(bits) => self.b.function.constant(ty, bits),
+            ConstantValue::Limbs(ref limbs) => {
+                let limbs = limbs.iter().map(|&limb| self.b.function.constant(ty.lane(), limb));
+                let limbs: Vec<Value> = limbs.collect();
+                self.b.build(&limbs)
+            }
             ConstantValue::Address { variable, offset } => {
                 let base = self.variable_address(variable)?;
                 let address = self.b.ptr_offset(base, offset);

@@ -4,8 +4,9 @@ use gantry_ir::{BinOp, Builder, Cond, Lanes, Op as Ir, Value};
 use spirv::Op;
 
 use super::body::{Body, Expression, Form, by_lane};
+use super::memory::Place;
 use crate::Result;
-use crate::spirv::parse::TypeInfo;
+use crate::spirv::parse::{Id, TypeInfo};
 
 impl<'p> Body<'_, 'p> {
     pub fn construct(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
@@ -51,10 +52,10 @@ impl<'p> Body<'_, 'p> {
         }
         let base = self.address_of(whole)?;
         let address = self.b.ptr_offset(base, offset);
-        Ok(match e.ty.carrier {
-            Some(ty) => Form::Value(self.load(ty, address, None)),
-            None => Form::Memory(address),
-        })
+        match e.ty.carrier {
+            Some(_) => self.read(Place::Address(address), e.ty, None),
+            None => Ok(Form::Memory(address)),
+        }
     }
 
     pub fn insert(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
@@ -88,16 +89,20 @@ impl<'p> Body<'_, 'p> {
     /// An index that is not constant selects among the lanes, which stays in registers.
     pub fn dynamic_lane(&mut self, e: Expression<'p>) -> Result<Value> {
         if e.op == Op::VectorExtractDynamic {
-            let [vector, index] = self.values(e.args)?;
+            let ([vector], index) = (self.values(e.args)?, self.lane_index(e.args.word(1)?)?);
             return Ok(pick(&mut self.b, &[vector], index));
         }
-        let [vector, new, index] = self.values(e.args)?;
+        let ([vector, new], index) = (self.values(e.args)?, self.lane_index(e.args.word(2)?)?);
         let lanes = self.b.ty(vector).lanes;
         Ok(by_lane(&mut self.b, lanes, |b, lane| {
             let (is_chosen, old) =
                 (b.compare_imm(Cond::Eq, index, lane.into()), b.extract(vector, lane));
             b.select(is_chosen, new, old)
         }))
+    }
+
+    fn lane_index(&mut self, id: Id) -> Result<Value> {
+        self.unsigned(id, self.operand(id)?.ty.ir()?.scalar)
     }
 
     pub fn vector_shuffle(&mut self, e: Expression<'p>) -> Result<Value> {

@@ -49,6 +49,7 @@ impl<'p> Body<'_, 'p> {
             }
             Op::QuantizeToF16 => return Err(invalid!("the instruction is not supported")),
             _ if source.ty.carrier == Some(to) => x,
+            _ if to.is_bool() || b.ty(x).is_bool() => self.regroup_bits(e.args.word(0)?, e.ty)?,
             _ => reinterpret(b, x, to)?,
         })
     }
@@ -124,12 +125,7 @@ fn float_to_integer(
             x = b.binary(BinOp::FMin, x, highest);
         }
     }
-    x = match rounding {
-        Rounding::RTZ => x,
-        Rounding::RTE => b.unary(UnOp::Rint, x),
-        Rounding::RTP => b.unary(UnOp::Ceil, x),
-        Rounding::RTN => b.unary(UnOp::Floor, x),
-    };
+    x = round_to_whole(b, x, rounding);
     if is_narrow {
         let word = b.convert(Cast::FloatToInt, Scalar::I32, x);
         return b.convert(Cast::Trunc, to, word);
@@ -142,6 +138,16 @@ fn float_to_integer(
     b.select(overflows, highest, result)
 }
 
+/// Prepares `x` for a conversion that truncates.
+pub fn round_to_whole(b: &mut Builder<'_>, x: Value, rounding: Rounding) -> Value {
+    match rounding {
+        Rounding::RTZ => x,
+        Rounding::RTE => b.unary(UnOp::Rint, x),
+        Rounding::RTP => b.unary(UnOp::Ceil, x),
+        Rounding::RTN => b.unary(UnOp::Floor, x),
+    }
+}
+
 /// Whether the float `x` is at least one more than the largest integer of this type.
 fn is_past(b: &mut Builder<'_>, x: Value, scalar: Scalar, sign: Sign) -> Value {
     let limit = b.float(b.ty(x), (sign.range(Type::of(scalar)).end() + 1) as f64);
@@ -149,7 +155,7 @@ fn is_past(b: &mut Builder<'_>, x: Value, scalar: Scalar, sign: Sign) -> Value {
 }
 
 /// To 32 or 64 bits, for a float that is in range.
-fn truncate_to_word(b: &mut Builder<'_>, x: Value, to: Scalar, sign: Sign) -> Value {
+pub fn truncate_to_word(b: &mut Builder<'_>, x: Value, to: Scalar, sign: Sign) -> Value {
     let low = b.convert(Cast::FloatToInt, to, x);
     if sign == Sign::Signed {
         return low;
@@ -164,7 +170,7 @@ fn truncate_to_word(b: &mut Builder<'_>, x: Value, to: Scalar, sign: Sign) -> Va
 }
 
 /// A `to` of `I16` is a half.
-fn integer_to_float(b: &mut Builder, x: Value, sign: Sign, to: Scalar, mode: Rounding) -> Value {
+pub fn integer_to_float(b: &mut Builder, x: Value, sign: Sign, to: Scalar, mode: Rounding) -> Value {
     if to == Scalar::I16 {
         // Whatever a float cannot hold exactly is far past the largest half.
         let float = integer_to_float(b, x, sign, Scalar::F32, Rounding::RTE);

@@ -58,6 +58,7 @@ impl<'p> Body<'_, 'p> {
 
     fn expression(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
         match e.op {
+            _ if self.is_irregular(e) => self.irregular_expression(e),
             Op::Undef if e.ty.is_aggregate() => Ok(Form::Memory(self.temporary(e.ty)?)),
             Op::Phi => self.phi(e),
             Op::Variable => self.variable(e),

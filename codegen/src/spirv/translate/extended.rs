@@ -11,12 +11,16 @@ use crate::Result;
 use crate::spirv::parse::Instruction;
 
 impl<'p> Body<'_, 'p> {
-    pub fn extended(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
+    /// The function that an `OpExtInst` names, and the expression with only its arguments.
+    pub fn standard_function(&self, e: Expression<'p>) -> Result<(Std, Expression<'p>)> {
         if !self.module.is_opencl_set(e.args.word(0)?) {
             return Err(invalid!("%{} is not an instruction set", e.args.word(0)?));
         }
-        let function = e.args.enumerant(1, Std::from_u32)?;
-        let e = Expression { args: e.args.skip(2), ..e };
+        Ok((e.args.enumerant(1, Std::from_u32)?, Expression { args: e.args.skip(2), ..e }))
+    }
+
+    pub fn extended(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
+        let (function, e) = self.standard_function(e)?;
         match function {
             Std::prefetch => {}
             Std::vstoren => {

@@ -85,6 +85,17 @@ impl<'p> Body<'_, 'p> {
                     (self.value(condition)?, self.block(yes), self.block(no));
                 self.b.branch(condition, yes, no);
             }
+            _ if let Some(bits) = self.operand(inst.word(0)?)?.ty.irregular_bits => {
+                let [selector, default] = inst.words()?;
+                let literal_words = bits.div_ceil(32) as usize;
+                for case in inst.skip(2).operands.chunks_exact(literal_words + 1) {
+                    let matches = self.equals_literal(selector, case)?;
+                    let target = self.block(case[literal_words]);
+                    self.leave_if(matches, target);
+                }
+                let default = self.block(default);
+                self.b.jump(default);
+            }
             _ => {
                 let (selector, default) = (self.value(inst.word(0)?)?, self.block(inst.word(1)?));
                 let ty = self.b.ty(selector);
@@ -117,11 +128,15 @@ impl<'p> Body<'_, 'p> {
         }
         for &(literal, target) in cases {
             let matches = self.b.compare_imm(Cond::Eq, selector, literal);
-            let next = self.b.function.add_block();
-            self.b.branch(matches, target, next);
-            self.b.block = next;
+            self.leave_if(matches, target);
         }
         self.b.jump(default);
+    }
+
+    fn leave_if(&mut self, condition: Value, target: Block) {
+        let next = self.b.function.add_block();
+        self.b.branch(condition, target, next);
+        self.b.block = next;
     }
 
     fn return_value(&mut self, id: Id) -> Result<()> {

@@ -34,7 +34,7 @@ impl Sign {
         self.choose(BinOp::SMax, BinOp::UMax)
     }
 
-    fn shift_right(self) -> BinOp {
+    pub fn shift_right(self) -> BinOp {
         self.choose(BinOp::AShr, BinOp::LShr)
     }
 
@@ -119,7 +119,7 @@ fn average(b: &mut Builder, sign: Sign, [pair, join]: [BinOp; 2], x: Value, y: V
 }
 
 /// All ones if `x` is negative, or else zero.
-fn sign_fill(b: &mut Builder<'_>, x: Value) -> Value {
+pub fn sign_fill(b: &mut Builder<'_>, x: Value) -> Value {
     b.binary_imm(BinOp::AShr, x, i64::from(b.ty(x).scalar.bits()) - 1)
 }
 
@@ -187,7 +187,7 @@ fn low_mask(b: &mut Builder<'_>, count: Value) -> Value {
 }
 
 /// Swaps the halves of ever smaller pieces.
-fn reverse_bits(b: &mut Builder<'_>, x: Value) -> Value {
+pub fn reverse_bits(b: &mut Builder<'_>, x: Value) -> Value {
     (0..b.ty(x).scalar.bits().ilog2()).fold(x, |x, level| {
         let width = 1 << level;
         let low_halves = b.int(b.ty(x), (u64::MAX / ((1 << width) + 1)) as i64);

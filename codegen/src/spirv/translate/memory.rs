@@ -7,6 +7,7 @@ use gantry_ir::{
 use spirv::{MemoryAccess, MemorySemantics, Op, StorageClass};
 
 use super::body::{Body, Expression, Form, Operand, stored_as};
+use super::integer::Sign;
 use crate::abi::MAX_ALIGN;
 use crate::spirv::parse::{
     Constant, ConstantValue, Id, Instruction, Module, Parameter, Step, TypeInfo, TypeKind, space_of,
@@ -102,6 +103,9 @@ impl<'p> Body<'_, 'p> {
             Place::Slot(slot) => self.slot_address(slot),
             Place::Address(address) => address,
         };
+        if ty.is_irregular_scalar() {
+            return self.load_irregular(ty, from, how).map(Form::Value);
+        }
         if !ty.is_aggregate() {
             return Ok(Form::Value(self.load(ty.ir()?, from, how)));
         }
@@ -135,6 +139,7 @@ impl<'p> Body<'_, 'p> {
                 self.reserve(constant.nodes())?;
                 self.store_constant(to, 0, constant)?;
             }
+            _ if operand.ty.is_irregular_scalar() => self.store_irregular(to, operand, how)?,
             _ => {
                 let value = self.value_of(operand)?;
                 self.store_value(to, value, how);
@@ -232,8 +237,7 @@ impl<'p> Body<'_, 'p> {
             match step {
                 Step::Bytes(bytes) => offset = offset.wrapping_add(bytes),
                 Step::Index { index, stride } => {
-                    let index = self.value(index)?;
-                    let index = self.b.resize(Cast::SExt, Scalar::I64, index);
+                    let index = self.integer(index, Sign::Signed, Scalar::I64)?;
                     pointer = self.element_address(pointer, index, stride);
                 }
             }

@@ -20,6 +20,7 @@ mod flow;
 mod group;
 mod image;
 mod integer;
+mod irregular;
 mod memory;
 mod notes;
 mod pipe;

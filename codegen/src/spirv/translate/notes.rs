@@ -1,10 +1,11 @@
 //! Takes the [`Notes`] that checked mode needs. Outside it, all of this does nothing.
 
-use gantry_ir::{Cast, FuncId, Scalar, Type, Value, Variable};
+use gantry_ir::{FuncId, Scalar, Type, Value, Variable};
 use spirv::{MemorySemantics, Op};
 
 use super::Translation;
 use super::body::{Body, Expression};
+use super::integer::Sign;
 use crate::Result;
 use crate::check::{FunctionNotes, Note, Notes};
 use crate::spirv::link::Origin;
@@ -60,11 +61,12 @@ impl<'p> Body<'_, 'p> {
         let array = self.operand(array)?;
         let ty = self.module.pointee(array.ty)?;
         let TypeKind::Array { length, .. } = ty.kind else { return Ok(()) };
-        let (array, index) = (self.value_of(array)?, self.value(index)?);
-        let index = match self.b.function.signed(index) {
+        let (array, value) = (self.value_of(array)?, self.value(index)?);
+        let is_regular = self.operand(index)?.ty.irregular_bits.is_none();
+        let index = match self.b.function.signed(value).filter(|_| is_regular) {
             Some(known) if (0..length as i64).contains(&known) => return Ok(()),
             Some(known) => self.b.int(Type::I64, known),
-            None => self.b.resize(Cast::SExt, Scalar::I64, index),
+            None => self.integer(index, Sign::Signed, Scalar::I64)?,
         };
         self.note(address, Note::Element { array, index, length, array_bytes: ty.size });
         Ok(())

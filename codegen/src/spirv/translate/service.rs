@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use gantry_ir::{Cast, Op as Ir, Query, Space, Type, Value};
+use gantry_ir::{Cast, Op as Ir, Query, Scalar, Space, Type, Value};
 
 use super::body::{Body, Expression};
 use super::convert::reinterpret;
@@ -50,7 +50,10 @@ impl<'p> Body<'_, 'p> {
         let mut fields = vec![format, self.b.int(Type::I64, arguments.len() as i64)];
         for &id in arguments {
             let operand = self.operand(id)?;
-            let ty = operand.ty.ir()?;
+            let (ty, value) = match operand.ty.is_irregular_scalar() {
+                true => (Type::I64, self.unsigned(id, Scalar::I64)?),
+                false => (operand.ty.ir()?, self.value_of(operand)?),
+            };
             let kind = match ty.space() {
                 None => operand.ty.is_float().into(),
                 Some(Space::Constant) => 3,
@@ -58,7 +61,7 @@ impl<'p> Body<'_, 'p> {
             };
             let header = [kind, ty.scalar.bytes() as u8, ty.lanes, 0, 0, 0, 0, 0];
             fields.push(self.b.int(Type::I64, i64::from_le_bytes(header)));
-            fields.push(self.value_of(operand)?);
+            fields.push(value);
         }
         let status = self.request(offset_of!(Helpers, printf), &fields)?;
         Ok(self.b.resize(Cast::SExt, e.ty.ir()?.scalar, status))
