@@ -13,14 +13,15 @@ real EXPORT(fmax)(real x, real y)
     return y != y ? x : greatest;
 }
 
+// A NaN on either side gives y, as on other drivers: max(x, 0) turns a NaN into 0.
 real EXPORT(fmin_common)(real x, real y)
 {
-    return at_most(x, y);
+    return at_most(y, x);
 }
 
 real EXPORT(fmax_common)(real x, real y)
 {
-    return at_least(x, y);
+    return at_least(y, x);
 }
 
 real EXPORT(fclamp)(real x, real low, real high)

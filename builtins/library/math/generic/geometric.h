@@ -64,9 +64,11 @@ real EXPORT(fast_normalize)(real p)
 #define EXPORT_FOR_VECTOR(name) EXPORT_VECTOR(name, 4)
 #include "geometric_vector.h"
 
+// Both products are rounded, so that those of equal vectors cancel exactly.
 REAL_VECTOR(3) EXPORT_VECTOR(cross, 3)(REAL_VECTOR(3) p, REAL_VECTOR(3) q)
 {
-    return (REAL_VECTOR(3))(p.y * q.z - p.z * q.y, p.z * q.x - p.x * q.z, p.x * q.y - p.y * q.x);
+    REAL_VECTOR(3) forward = p.yzx * q.zxy, backward = p.zxy * q.yzx;
+    return forward - backward;
 }
 
 REAL_VECTOR(4) EXPORT_VECTOR(cross, 4)(REAL_VECTOR(4) p, REAL_VECTOR(4) q)

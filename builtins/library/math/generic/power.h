@@ -66,6 +66,9 @@ static real multiply_out(real x, int n)
 
 real EXPORT(powr)(real x, real y)
 {
+    if (y == at_most(at_least(rint(y), 1), MULTIPLIED_BELOW - 1))
+        return x < 0 ? NAN : multiply_out(fabs(x), (int)y);
+
     Power power = raise(x, y);
     real value = plain_value(power);
     if (!is_plain(x, power))

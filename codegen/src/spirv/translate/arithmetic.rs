@@ -1,5 +1,7 @@
 //! The core instructions on numbers and truth values.
 
+use std::ops::Range;
+
 use gantry_ir::{BinOp, Builder, Cast, Cond, Op as Ir, Scalar, Type, UnOp, Value, Wrap};
 use spirv::Op;
 
@@ -133,7 +135,14 @@ impl<'p> Body<'_, 'p> {
         self.b.fma(x, y, z)
     }
 
+    /// A program's products are each rounded, so that opposite ones cancel exactly. The library
+    /// only adds up squares.
     fn dot(&mut self, a: Value, b: Value) -> Value {
+        if matches!(self.origin, Origin::Program(_)) && !self.translation.program.settings.fast_math
+        {
+            let (products, lanes) = (self.b.binary(BinOp::FMul, a, b), self.b.ty(a).lanes);
+            return add_in_pairs(&mut self.b, products, 0..lanes);
+        }
         let [x, y] = [a, b].map(|vector| self.b.extract(vector, 0));
         let first = self.b.binary(BinOp::FMul, x, y);
         (1..self.b.ty(a).lanes).fold(first, |sum, lane| {
@@ -206,6 +215,17 @@ pub fn fold_lanes(b: &mut Builder<'_>, op: BinOp, vector: Value) -> Value {
         let next = b.extract(vector, lane);
         b.binary(op, total, next)
     })
+}
+
+/// `(x + y) + (z + w)`, which is the order of other drivers.
+fn add_in_pairs(b: &mut Builder<'_>, vector: Value, lanes: Range<u8>) -> Value {
+    if lanes.len() == 1 {
+        return b.extract(vector, lanes.start);
+    }
+    let middle = (lanes.start + lanes.end).div_ceil(2);
+    let [low, high] =
+        [lanes.start..middle, middle..lanes.end].map(|half| add_in_pairs(b, vector, half));
+    b.binary(BinOp::FAdd, low, high)
 }
 
 pub fn bits_of(b: &mut Builder<'_>, value: Value) -> Value {
