@@ -9,7 +9,8 @@ use gantry_codegen::{
 use gantry_frontend::{Options, Unit};
 use spirv_tools::assembler::{self, Assembler};
 
-static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
+static LIBRARY: Library =
+    Library::new(gantry_builtins::ARCHIVE).with_mangled_names(gantry_builtins::define_mangled);
 
 pub fn settings(target: Target) -> LinkSettings {
     LinkSettings { library: &LIBRARY, target, fast_math: false }

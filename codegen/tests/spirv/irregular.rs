@@ -209,8 +209,10 @@ fn every_instruction_at_every_width() {
         let rows: Vec<_> = SAME_WIDTH.iter().chain(TO_WORDS).collect();
         let program = link(&[assemble(&module(bits, &rows))]).unwrap();
         let edges = edges(bits);
-        let pairs: Vec<_> = edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y])).collect();
-        let input: Vec<_> = pairs.iter().flatten().flat_map(|&x| [x as u64, (x >> 64) as u64]).collect();
+        let pairs: Vec<_> =
+            edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y])).collect();
+        let input: Vec<_> =
+            pairs.iter().flatten().flat_map(|&x| [x as u64, (x >> 64) as u64]).collect();
         let (items, outputs_per_item) = (pairs.len(), 2 * rows.len());
         let run = Run { program: &program, items, group_size: 8, input: &input, outputs_per_item };
         for (tier, output) in run.on_every_tier() {
@@ -219,7 +221,8 @@ fn every_instruction_at_every_width() {
                 let (text, reference) = rows[row];
                 let unused = if row < SAME_WIDTH.len() { 128_u32.saturating_sub(bits) } else { 0 };
                 let Some(expected) = reference(Operands::new(bits, pair)) else { continue };
-                let (got, expected) = (u128::from(high) << 64 | u128::from(low), expected << unused >> unused);
+                let (got, expected) =
+                    (u128::from(high) << 64 | u128::from(low), expected << unused >> unused);
                 assert_eq!(got, expected, "{tier:?}: `{text}` on {bits} bits of {pair:x?}");
             }
         }
@@ -244,8 +247,8 @@ fn run_on_bytes(declarations: &str, body: &str, input: [u64; 4]) -> Vec<u64> {
         OpFunctionEnd"#
     ))]);
     let program = &program.unwrap();
-    let mut tiers =
-        Run { program, items: 1, group_size: 1, input: &input, outputs_per_item: 4 }.on_every_tier();
+    let mut tiers = Run { program, items: 1, group_size: 1, input: &input, outputs_per_item: 4 }
+        .on_every_tier();
     tiers.dedup_by(|a, b| a.1 == b.1);
     assert_eq!(tiers.len(), 1, "the tiers differ");
     tiers.remove(0).1

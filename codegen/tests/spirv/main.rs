@@ -9,3 +9,4 @@ mod irregular;
 mod linking;
 mod mutation;
 mod operations;
+mod producers;

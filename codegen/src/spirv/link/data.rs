@@ -34,6 +34,9 @@ pub fn write_variables(module: &Module, data: &mut [u8], address_of: AddressOf<'
         let (Some(offset), Some(initializer)) = (variable.offset, variable.initializer) else {
             continue;
         };
+        if variable.space == Space::Private {
+            continue;
+        }
         let constant = module.constant(initializer)?;
         nodes += constant.nodes();
         if nodes > MAX_NODES {
@@ -88,7 +91,57 @@ fn contents(module: &Module, variable: &Variable) -> Option<Arc<[u8]>> {
     Some(bytes.into())
 }
 
+/// The memory that each work-item needs for the program-scope variables that are private.
+#[derive(Default)]
+pub struct PrivateBlock {
+    pub bytes: u64,
+    pub align: u32,
+    /// Where each module's variables start.
+    starts: Vec<u64>,
+}
+
+impl PrivateBlock {
+    pub(super) fn new(modules: &[Module]) -> Self {
+        let variables = modules.iter().flat_map(|module| &module.variables);
+        let stored = variables.filter(|it| it.space == Space::Private && it.offset.is_some());
+        let mut block =
+            Self { align: stored.map(|it| it.align).max().unwrap_or(1), ..Self::default() };
+        for module in modules {
+            block.starts.push(block.bytes);
+            block.bytes += module.private_bytes.next_multiple_of(block.align.into());
+        }
+        block
+    }
+}
+
 impl Program {
+    pub(in crate::spirv) fn private_block(&self) -> Option<&PrivateBlock> {
+        Some(&self.private_block).filter(|block| block.bytes > 0)
+    }
+
+    /// Where `variable` lies in the private block, if it is there.
+    pub(in crate::spirv) fn private_offset(
+        &self,
+        origin: Origin,
+        variable: &Variable,
+    ) -> Option<u64> {
+        let (Origin::Program(index), Space::Private) = (origin, variable.space) else {
+            return None;
+        };
+        Some(self.private_block.starts[index] + variable.offset?)
+    }
+
+    /// Each variable in the private block, with its module and offset.
+    pub(in crate::spirv) fn private_variables(
+        &self,
+    ) -> impl Iterator<Item = (Origin, &Variable, u64)> {
+        self.modules.iter().enumerate().flat_map(move |(index, module)| {
+            let origin = Origin::Program(index);
+            let place = move |it| Some((origin, it, self.private_offset(origin, it)?));
+            module.variables.iter().filter_map(place)
+        })
+    }
+
     /// The size of the program-scope variables that are not constant.
     pub fn global_variable_bytes(&self) -> u64 {
         let variables = self.modules.iter().flat_map(|module| &module.variables);
@@ -126,7 +179,7 @@ impl Program {
     fn home(&self, symbol: Symbol) -> Result<Home> {
         let module = self.module(symbol.origin)?;
         let variable = module.variable(symbol.id)?;
-        match (variable.offset, symbol.origin) {
+        match (variable.offset.filter(|_| variable.space != Space::Private), symbol.origin) {
             (Some(at), Origin::Program(index)) => Ok(Home::Program(self.data_starts[index] + at)),
             (Some(at), Origin::Library(index)) => {
                 Ok(Home::Library(Library::data_start(index) + at))

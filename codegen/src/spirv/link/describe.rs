@@ -48,6 +48,8 @@ impl Program {
                 if let Some(hint) = hints.of(&entry.name).next() {
                     kernel.vector_type_hint = Some(hint.into());
                 }
+                kernel.private_bytes =
+                    kernel.private_bytes.saturating_add(self.private_block.bytes);
                 kernels.push(kernel);
                 entries.push(symbol);
             }
@@ -216,7 +218,7 @@ fn pointee_name(module: &Module, id: Id) -> String {
     }
 }
 
-fn plain_type_name(ty: &TypeInfo) -> String {
+pub(super) fn plain_type_name(ty: &TypeInfo) -> String {
     let name = match (&ty.kind, ty.carrier.map(|ty| ty.scalar)) {
         (&TypeKind::Image { shape, .. }, _) => return image_type_name(shape),
         (TypeKind::Sampler, _) => "sampler_t",

@@ -27,9 +27,13 @@ const HEADER_BYTES: usize = 8;
 const MODULE_BYTES: usize = 8;
 const EXPORT_BYTES: usize = 16;
 
+/// Given a built-in function's mangled name and its result's type, makes a module that exports it.
+type DefineMangled = fn(&str, &str) -> Option<Vec<u32>>;
+
 /// The built-in library. It is meant for a `static`: nothing is read until a kernel needs it.
 pub struct Library {
     archive: &'static [u8],
+    define_mangled: DefineMangled,
     modules: OnceLock<Box<[OnceLock<Result<Module>>]>>,
     data: Mutex<Option<MmapMut>>,
     data_address: OnceLock<usize>,
@@ -39,10 +43,21 @@ impl Library {
     pub const fn new(archive: &'static [u8]) -> Self {
         Self {
             archive,
+            define_mangled: |_, _| None,
             modules: OnceLock::new(),
             data: Mutex::new(None),
             data_address: OnceLock::new(),
         }
+    }
+
+    /// Lets programs import built-in functions by their mangled names.
+    pub const fn with_mangled_names(mut self, define: DefineMangled) -> Self {
+        self.define_mangled = define;
+        self
+    }
+
+    pub(super) fn define_mangled(&self, name: &str, result: &str) -> Option<Vec<u32>> {
+        (self.define_mangled)(name, result)
     }
 
     /// Where the variables of module `index` start in the library's data.

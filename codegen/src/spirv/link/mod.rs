@@ -5,23 +5,22 @@
 mod data;
 mod describe;
 mod library;
+mod mangled;
 mod reach;
 
 use std::sync::Arc;
 
+use data::PrivateBlock;
 pub use library::Library;
 use memmap2::MmapRaw;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::LinkageType;
 
 use super::KernelInfo;
-use super::parse::{Id, Module};
+use super::parse::{Id, Intrinsic, Linkage, Module};
 use crate::check::Notes;
 use crate::debug::symbols::Symbols;
 use crate::{Result, Target};
-
-/// Functions with this prefix are never defined: the reader turns a call into IR.
-pub const INTRINSIC_PREFIX: &str = "__ir_";
 
 #[derive(Clone, Copy)]
 pub struct LinkSettings {
@@ -47,11 +46,14 @@ pub struct Symbol {
 /// Linked SPIR-V modules and the storage of their program-scope variables.
 pub struct Program {
     pub(super) settings: LinkSettings,
+    /// Those that were given come first, then those that define mangled names.
     modules: Vec<Module>,
+    given_modules: usize,
     exports: FxHashMap<String, Symbol>,
     /// Where each module's variables start in `data`.
     data_starts: Vec<u64>,
     data: Option<MmapRaw>,
+    private_block: PrivateBlock,
     /// Those that the host may launch come first, then the blocks that they enqueue.
     kernels: Vec<KernelInfo>,
     public_kernels: usize,
@@ -68,14 +70,18 @@ impl Program {
         let mut program = Self {
             settings,
             exports: exports(&modules)?,
+            given_modules: modules.len(),
             modules,
             data_starts: Vec::new(),
             data: None,
+            private_block: PrivateBlock::default(),
             kernels: Vec::new(),
             public_kernels: 0,
             entries: Vec::new(),
             blocks: FxHashMap::default(),
         };
+        program.define_mangled_imports()?;
+        program.private_block = PrivateBlock::new(&program.modules);
         program.describe_kernels()?;
         program.initialize_data()?;
         Ok(program)
@@ -158,18 +164,24 @@ impl Program {
         export.ok_or_else(|| invalid!("'{}' is used but never defined", linkage.name))
     }
 
-    /// Whether `symbol` is a built-in variable or an intrinsic, which no module defines.
-    fn is_provided(&self, symbol: Symbol) -> Result<bool> {
+    /// What `symbol` stands for, if it is a function or variable that the reader provides.
+    pub(super) fn intrinsic(&self, symbol: Symbol) -> Result<Option<Intrinsic>> {
         let module = self.module(symbol.origin)?;
-        Ok(module.decorations(symbol.id).built_in.is_some()
-            || intrinsic(module, symbol.id).is_some())
+        if let Some(built_in) = module.decorations(symbol.id).built_in {
+            return Ok(Some(Intrinsic::BuiltIn(built_in)));
+        }
+        let is_missing = |linkage: &&Linkage| {
+            linkage.kind == LinkageType::Import
+                && !(self.is_users(symbol.origin) && self.exports.contains_key(&linkage.name))
+        };
+        let import = module.linkage.get(&symbol.id).filter(is_missing);
+        Ok(import.and_then(|linkage| Intrinsic::named(&linkage.name)))
     }
-}
 
-/// The name after the prefix, if the function `id` is an intrinsic.
-pub fn intrinsic(module: &Module, id: Id) -> Option<&str> {
-    let linkage = module.linkage.get(&id).filter(|linkage| linkage.kind == LinkageType::Import)?;
-    linkage.name.strip_prefix(INTRINSIC_PREFIX)
+    /// Whether the module is one that the program was given, and not built-in code.
+    pub(super) fn is_users(&self, origin: Origin) -> bool {
+        matches!(origin, Origin::Program(index) if index < self.given_modules)
+    }
 }
 
 fn exports(modules: &[Module]) -> Result<FxHashMap<String, Symbol>> {

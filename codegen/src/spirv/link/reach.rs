@@ -4,9 +4,11 @@
 
 use gantry_ir::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::OpenclStd100Op as Std;
 
 use super::{Origin, Program, Symbol};
 use crate::Result;
+use crate::spirv::parse::Intrinsic;
 
 /// A function together with all that it calls.
 #[derive(Clone, Default)]
@@ -76,7 +78,8 @@ impl<'p> Reach<'p> {
 
     /// Adds what `reference` brings to `total`, or gives the function to summarise first.
     fn follow(&self, reference: Symbol, total: &mut Summary) -> Result<Option<Symbol>> {
-        if self.program.is_provided(reference)? {
+        if let Some(intrinsic) = self.program.intrinsic(reference)? {
+            total.uses_printf |= intrinsic == Intrinsic::Standard(Std::printf);
             return Ok(None);
         }
         let symbol = self.program.resolve(reference)?;

@@ -93,6 +93,8 @@ impl Module {
                 let high = if info.size == 8 { inst.word(1)? } else { 0 };
                 scalar(info, u64::from(high) << 32 | u64::from(inst.word(0)?))?
             }
+            // C++ lists its constructors and destructors so. Nothing can call through it.
+            Op::ConstantFunctionPointerINTEL => scalar(info, inst.word(0)?.into())?,
             Op::ConstantSampler => scalar(info, sampler(inst)?.bits().into())?,
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 self.composite(info, inst.operands.iter().map(|&id| self.constant(id).cloned()))?

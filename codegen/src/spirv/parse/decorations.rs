@@ -58,6 +58,7 @@ impl Decorations {
             Decoration::NoContraction => self.never_fuses = true,
             Decoration::CPacked => self.is_packed = true,
             Decoration::Volatile => self.is_volatile = true,
+            Decoration::Constant => self.is_read_only = true,
             Decoration::Restrict => self.is_restrict = true,
             Decoration::SpecId => self.spec_id = Some(inst.word(0)?),
             Decoration::AlignmentId => self.alignment_id = Some(inst.word(0)?),

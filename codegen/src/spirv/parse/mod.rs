@@ -9,6 +9,7 @@ mod definitions;
 mod floats;
 pub mod operations;
 mod scan;
+mod symbols;
 mod types;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use definitions::{Definition, Definitions};
 use gantry_ir::Space;
 use rustc_hash::FxHashMap;
 use spirv::FunctionControl;
+pub use symbols::Intrinsic;
 pub use types::{TypeInfo, TypeKind, space_of};
 
 use crate::Result;
@@ -45,6 +47,8 @@ pub struct Module {
     pub spec_constants: Vec<SpecConstant>,
     /// The size of its variables in global and constant memory, with the padding between them.
     pub data_bytes: u64,
+    /// Likewise for those of which each work-item has its own.
+    pub private_bytes: u64,
     pub has_irregular_integers: bool,
 }
 
@@ -53,7 +57,7 @@ pub struct Variable {
     pub size: u64,
     pub align: u32,
     pub initializer: Option<Id>,
-    /// Where it starts in the module's data, if it is stored there.
+    /// Where it starts in the module's data or, if it is private, among those that are.
     pub offset: Option<u64>,
 }
 

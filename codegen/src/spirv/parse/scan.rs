@@ -10,8 +10,9 @@ use spirv::{
 
 use super::binary::{HEADER_WORDS, id_bound};
 use super::{
-    Constant, ConstantValue, Definition, Definitions, EntryPoint, Function, Instruction, Linkage,
-    Module, Parameter, SpecConstant, TypeInfo, TypeKind, Variable, space_of,
+    Constant, ConstantValue, Decorations, Definition, Definitions, EntryPoint, Function,
+    Instruction, Intrinsic, Linkage, Module, Parameter, SpecConstant, TypeInfo, TypeKind, Variable,
+    space_of,
 };
 use crate::{Error, Result};
 
@@ -78,7 +79,8 @@ impl Module {
                 self.types.push(TypeInfo::pointer(inst.enumerant(1, StorageClass::from_u32)?, 0)?);
             }
             op if op.is_type() => self.declare_type(inst)?,
-            op if op.is_constant() || op == Op::Undef => self.declare_constant(inst)?,
+            Op::Undef | Op::ConstantFunctionPointerINTEL => self.declare_constant(inst)?,
+            op if op.is_constant() => self.declare_constant(inst)?,
             _ => return Err(invalid!("it is not supported outside a function")),
         }
         Ok(())
@@ -126,23 +128,35 @@ impl Module {
 
     fn declare_variable(&mut self, inst: Instruction<'_>) -> Result<()> {
         let [ty, id] = inst.words()?;
+        let import = self.linkage.get(&id).filter(|it| it.kind == LinkageType::Import);
+        let import = import.map(|linkage| linkage.name.as_str());
+        if let Some(Intrinsic::BuiltIn(named)) = import.and_then(Intrinsic::named) {
+            self.decorations.entry(id).or_default().built_in.get_or_insert(named);
+        }
+        let Decorations { built_in, is_read_only, .. } = self.decorations(id);
         let space = match inst.enumerant(2, StorageClass::from_u32)? {
             // LLVM's translator puts the tables that its optimiser makes here.
             StorageClass::Function => Space::Constant,
+            StorageClass::Private if is_read_only => Space::Constant,
+            StorageClass::Generic | StorageClass::Input if built_in.is_none() => {
+                return Err(invalid!("a variable at program scope cannot have this storage class"));
+            }
             class => space_of(class)?,
         };
-        let is_built_in = self.decorations(id).built_in.is_some();
-        if space == Space::Generic || (space == Space::Private && !is_built_in) {
-            return Err(invalid!("a variable at program scope cannot have this storage class"));
+        // C++ expects a linker to define this byte, whose address stands for the program.
+        if import == Some("__dso_handle") {
+            self.linkage.remove(&id);
         }
         let content = self.pointee(self.ty(ty)?)?;
         let (size, align) = (content.size, self.alignment(id, content)?);
         let is_import = self.linkage.get(&id).is_some_and(|it| it.kind == LinkageType::Import);
         let mut offset = None;
-        if space != Space::Local && !is_built_in && !is_import {
-            let start = self.data_bytes.next_multiple_of(align.into());
-            (offset, self.data_bytes) = (Some(start), start + size);
-            if self.data_bytes > MAX_DATA_BYTES {
+        if space != Space::Local && built_in.is_none() && !is_import {
+            let is_private = space == Space::Private;
+            let used = if is_private { &mut self.private_bytes } else { &mut self.data_bytes };
+            let start = used.next_multiple_of(align.into());
+            (offset, *used) = (Some(start), start + size);
+            if *used > MAX_DATA_BYTES {
                 return Err(Error::Resources("the program-scope variables are too large".into()));
             }
         }

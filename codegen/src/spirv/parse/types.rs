@@ -67,9 +67,9 @@ pub struct Member {
 
 pub fn space_of(class: StorageClass) -> Result<Space> {
     Ok(match class {
-        StorageClass::Function | StorageClass::Input => Space::Private,
+        StorageClass::Function | StorageClass::Private | StorageClass::Input => Space::Private,
         StorageClass::CrossWorkgroup => Space::Global,
-        StorageClass::UniformConstant => Space::Constant,
+        StorageClass::UniformConstant | StorageClass::CodeSectionINTEL => Space::Constant,
         StorageClass::Workgroup => Space::Local,
         StorageClass::Generic => Space::Generic,
         _ => return Err(invalid!("OpenCL has no storage class {class:?}")),
@@ -80,7 +80,14 @@ impl TypeInfo {
     fn carried_by(kind: TypeKind, carrier: Type) -> Self {
         let align = carrier.bytes().next_power_of_two();
         let depth = carrier.is_vector().into();
-        Self { kind, size: align.into(), align, carrier: Some(carrier), depth, irregular_bits: None }
+        Self {
+            kind,
+            size: align.into(),
+            align,
+            carrier: Some(carrier),
+            depth,
+            irregular_bits: None,
+        }
     }
 
     /// Past 64 bits it is aligned as LLVM does, but for 128, which is aligned as `__int128`.

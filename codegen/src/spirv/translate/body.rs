@@ -29,6 +29,8 @@ pub struct Body<'t, 'p> {
     pub phis: FxHashMap<Id, Place>,
     /// Where an aggregate result goes.
     pub result_address: Option<Value>,
+    /// The work-item's own program-scope variables.
+    pub private_block: Option<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -87,22 +89,25 @@ pub fn translate(
         pending: Vec::new(),
         phis: FxHashMap::default(),
         result_address: None,
+        private_block: None,
     };
     if is_stepped {
         // A debugger needs an address for each variable.
         body.survey.unaddressed.clear();
     }
     if is_kernel {
+        body.make_private_block()?;
         body.read_arguments(&source.parameters, start)?;
     } else {
-        body.bind_parameters(&source.parameters)?;
+        body.bind_parameters(symbol, &source.parameters)?;
     }
     body.translate_blocks(module.instruction(start)?.word(0)?)
 }
 
 impl<'p> Body<'_, 'p> {
-    fn bind_parameters(&mut self, parameters: &[Parameter]) -> Result<()> {
+    fn bind_parameters(&mut self, symbol: Symbol, parameters: &[Parameter]) -> Result<()> {
         let mut values = self.b.function.params().to_vec();
+        self.private_block = values.pop_if(|_| self.translation.takes_private_block(symbol));
         self.result_address = (values.len() > parameters.len()).then(|| values.remove(0));
         for (parameter, value) in parameters.iter().zip(values) {
             let ty = self.module.ty(parameter.ty)?;
@@ -259,7 +264,11 @@ impl<'p> Body<'_, 'p> {
             self.b.store(address, value);
             return Ok(address);
         }
-        let global = self.translation.global(Symbol { origin: self.origin, id })?;
+        let symbol = self.translation.program.resolve(Symbol { origin: self.origin, id })?;
+        if let Some(address) = self.private_variable(symbol)? {
+            return Ok(address);
+        }
+        let global = self.translation.global(symbol)?;
         let space = self.translation.output.globals[global].space;
         Ok(self.b.emit(Ir::GlobalAddr(global), Type::ptr(space), &[]))
     }

@@ -1,11 +1,11 @@
-//! Calls: to the program's functions, to the built-in library, and to intrinsics.
+//! Calls: to the program's functions, and to the built-in library.
 
 use gantry_ir::{FuncId, Op as Ir, Scalar, Type, Value};
 use spirv::OpenclStd100Op as Std;
 
 use super::body::{Body, Expression, Form};
 use crate::Result;
-use crate::spirv::link::{Symbol, intrinsic};
+use crate::spirv::link::Symbol;
 
 /// The name of the library's version of `function` for floats of this type.
 fn library_name(function: &str, ty: Type) -> String {
@@ -32,10 +32,11 @@ impl<'p> Body<'_, 'p> {
     /// The caller copies what is passed by value.
     pub fn function_call(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
         let (id, program) = (e.args.word(0)?, self.translation.program);
-        if let Some(name) = intrinsic(self.module, id) {
-            return self.intrinsic(name).map(Form::Value);
+        let named = Symbol { origin: self.origin, id };
+        if let Some(intrinsic) = program.intrinsic(named)? {
+            return self.intrinsic(intrinsic, Expression { args: e.args.skip(1), ..e });
         }
-        let callee = program.resolve(Symbol { origin: self.origin, id })?;
+        let callee = program.resolve(named)?;
         let module = program.module(callee.origin)?;
         let (function, given) = (module.function(callee.id)?, e.args.skip(1).operands);
         if function.parameters.len() != given.len() || module.ty(function.result)?.size != e.ty.size
@@ -55,6 +56,7 @@ impl<'p> Body<'_, 'p> {
                 self.value_of(operand)?
             });
         }
+        args.extend(self.private_block.filter(|_| self.translation.takes_private_block(callee)));
         let callee = self.translation.function(callee)?;
         let result = self.call(callee, &args);
         Ok(match result_address {
@@ -74,13 +76,6 @@ impl<'p> Body<'_, 'p> {
             }
         }
         self.b.emit(Ir::Call(callee), function.result, &args)
-    }
-
-    fn intrinsic(&mut self, name: &str) -> Result<Value> {
-        match name {
-            "has_fma" => Ok(self.b.int(Type::I32, self.translation.program.target().fma.into())),
-            _ => Err(invalid!("there is no intrinsic '{name}'")),
-        }
     }
 
     fn find_in_library(&mut self, name: &str) -> Result<Option<FuncId>> {

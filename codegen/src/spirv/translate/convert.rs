@@ -170,7 +170,13 @@ pub fn truncate_to_word(b: &mut Builder<'_>, x: Value, to: Scalar, sign: Sign) -
 }
 
 /// A `to` of `I16` is a half.
-pub fn integer_to_float(b: &mut Builder, x: Value, sign: Sign, to: Scalar, mode: Rounding) -> Value {
+pub fn integer_to_float(
+    b: &mut Builder,
+    x: Value,
+    sign: Sign,
+    to: Scalar,
+    mode: Rounding,
+) -> Value {
     if to == Scalar::I16 {
         // Whatever a float cannot hold exactly is far past the largest half.
         let float = integer_to_float(b, x, sign, Scalar::F32, Rounding::RTE);

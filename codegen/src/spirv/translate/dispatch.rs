@@ -56,7 +56,7 @@ impl<'p> Body<'_, 'p> {
         file.map(|file| Location { file, line, column }).unwrap_or_default()
     }
 
-    fn expression(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
+    pub fn expression(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
         match e.op {
             _ if self.is_irregular(e) => self.irregular_expression(e),
             Op::Undef if e.ty.is_aggregate() => Ok(Form::Memory(self.temporary(e.ty)?)),
@@ -64,7 +64,10 @@ impl<'p> Body<'_, 'p> {
             Op::Variable => self.variable(e),
             Op::Load => self.load_instruction(e),
             Op::FunctionCall => self.function_call(e),
-            Op::ExtInst => self.extended(e),
+            Op::ExtInst => {
+                let (function, e) = self.standard_function(e)?;
+                self.standard(function, e)
+            }
             Op::BuildNDRange => self.build_range(e).map(Form::Memory),
             Op::Select => self.select(e),
             Op::CompositeConstruct => self.construct(e),

@@ -19,9 +19,10 @@ impl<'p> Body<'_, 'p> {
         Ok((e.args.enumerant(1, Std::from_u32)?, Expression { args: e.args.skip(2), ..e }))
     }
 
-    pub fn extended(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
-        let (function, e) = self.standard_function(e)?;
+    /// `e` has only the function's arguments.
+    pub fn standard(&mut self, function: Std, e: Expression<'p>) -> Result<Form<'p>> {
         match function {
+            _ if e.ty.irregular_bits.is_some() => return self.irregular_function(function, e),
             Std::prefetch => {}
             Std::vstoren => {
                 let [value] = self.values(e.args)?;

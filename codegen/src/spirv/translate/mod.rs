@@ -20,10 +20,12 @@ mod flow;
 mod group;
 mod image;
 mod integer;
+mod intrinsic;
 mod irregular;
 mod memory;
 mod notes;
 mod pipe;
+mod private;
 mod service;
 mod sub_group;
 mod survey;
@@ -170,7 +172,8 @@ impl<'p> Translation<'p> {
         let result = module.ty(source.result)?;
         let parameters = source.parameters.iter().map(|parameter| module.ty(parameter.ty));
         let parameters = result.is_aggregate().then_some(Ok(result)).into_iter().chain(parameters);
-        let parameters = parameters.map(|ty| passed_as(ty?)).collect::<Result<Vec<_>>>()?;
+        let mut parameters = parameters.map(|ty| passed_as(ty?)).collect::<Result<Vec<_>>>()?;
+        parameters.extend(self.takes_private_block(symbol).then_some(Type::ptr(Space::Private)));
         let name = module.name(symbol.id).unwrap_or_else(|| format!("function{}", symbol.id));
         let mut function = Function::new(name, &parameters, result.carrier.unwrap_or(Type::VOID));
         if source.control.contains(FunctionControl::DONT_INLINE) {
@@ -184,8 +187,12 @@ impl<'p> Translation<'p> {
         Ok(id)
     }
 
-    fn global(&mut self, reference: Symbol) -> Result<Global> {
-        let symbol = self.program.resolve(reference)?;
+    fn takes_private_block(&self, function: Symbol) -> bool {
+        self.program.private_block().is_some() && self.program.is_users(function.origin)
+    }
+
+    /// The variable that `symbol` defines.
+    fn global(&mut self, symbol: Symbol) -> Result<Global> {
         if let Some(&global) = self.globals.get(&symbol) {
             return Ok(global);
         }
@@ -198,7 +205,7 @@ impl<'p> Translation<'p> {
     /// The index of the file whose name is this string. The library's code has no place in the
     /// user's source.
     fn file(&mut self, origin: Origin, id: Id) -> Option<u16> {
-        let (Origin::Program(_), symbol) = (origin, Symbol { origin, id }) else { return None };
+        let symbol = self.program.is_users(origin).then_some(Symbol { origin, id })?;
         if let Some(&file) = self.files.get(&symbol) {
             return Some(file);
         }

@@ -22,7 +22,7 @@ impl Translation<'_> {
     /// Ends the notes on a function.
     pub(super) fn file_notes(&mut self, id: FuncId, origin: Origin) {
         if let Some(Notebook { kernel, function }) = &mut self.notes {
-            let is_library = matches!(origin, Origin::Library(_));
+            let is_library = !self.program.is_users(origin);
             kernel.functions[id] = FunctionNotes { is_library, ..std::mem::take(function) };
         }
     }

@@ -85,7 +85,8 @@ pub fn multiply(b: &mut Builder<'_>, x: &[Value], y: &[Value]) -> Limbs {
     let mut product: Limbs = y.iter().map(|&y| b.binary(BinOp::Mul, x[0], y)).collect();
     for place in 1..x.len() {
         for (op, factor) in [(BinOp::UMulHi, x[place - 1]), (BinOp::Mul, x[place])] {
-            let row: Limbs = y[..x.len() - place].iter().map(|&y| b.binary(op, factor, y)).collect();
+            let row: Limbs =
+                y[..x.len() - place].iter().map(|&y| b.binary(op, factor, y)).collect();
             let upper = sum(b, BinOp::Add, &product[place..], &row);
             product.splice(place.., upper);
         }

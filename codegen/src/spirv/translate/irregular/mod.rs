@@ -44,11 +44,25 @@ impl<'p> Body<'_, 'p> {
             return false;
         }
         let ids = match e.op {
-            Undef | Phi | Select | Load | Variable | FunctionCall | CopyObject | ExpectKHR
-            | CompositeConstruct | CompositeExtract | CompositeInsert | VectorShuffle
-            | VectorExtractDynamic | VectorInsertDynamic | AccessChain | InBoundsAccessChain
-            | PtrAccessChain | InBoundsPtrAccessChain => return false,
-            ExtInst => &[],
+            Undef
+            | Phi
+            | Select
+            | Load
+            | Variable
+            | FunctionCall
+            | CopyObject
+            | ExpectKHR
+            | CompositeConstruct
+            | CompositeExtract
+            | CompositeInsert
+            | VectorShuffle
+            | VectorExtractDynamic
+            | VectorInsertDynamic
+            | AccessChain
+            | InBoundsAccessChain
+            | PtrAccessChain
+            | InBoundsPtrAccessChain
+            | ExtInst => return false,
             _ if integer_operation(e.op).is_some() => e.args.operands,
             _ => e.args.operands.get(..1).unwrap_or_default(),
         };
@@ -59,7 +73,8 @@ impl<'p> Body<'_, 'p> {
     pub fn irregular_expression(&mut self, e: Expression<'p>) -> Result<Form<'p>> {
         if let Some((cond, is_reversed)) = integer_comparison(e.op) {
             let is_signed = matches!(cond, Cond::SLt | Cond::SLe);
-            let [x, y] = self.limb_pair(e, if is_signed { Sign::Signed } else { Sign::Unsigned })?;
+            let [x, y] =
+                self.limb_pair(e, if is_signed { Sign::Signed } else { Sign::Unsigned })?;
             let (x, y) = if is_reversed { (y, x) } else { (x, y) };
             return Ok(Form::Value(limbs::compare(&mut self.b, cond, &x, &y)));
         }
@@ -71,7 +86,6 @@ impl<'p> Body<'_, 'p> {
                 return self.irregular_conversion(e).map(Form::Value);
             }
             Op::SDiv | Op::UDiv | Op::SRem | Op::UMod | Op::SMod => self.irregular_division(e)?,
-            Op::ExtInst => self.irregular_function(e)?,
             Op::BitCount => self.irregular_count(UnOp::Popcount, e)?,
             Op::Not | Op::SNegate | Op::BitReverse => self.irregular_unary(e)?,
             op => match integer_operation(op) {
@@ -160,7 +174,8 @@ impl<'p> Body<'_, 'p> {
                 limbs::negate_if(b, ones, &x)
             }
             _ => {
-                let (reversed, excess) = (limbs::reverse(b, &x), b.int(limb, padding(width(e.ty)?)));
+                let (reversed, excess) =
+                    (limbs::reverse(b, &x), b.int(limb, padding(width(e.ty)?)));
                 limbs::shift(b, BinOp::LShr, &reversed, excess)
             }
         })
@@ -177,26 +192,26 @@ impl<'p> Body<'_, 'p> {
     }
 
     /// The OpenCL.std instructions that LLVM's intrinsics become.
-    fn irregular_function(&mut self, e: Expression<'p>) -> Result<Limbs> {
-        let (function, e) = self.standard_function(e)?;
+    pub fn irregular_function(&mut self, function: Std, e: Expression<'p>) -> Result<Form<'p>> {
         let sign = sign_of(function).ok_or_else(unsupported)?;
-        match function {
-            Std::clz => self.irregular_count(UnOp::Clz, e),
-            Std::ctz => self.irregular_count(UnOp::Ctz, e),
-            Std::popcount => self.irregular_count(UnOp::Popcount, e),
+        let result = match function {
+            Std::clz => self.irregular_count(UnOp::Clz, e)?,
+            Std::ctz => self.irregular_count(UnOp::Ctz, e)?,
+            Std::popcount => self.irregular_count(UnOp::Popcount, e)?,
             Std::s_abs | Std::u_abs => {
                 let x = self.limbs(e.args.word(0)?, sign)?;
                 let is_negative = limbs::extension(&mut self.b, &x, sign);
-                Ok(limbs::negate_if(&mut self.b, is_negative, &x))
+                limbs::negate_if(&mut self.b, is_negative, &x)
             }
             Std::s_min | Std::u_min | Std::s_max | Std::u_max => {
                 let ([x, y], b) = (self.limb_pair(e, sign)?, &mut self.b);
                 let is_less = limbs::compare(b, sign.choose(Cond::SLt, Cond::ULt), &x, &y);
                 let (x, y) = if let Std::s_min | Std::u_min = function { (x, y) } else { (y, x) };
-                Ok(limbs::select(b, is_less, &x, &y))
+                limbs::select(b, is_less, &x, &y)
             }
-            _ => Err(unsupported()),
-        }
+            _ => return Err(unsupported()),
+        };
+        self.pack_limbs(e.ty, &result, Sign::Unsigned).map(Form::Value)
     }
 
     /// Computes at twice the width, and cuts the result in two.
