@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use memmap2::{MmapMut, MmapOptions};
 
-use crate::abi::{Launch, MAX_ALIGN};
+use crate::abi::{Launch, MAX_ALIGN, NdRange};
+use crate::audit::{Audit, Scene};
 use crate::debug::{self, CodeMap, Registration};
 use crate::executable::Executable;
 use crate::partition::{Partition, Parts};
@@ -20,6 +21,13 @@ pub(crate) struct Span {
     pub local_arguments: *mut u8,
     /// Local and private variables, right after the local arguments.
     pub variables: *mut u8,
+}
+
+/// The box of a [`Span`].
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    pub start: [u64; 3],
+    pub end: [u64; 3],
 }
 
 /// A thread's memory for local variables, private arrays and values kept across barriers.
@@ -61,6 +69,7 @@ pub(crate) struct Needs {
     pub by_groups: bool,
     pub column_width: u64,
     pub columns: Columns,
+    pub may_wait: bool,
     pub has_rivals: bool,
 }
 
@@ -72,12 +81,17 @@ pub struct Code {
     executable: Executable,
     length: usize,
     needs: Needs,
+    audit: Option<Box<Audit>>,
 }
 
 impl Code {
     pub(crate) fn new(bytes: &[u8], needs: Needs, map: CodeMap) -> Result<Self> {
         let (executable, length) = (Executable::new(bytes)?, bytes.len());
-        Ok(Self { registration: None, map, executable, length, needs })
+        Ok(Self { registration: None, map, executable, length, needs, audit: None })
+    }
+
+    pub(crate) fn with_audit(self, audit: Audit) -> Self {
+        Self { audit: Some(audit.into()), ..self }
     }
 
     /// Runs these of the launch's [parts](crate::Kernel::parts). It fails only if `scratch` cannot
@@ -101,28 +115,45 @@ impl Code {
         let entry: unsafe extern "C" fn(&Launch, &Span) =
             unsafe { std::mem::transmute(self.executable.address()) };
 
-        let range = &launch.range;
+        for Bounds { start, end } in self.spans(&launch.range, parts) {
+            // SAFETY: the span lies within the launch and has the memory that the code needs.
+            // The caller vouches for the rest.
+            unsafe { entry(launch, &Span { start, end, local_arguments, variables }) };
+        }
+        Ok(())
+    }
+
+    /// Tests the compiler's claims on a sample of the `parts` that are about to run, if the code
+    /// was [compiled for that](Kernel::compile_for_audit). It changes no memory. It recurses, so
+    /// it needs a large stack.
+    pub fn audit(&self, scene: Scene, parts: Range<u64>) -> Result<()> {
+        let Some(audit) = self.audit.as_ref().filter(|audit| audit.is_due()) else { return Ok(()) };
+        let last = (parts.end - 1 > parts.start).then_some(parts.end - 1);
+        for part in [parts.start].into_iter().chain(last) {
+            let bounds = self.spans(scene.launch.range, part..part + 1).next();
+            audit.evaluate(scene, bounds.expect("a part has items"), self.needs.by_groups)?;
+        }
+        Ok(())
+    }
+
+    fn spans(&self, range: &NdRange, parts: Range<u64>) -> impl Iterator<Item = Bounds> {
         let partition = Partition::new(range, self.needs.parts);
-        let place = |cells: [u64; 3]| {
+        let place = move |cells: [u64; 3]| {
             let id = |dim: usize| {
                 let items = cells[dim].saturating_mul(partition.tile[dim]);
                 range.global_offset[dim] + items.min(range.global_size[dim])
             };
             if self.needs.by_groups { cells } else { std::array::from_fn(id) }
         };
-        for [xs, ys, zs] in partition.boxes(parts) {
-            let [mut start, end] =
+        partition.boxes(parts).flat_map(move |[xs, ys, zs]| {
+            let [start, end] =
                 [[xs.start, ys.start, zs.start], [xs.end, ys.end, zs.end]].map(place);
             let width = if end[1] - start[1] > 1 { self.needs.column_width } else { u64::MAX };
-            while start[0] < end[0] {
-                let end = [start[0].saturating_add(width).min(end[0]), end[1], end[2]];
-                // SAFETY: the span lies within the launch and has the memory that the code needs.
-                // The caller vouches for the rest.
-                unsafe { entry(launch, &Span { start, end, local_arguments, variables }) };
-                start[0] = end[0];
-            }
-        }
-        Ok(())
+            (start[0]..end[0]).step_by(width as usize).map(move |x| Bounds {
+                start: [x, start[1], start[2]],
+                end: [x.saturating_add(width).min(end[0]), end[1], end[2]],
+            })
+        })
     }
 
     /// The private and local memory that each thread needs, not counting local arguments.
@@ -142,6 +173,11 @@ impl Code {
 
     pub fn columns(&self) -> Columns {
         self.needs.columns
+    }
+
+    /// Whether a work-item may wait for an earlier one, so that parts must start in order.
+    pub fn may_wait(&self) -> bool {
+        self.needs.may_wait
     }
 
     /// Whether the kernel's other [styles](crate::Style) are worth trying against this code.
@@ -192,15 +228,16 @@ impl Code {
             needs.by_groups.into(),
             needs.column_width,
             needs.columns as u64,
+            needs.may_wait.into(),
             needs.has_rivals.into(),
         ];
         [header.map(u64::to_le_bytes).as_flattened(), self.instructions()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let header = bytes.as_chunks::<8>().0.first_chunk::<8>();
+        let header = bytes.as_chunks::<8>().0.first_chunk::<9>();
         let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
-        let [scratch_bytes, stack_bytes, lanes, parts, spans, column_width, columns, rivals] =
+        let [scratch_bytes, stack_bytes, lanes, parts, spans, column_width, columns, waits, rivals] =
             header.map(u64::from_le_bytes);
         let columns = [Columns::None, Columns::Free, Columns::InLockstep][columns.min(2) as usize];
         let needs = Needs {
@@ -211,6 +248,7 @@ impl Code {
             by_groups: spans != 0,
             column_width,
             columns,
+            may_wait: waits != 0,
             has_rivals: rivals != 0,
         };
         Self::new(&bytes[size_of_val(header)..], needs, CodeMap::default())

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use gantry_ir::Query;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+
+/// Offsets within an object below this size can be computed in 32 bits, with room for idle lanes.
+pub const SMALL_OBJECT: u64 = 1 << 30;
 
 /// The default assumes nothing.
 #[derive(Clone, Debug, Default)]
@@ -13,9 +16,20 @@ pub struct Facts {
     pub queries: FxHashMap<Query, RangeInclusive<u64>>,
     /// Known bytes of the argument block, by offset.
     pub argument_bytes: BTreeMap<u32, u8>,
-    /// Offsets of pointer arguments whose memory, where either is written, is reached through no
-    /// other argument and no variable.
-    pub exclusive_arguments: FxHashSet<u32>,
+    /// The arguments that are buffers, images or pointers, by offset. Nothing is known of a pointer
+    /// that comes in any other way.
+    pub objects: FxHashMap<u32, Object>,
+    /// Every variable at program scope is a [small object](SMALL_OBJECT).
+    pub small_variables: bool,
+}
+
+/// The memory that an argument points to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Object {
+    /// Where either is written, it is reached through no other of the objects and no variable.
+    pub is_exclusive: bool,
+    /// It is a [small object](SMALL_OBJECT), and the argument points into it.
+    pub is_small: bool,
 }
 
 impl Facts {

@@ -7,6 +7,8 @@
 //! The files under `tests/kernels` go through the whole pipeline for AVX2. Their `RUN:` line
 //! describes a launch, and what is matched is the IR just before it is lowered, and then the words
 //! `no rivals` if no other style would be tried.
+//!
+//! Both kinds are [audited](crate::audit) too, on made-up arguments and memory.
 
 use std::cell::RefCell;
 use std::error::Error;
@@ -16,21 +18,29 @@ use gantry_frontend::{Options, Unit};
 use gantry_ir::{Function, Module, Query, verify};
 
 use crate::abi::NdRange;
-use crate::facts::Facts;
+use crate::audit::samples::{audit_functions, scene};
+use crate::facts::{Facts, Object};
 use crate::opt::{self, Context};
 use crate::{
-    Kernel, LaunchView, Library, LinkSettings, Program, Specialization, Style, Target, Tier,
+    ArgumentKind, Kernel, LaunchView, Library, LinkSettings, Program, Specialization, Style,
+    Target, Tier,
 };
 
 struct Subject {
     module: Module,
     facts: Facts,
+    /// It goes out of bounds on purpose, and so cannot be audited.
+    strays: bool,
 }
 
 impl Subject {
     fn each<R>(&mut self, pass: impl Fn(&mut Function, Context<'_>) -> R) {
         let context = Context { facts: &self.facts, globals: &self.module.globals };
         self.module.functions.values_mut().for_each(|function| _ = pass(function, context));
+    }
+
+    fn pass_objects(&mut self, offsets: &[usize], object: Object) {
+        self.facts.objects.extend(offsets.iter().map(|&at| (at as u32, object)));
     }
 
     fn bound(&mut self, query: fn(u8) -> Query, least: u64, most: u64) {
@@ -42,12 +52,14 @@ impl Subject {
 type Step = fn(&mut Subject, &[usize]);
 
 const STEPS: &[(&str, Step)] = &[
+    ("strays", |s, _| s.strays = true),
     ("ids-below", |s, n| s.bound(Query::GlobalId, 0, n[0] as u64 - 1)),
     ("group-size", |s, n| {
         s.bound(Query::LocalSize, n[0] as u64, n[0] as u64);
         s.bound(Query::LocalId, 0, n[0] as u64 - 1);
     }),
-    ("exclusive", |s, n| s.facts.exclusive_arguments.extend(n.iter().map(|&at| at as u32))),
+    ("objects", |s, n| s.pass_objects(n, Object::default())),
+    ("exclusive", |s, n| s.pass_objects(n, Object { is_exclusive: true, is_small: false })),
     ("int-argument", |s, n| {
         s.facts.argument_bytes.extend((n[0] as u32..).zip((n[1] as u32).to_le_bytes()));
     }),
@@ -80,9 +92,14 @@ const STEPS: &[(&str, Step)] = &[
     ("unroll", |s, n| s.each(|f, context| opt::unroll(f, context, n[0]))),
 ];
 
+/// The size of each buffer of a launch. Its pointer is to the middle, and all of it is readable.
+const BUFFER_BYTES: usize = 1 << 29;
+/// The scalars of a launch, unless the file says.
+const USUAL_INT: usize = 100;
+
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
-fn link(source: &str) -> Outcome<Program> {
+pub fn link(source: &str) -> Outcome<Program> {
     static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
     let options = Options::parse("-cl-std=CL3.0")?;
     let compiled = gantry_frontend::compile(source.as_bytes(), &options, &[], Unit::Program);
@@ -106,13 +123,21 @@ fn run_line(text: &str) -> Outcome<Vec<(&str, Vec<usize>)>> {
 fn run_passes(path: &Path, text: &str) -> Outcome<String> {
     let is_source = path.extension().is_some_and(|extension| extension == "cl");
     let module = if is_source { link(text)?.translate(0)? } else { text.parse()? };
-    let mut subject = Subject { module, facts: Facts::default() };
+    let mut subject = Subject { module, facts: Facts::default(), strays: false };
     verify(&subject.module)?;
     for (name, numbers) in run_line(text)? {
         let (_, step) =
             STEPS.iter().find(|row| row.0 == name).ok_or(format!("no step `{name}`"))?;
         step(&mut subject, &numbers);
         verify(&subject.module)
+            .map_err(|why| why.to_string())
+            .and_then(|()| {
+                if subject.strays {
+                    Ok(())
+                } else {
+                    audit_functions(&subject.module, &subject.facts)
+                }
+            })
             .map_err(|why| format!("after {name}: {why}\n{}", subject.module))?;
     }
     Ok(subject.module.to_string())
@@ -129,19 +154,36 @@ fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
     let range = NdRange::new(dimensions, [0; 3], sizes("global"), sizes("local"));
 
     let (kernel, info) = (Kernel::new(&program, 0)?, &program.kernels()[0]);
-    let place =
-        |index| if word("aliased").is_some() { 0..1 << 20 } else { index << 20..(index + 1) << 20 };
+    let place = |index| {
+        let start = if word("aliased").is_some() { 1 } else { index + 1 } << 32;
+        start..start + BUFFER_BYTES
+    };
     let extents: Vec<_> = (0..info.arguments.len()).map(place).collect();
+    let arguments = |value: usize| {
+        let mut block = (value as u32).to_le_bytes().repeat(info.block_bytes.div_ceil(4) as usize);
+        for (argument, extent) in info.arguments.iter().zip(&extents) {
+            let address = match argument.kind {
+                ArgumentKind::Value => continue,
+                ArgumentKind::Local => 0,
+                _ => extent.start.midpoint(extent.end),
+            };
+            block[argument.offset as usize..][..8].copy_from_slice(&address.to_le_bytes());
+        }
+        block
+    };
     let specialize = |value: usize, earlier: &[Specialization]| {
-        let arguments = (value as u32).to_le_bytes().repeat(info.block_bytes.div_ceil(4) as usize);
-        let launch = LaunchView { range: &range, arguments: &arguments, extents: &extents };
+        let launch = LaunchView { range: &range, arguments: &arguments(value), extents: &extents };
         kernel.specialize(Tier::Avx2, launch, earlier)
     };
+    let ints = word("ints").map_or(USUAL_INT, |value| value[0]);
     let mut assumed = match word("ints") {
-        Some(value) => specialize(value[0], &[]),
-        None => specialize(1, &[specialize(2, &[])]),
+        Some(_) => specialize(ints, &[]),
+        None => specialize(ints, &[specialize(2, &[])]),
     };
     assumed.style = word("registers").map_or(Style::Estimated, |n| Style::Registers(n[0] as u8));
+
+    let launch = LaunchView { range: &range, arguments: &arguments(ints), extents: &extents };
+    kernel.compile_for_audit(&assumed)?.audit(scene(launch), 0..kernel.parts(&range))?;
 
     let stages = RefCell::new(Vec::new());
     let observer =

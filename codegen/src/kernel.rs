@@ -6,13 +6,16 @@ use std::sync::Arc;
 use gantry_ir::{Module, Op, Query};
 
 use crate::abi::NdRange;
+use crate::audit::Recorder;
 use crate::check::{self, Checks, Inventory, Notes};
 use crate::debug::stepping;
 use crate::debug::symbols::Symbols;
+use crate::facts::{Facts, SMALL_OBJECT};
 use crate::opt::loops::has_cycles;
-use crate::partition::{Grouping, Partition, Parts};
+use crate::partition::{Division, Grouping, Partition};
+use crate::pipeline::Audience;
 use crate::specialize::Subject;
-use crate::vectorize::watches_memory;
+use crate::waiting::synchronises;
 use crate::workgroup::Traits;
 use crate::{
     ArgumentKind, Code, KernelInfo, LaunchView, Program, Result, Specialization, Target, Tier,
@@ -37,8 +40,7 @@ pub struct Kernel {
     /// Only if it is for stepping.
     pub(crate) symbols: Option<Box<Symbols>>,
     has_loops: bool,
-    pub(crate) is_large: bool,
-    watches_memory: bool,
+    pub(crate) division: Division,
     /// The integer arguments, and the sizes of the images.
     scalars: Vec<Range<u32>>,
 }
@@ -88,15 +90,18 @@ impl Kernel {
         if inventory.is_some() {
             traits.grouping = Grouping::Shared;
         }
+        let functions = || module.functions.values();
+        let has_loops = functions().any(has_cycles);
+        let division = Division {
+            grouping: traits.grouping,
+            is_large: functions().map(|f| f.insts().count()).sum::<usize>() > LARGE,
+            may_wait: has_loops && functions().any(|f| f.insts().any(|v| synchronises(f, v))),
+        };
         Self {
             traits,
             inventory,
-            has_loops: module.functions.values().any(has_cycles),
-            is_large: module.functions.values().map(|f| f.insts().count()).sum::<usize>() > LARGE,
-            watches_memory: module
-                .functions
-                .values()
-                .any(|f| f.insts().any(|v| watches_memory(f, v))),
+            has_loops,
+            division,
             scalars: integer_arguments(&module, &info),
             target,
             symbols: None,
@@ -120,14 +125,9 @@ impl Kernel {
         self.has_loops
     }
 
-    /// Whether a work-item may wait for one in another group, as in a scan that looks back.
-    pub fn may_wait(&self) -> bool {
-        self.has_loops && self.watches_memory
-    }
-
     /// Into how many independent parts a launch is divided.
     pub fn parts(&self, range: &NdRange) -> u64 {
-        Partition::new(range, Parts::new(self.traits.grouping, self.is_large, range)).count()
+        Partition::new(range, self.division.parts(range)).count()
     }
 
     /// A local size that divides `global`, for a launch on `threads` threads that names none.
@@ -140,7 +140,8 @@ impl Kernel {
             let power = 1 << size.trailing_zeros().min(room.ilog2());
             let divisors = (1..=room.min(size)).filter(|&divisor| size % divisor == 0);
             let best = if power >= 32 { power } else { divisors.max_by_key(merit).unwrap_or(1) };
-            room /= best;
+            // Groups that are rows run in the order of the global ids too.
+            room = if self.division.may_wait && size > 1 { 1 } else { room / best };
             best
         })
     }
@@ -153,12 +154,10 @@ impl Kernel {
         launch: LaunchView<'_>,
         earlier: impl IntoIterator<Item = &'s Specialization>,
     ) -> Specialization {
-        let Traits { grouping, has_barriers, .. } = self.traits;
         let subject = Subject {
             info: &self.info,
-            grouping,
-            has_barriers,
-            is_large: self.is_large,
+            division: self.division,
+            has_barriers: self.traits.has_barriers,
             scalars: &self.scalars,
         };
         Specialization::new(tier, &subject, launch, &earlier.into_iter().collect::<Vec<_>>())
@@ -166,7 +165,25 @@ impl Kernel {
 
     /// It recurses, so it needs a large stack.
     pub fn compile(&self, specialization: &Specialization, observer: Observer<'_>) -> Result<Code> {
-        pipeline::compile(self, self.module.clone(), specialization, observer, None)
+        let audience = Audience { observer, ..Audience::default() };
+        pipeline::compile(self, self.module.clone(), specialization, audience)
+    }
+
+    /// The same code as [`Self::compile`] gives, with what [`Code::audit`] needs.
+    pub fn compile_for_audit(&self, specialization: &Specialization) -> Result<Code> {
+        let recorder = Recorder::default();
+        let audience = Audience { recorder: Some(&recorder), ..Audience::default() };
+        let code = pipeline::compile(self, self.module.clone(), specialization, audience)?;
+        // That a `restrict` pointer is the only way to its memory is the program's claim.
+        let mut info = self.info.clone();
+        info.arguments.iter_mut().for_each(|argument| argument.is_restrict = false);
+        let facts = specialization.facts(&info);
+        Ok(code.with_audit(recorder.finish(info, facts)))
+    }
+
+    pub(crate) fn facts(&self, assumed: &Specialization) -> Facts {
+        let small_variables = self.module.globals.values().all(|it| it.size < SMALL_OBJECT);
+        Facts { small_variables, ..assumed.facts(&self.info) }
     }
 }
 

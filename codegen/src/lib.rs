@@ -6,6 +6,7 @@
 //! Invariant: this crate knows neither OpenCL C, nor the API's objects, nor threads.
 
 pub mod abi;
+pub mod audit;
 mod avx2;
 pub mod check;
 mod code;
@@ -34,6 +35,7 @@ mod strategy;
 mod target;
 mod traversal;
 mod vectorize;
+mod waiting;
 mod walks;
 mod workgroup;
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::abi::NdRange;
+use crate::abi::{MAX_GROUP_SIZE, NdRange};
 
 /// The most items that run side by side along one axis.
 const TILE_SIDE: u64 = 32;
@@ -32,14 +32,28 @@ pub enum Parts {
     FineTiles,
 }
 
-impl Parts {
-    pub fn new(grouping: Grouping, is_large: bool, range: &NdRange) -> Self {
+/// What the choice of [`Parts`] needs to know of the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Division {
+    pub grouping: Grouping,
+    /// It gains little from knowing the global size, and is slow to compile again for another.
+    pub is_large: bool,
+    /// It has a loop and a means of synchronising, so the order of its items may matter.
+    pub may_wait: bool,
+}
+
+impl Division {
+    pub fn parts(self, range: &NdRange) -> Parts {
         let has_whole_registers = range.local_size[0].is_multiple_of(8);
-        match grouping {
-            Grouping::Shared => Self::Groups,
-            Grouping::Numbered if has_whole_registers || !range.has_even_groups() => Self::Groups,
-            _ if is_large => Self::FineTiles,
-            _ => Self::Tiles,
+        // A loop over global ids steps a little past the last.
+        let end = |dim: usize| range.global_offset[dim].saturating_add(range.global_size[dim]);
+        let could_wrap = (0..3).any(|dim| end(dim) > u64::MAX - MAX_GROUP_SIZE);
+        match self.grouping {
+            _ if could_wrap || self.may_wait && range.global_size[1..] != [1; 2] => Parts::Groups,
+            Grouping::Shared => Parts::Groups,
+            Grouping::Numbered if has_whole_registers || !range.has_even_groups() => Parts::Groups,
+            _ if self.is_large => Parts::FineTiles,
+            _ => Parts::Tiles,
         }
     }
 }
@@ -82,7 +96,7 @@ impl Partition {
     }
 
     /// Covers the parts with these numbers by at most five boxes.
-    pub fn boxes(&self, mut parts: Range<u64>) -> impl Iterator<Item = Cells> {
+    pub fn boxes(self, mut parts: Range<u64>) -> impl Iterator<Item = Cells> {
         let [width, height, _] = self.counts;
         std::iter::from_fn(move || {
             let left = parts.end.checked_sub(parts.start).filter(|&left| left > 0)?;

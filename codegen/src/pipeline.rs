@@ -2,16 +2,16 @@
 
 use gantry_ir::{Function, Module};
 
+use crate::audit::Recorder;
 use crate::code::Needs;
 use crate::debug::{CodeMap, stepping};
 use crate::emit::emit;
 use crate::facts::Facts;
 use crate::partition::{Grouping, Parts};
-use crate::strategy::{
-    choose_style, only_carries_vectors, prefers_inner_loops, pure_functions, reaches_only_arguments,
-};
+use crate::strategy::{choose_style, only_carries_vectors, prefers_inner_loops, pure_functions};
 use crate::traversal::Situation;
-use crate::vectorize::{Setting, callees_watch_memory, widen_inner_loops};
+use crate::vectorize::{Setting, widen_inner_loops};
+use crate::waiting::Waits;
 use crate::walks::{Columns, reshape_walks};
 use crate::workgroup::{self, Config, Witness};
 use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
@@ -33,16 +33,23 @@ pub fn normalize(module: &mut Module) {
     }
 }
 
+/// Who follows a compile. None of them has a say in it.
+#[derive(Default)]
+pub struct Audience<'a> {
+    pub observer: Observer<'a>,
+    pub witness: Option<&'a dyn Witness>,
+    pub recorder: Option<&'a Recorder>,
+}
+
 /// `module` is a copy of the kernel's.
 pub fn compile(
     kernel: &Kernel,
     module: Module,
     assumed: &Specialization,
-    observer: Observer,
-    witness: Option<&dyn Witness>,
+    Audience { observer, witness, recorder }: Audience,
 ) -> Result<Code> {
-    let facts = assumed.facts(&kernel.info);
-    let mut p = Pipeline { module, facts: &facts, observer, fault: None };
+    let facts = kernel.facts(assumed);
+    let mut p = Pipeline { module, facts: &facts, observer, recorder, fault: None };
     let is_tuned = assumed.tier != Tier::Baseline;
     let register_lanes = if assumed.tier == Tier::Avx2 { 8 } else { 4 };
     p.show("read");
@@ -52,9 +59,16 @@ pub fn compile(
     let scopes = kernel.symbols.as_ref().map(|symbols| stepping::anchor(&mut p.module, symbols));
     p.show("inline");
     p.each("promote", promote);
+    let waits = kernel.division.may_wait.then(|| Waits::new(&p.module, &facts));
+    let waits = waits.filter(|waits| waits.may_wait(p.module.entry()));
+    let may_wait = waits.is_some();
     let mut by_groups = assumed.parts == Parts::Groups;
-    let may_dissolve = !by_groups || is_tuned && assumed.even_groups;
-    if kernel.traits.grouping == Grouping::Numbered && may_dissolve {
+    let may_dissolve = match kernel.traits.grouping {
+        Grouping::Shared => false,
+        _ if by_groups => assumed.small_ids && assumed.even_groups && !may_wait,
+        grouping => grouping == Grouping::Numbered,
+    };
+    if may_dissolve {
         p.entry("rejoin-ids", |f, _| workgroup::rejoin_ids(f, &facts));
         by_groups &= workgroup::sees_groups(p.module.entry());
         if !by_groups {
@@ -86,7 +100,7 @@ pub fn compile(
     let mut columns = Columns::None;
     if let Some(lanes) = style {
         let reshaped;
-        (columns, reshaped) = reshape_walks(&mut p.module, kernel, assumed.style, lanes);
+        (columns, reshaped) = reshape_walks(&mut p.module, kernel, assumed.style, lanes, may_wait);
         p.show("walks");
         if reshaped {
             p.entry("tidy", tidy);
@@ -108,20 +122,26 @@ pub fn compile(
 
     // A span of work-items.
     let function = p.module.entry();
-    let traversal =
-        Situation { function, kernel, assumed, by_groups, style, register_lanes, columns }.choose();
-    let small_globals = assumed.small_objects && reaches_only_arguments(function, kernel);
-    let setting = Setting {
+    let traversal = Situation {
+        function,
+        kernel,
+        assumed,
+        by_groups,
+        style,
         register_lanes,
-        has_masked_loads: assumed.tier == Tier::Avx2,
-        small_globals,
-        small_scratch: false,
-        calls_never_wait: !(kernel.may_wait() && callees_watch_memory(&p.module)),
-    };
+        columns,
+        may_wait,
+    }
+    .choose();
+    let has_masked_loads = assumed.tier == Tier::Avx2;
+    let log = recorder.map(|recorder| &recorder.chunks);
+    let setting = Setting { register_lanes, has_masked_loads, small_scratch: false, log };
     if style.is_some_and(|style| prefers_inner_loops(kernel, style, traversal.extents)) {
         let pure = pure_functions(&p.module);
-        p.entry("inner-loops", |f, context| {
-            widen_inner_loops(f, &facts, setting, |id| pure.contains(id));
+        p.entry("inner-loops", |f, _| {
+            widen_inner_loops(f, &facts, setting, |id| pure.contains(id))
+        });
+        p.entry("promote", |f, context| {
             opt::promote(f);
             promote(f, context);
         });
@@ -138,6 +158,7 @@ pub fn compile(
         style,
         setting,
         facts: &facts,
+        waits: waits.as_ref(),
         tidy,
         witness,
     };
@@ -163,6 +184,7 @@ pub fn compile(
     }
 
     // Machine code.
+    p.entry("blend-stores", |f, _| workgroup::blend_scratch_stores(f));
     let memory = workgroup::lower(&mut p.module);
     p.each("lower", |f, _| opt::simplify_cfg(f));
     if let Some(fault) = p.fault {
@@ -177,6 +199,7 @@ pub fn compile(
         by_groups,
         column_width: traversal.column_width,
         columns,
+        may_wait,
         has_rivals: choice.is_some_and(|choice| choice.has_rivals),
     };
     Code::new(&machine.bytes, needs, CodeMap { scopes: scopes.unwrap_or_default(), ..machine.map })
@@ -212,6 +235,7 @@ struct Pipeline<'a> {
     module: Module,
     facts: &'a Facts,
     observer: Observer<'a>,
+    recorder: Option<&'a Recorder>,
     /// The first complaint of the verifier.
     fault: Option<String>,
 }
@@ -233,6 +257,7 @@ impl Pipeline<'_> {
     ) {
         let context = opt::Context { facts: self.facts, globals: &self.module.globals };
         if self.fault.is_none() {
+            self.recorder.inspect(|recorder| recorder.before(name, &self.module, self.facts));
             for function in self.module.functions.values_mut().take(count) {
                 pass(function, context);
             }

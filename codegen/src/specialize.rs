@@ -8,9 +8,9 @@ use std::ops::Range;
 use gantry_ir::Query;
 
 use crate::abi::{MAX_GROUP_SIZE, NdRange};
-use crate::facts::Facts;
-use crate::partition::{Grouping, Partition, Parts};
-use crate::vectorize::{Extent, SMALL_OBJECT};
+use crate::facts::{Facts, Object, SMALL_OBJECT};
+use crate::partition::{Division, Grouping, Partition, Parts};
+use crate::vectorize::Extent;
 use crate::{ArgumentKind, KernelInfo, Tier};
 
 /// After this many compiles, sizes and scalars are no longer assumed to stay as they are.
@@ -58,19 +58,18 @@ pub struct Specialization {
     global_size: Option<([u64; 3], u64)>,
     local_size: Option<[u64; 3]>,
     zero_offset: bool,
-    small_ids: bool,
+    pub(crate) small_ids: bool,
     pub(crate) even_groups: bool,
-    /// Every buffer and image is a [small object](SMALL_OBJECT).
-    pub(crate) small_objects: bool,
     /// No group has more items.
     group_capacity: u64,
     /// The work-item loops are not much longer than this, or more lanes would be better.
     lengths: [u64; 3],
-    grouping: Grouping,
-    is_large: bool,
+    division: Division,
     pub(crate) parts: Parts,
     /// The arguments whose memory overlaps no other's.
     exclusive: Vec<usize>,
+    /// The arguments that are [small objects](SMALL_OBJECT).
+    small: Vec<usize>,
     /// Known stretches of the argument block: first those that are always folded, then scalars.
     bytes: Vec<(u32, Box<[u8]>)>,
 }
@@ -78,10 +77,8 @@ pub struct Specialization {
 /// What [`Specialization::new`] needs to know of the kernel.
 pub(crate) struct Subject<'a> {
     pub info: &'a KernelInfo,
-    pub grouping: Grouping,
+    pub division: Division,
     pub has_barriers: bool,
-    /// It gains little from knowing the global size, and is slow to compile again for another.
-    pub is_large: bool,
     /// The parts of the argument block that are worth knowing.
     pub scalars: &'a [Range<u32>],
 }
@@ -96,19 +93,21 @@ impl Specialization {
         // Another image format is no reason to expect other sizes.
         let rivals: Vec<&Self> =
             earlier.iter().copied().filter(|other| other.bytes.starts_with(&folded)).collect();
-        let parts = Parts::new(kernel.grouping, kernel.is_large, range);
+        let parts = kernel.division.parts(range);
         let is_tuned = tier != Tier::Baseline;
         let is_hopeful = is_tuned && rivals.len() < HOPEFUL_COMPILES;
         let always = |held: fn(&Self) -> bool| is_tuned && earlier.iter().all(|other| held(other));
 
         let global_size = Some((range.global_size, range.threads));
         let global_size = global_size.filter(|_| {
-            is_hopeful && !kernel.is_large && earlier.iter().all(|o| o.global_size == global_size)
+            is_hopeful
+                && !kernel.division.is_large
+                && earlier.iter().all(|o| o.global_size == global_size)
         });
         let local_size = Some(range.local_size).filter(|_| is_hopeful);
         // Kernels that see their groups gain so much from the size that each gets its own code.
         let local_size = local_size.filter(|_| {
-            kernel.grouping != Grouping::Unseen
+            kernel.division.grouping != Grouping::Unseen
                 || earlier.iter().all(|o| o.local_size == local_size)
         });
         let group_capacity = match local_size {
@@ -119,18 +118,19 @@ impl Specialization {
         let is_steady = |known: &(u32, Box<[u8]>)| {
             is_hopeful && earlier.iter().all(|o| o.bytes.contains(known))
         };
-        let is_exclusive = |&index: &usize| {
-            let is_pointer = matches!(
-                kernel.info.arguments[index].kind,
-                ArgumentKind::Global | ArgumentKind::Constant
-            );
-            let is_likely = is_hopeful || rivals.len() == HOPEFUL_COMPILES;
-            is_pointer
-                && is_tuned
-                && is_likely
-                && overlaps_no_other(launch.extents, index)
-                && earlier.iter().all(|other| other.exclusive.contains(&index))
+        // The arguments that have a property now, and have had it in every compile so far.
+        let is_likely = is_hopeful || is_tuned && rivals.len() == HOPEFUL_COMPILES;
+        let having = |holds: fn(&[Range<usize>], usize) -> bool, held: fn(&Self) -> &[usize]| {
+            let arguments = kernel.info.arguments.iter().enumerate();
+            let objects = arguments.filter(|(_, it)| is_object(it.kind)).map(|(index, _)| index);
+            let steady = objects.filter(|index| earlier.iter().all(|o| held(o).contains(index)));
+            steady.filter(|&index| holds(launch.extents, index)).collect::<Vec<_>>()
         };
+        let mut small = having(is_small, |other| &other.small);
+        // Late compiles give up on all at once, which bounds their number.
+        if !is_likely && (!is_tuned || earlier.iter().all(|other| other.small != small)) {
+            small.clear();
+        }
         let mut lengths = if is_tuned { loop_lengths(range, parts) } else { [LONG_LOOP; 3] };
         if parts == Parts::FineTiles && range.work_dim == 1 {
             lengths[0] = LONG_LOOP;
@@ -145,13 +145,15 @@ impl Specialization {
             zero_offset: always(|other| other.zero_offset) && range.global_offset == [0; 3],
             small_ids: always(|other| other.small_ids) && has_small_ids(range),
             even_groups: range.has_even_groups() && earlier.iter().all(|other| other.even_groups),
-            small_objects: always(|other| other.small_objects) && has_small_objects(launch.extents),
             group_capacity,
             lengths,
-            grouping: kernel.grouping,
-            is_large: kernel.is_large,
+            division: kernel.division,
             parts,
-            exclusive: (0..kernel.info.arguments.len()).filter(is_exclusive).collect(),
+            exclusive: match is_likely {
+                true => having(overlaps_no_other, |other| &other.exclusive),
+                false => Vec::new(),
+            },
+            small,
             bytes: folded
                 .iter()
                 .cloned()
@@ -167,7 +169,7 @@ impl Specialization {
             && self.global_size.is_none_or(|size| size == (range.global_size, range.threads))
             && self.local_size.is_none_or(|size| size == range.local_size)
             && range.group_size() <= self.group_capacity
-            && Parts::new(self.grouping, self.is_large, range) == self.parts
+            && self.division.parts(range) == self.parts
             && (self.global_size.is_some() && self.local_size.is_some()
                 || self.has_lanes_for(range))
             && (!self.zero_offset || range.global_offset == [0; 3])
@@ -177,7 +179,7 @@ impl Specialization {
                 .bytes
                 .iter()
                 .all(|(at, bytes)| launch.arguments[*at as usize..].starts_with(bytes))
-            && (!self.small_objects || has_small_objects(launch.extents))
+            && self.small.iter().all(|&index| is_small(launch.extents, index))
             && self.exclusive.iter().all(|&index| overlaps_no_other(launch.extents, index))
     }
 
@@ -220,10 +222,11 @@ impl Specialization {
         for (start, bytes) in &self.bytes {
             facts.argument_bytes.extend((*start..).zip(bytes.iter().copied()));
         }
-        let arguments = info.arguments.iter().enumerate();
-        let exclusive = arguments
-            .filter(|(index, argument)| argument.is_restrict || self.exclusive.contains(index));
-        facts.exclusive_arguments.extend(exclusive.map(|(_, argument)| argument.offset));
+        for (index, argument) in info.arguments.iter().enumerate() {
+            let is_exclusive = argument.is_restrict || self.exclusive.contains(&index);
+            let object = Object { is_exclusive, is_small: self.small.contains(&index) };
+            facts.objects.extend(is_object(argument.kind).then_some((argument.offset, object)));
+        }
         facts
     }
 
@@ -277,12 +280,19 @@ fn loop_lengths(range: &NdRange, parts: Parts) -> [u64; 3] {
     })
 }
 
-fn has_small_objects(extents: &[Range<usize>]) -> bool {
-    extents.iter().all(|extent| (extent.len() as u64) < SMALL_OBJECT)
+/// Whether the launch gives such an argument an extent.
+fn is_object(kind: ArgumentKind) -> bool {
+    use ArgumentKind::{Constant, Global, Image, Pipe};
+    matches!(kind, Global | Constant | Image { .. } | Pipe(_))
+}
+
+fn is_small(extents: &[Range<usize>], index: usize) -> bool {
+    (extents[index].len() as u64) < SMALL_OBJECT
 }
 
 fn overlaps_no_other(extents: &[Range<usize>], index: usize) -> bool {
     let own = &extents[index];
     let overlaps = |other: &Range<usize>| other.start.max(own.start) < other.end.min(own.end);
-    !extents[..index].iter().chain(&extents[index + 1..]).any(overlaps)
+    // A raw pointer may also lead to a variable of the program.
+    own.end != usize::MAX && !extents[..index].iter().chain(&extents[index + 1..]).any(overlaps)
 }

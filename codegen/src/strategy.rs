@@ -1,10 +1,10 @@
 //! The choices that are made once for a whole kernel, before it is cut into regions.
 
-use gantry_ir::{Cast, EntitySet, FuncId, Function, Module, Op, Space};
+use gantry_ir::{EntitySet, FuncId, Function, Module, Op, Space};
 
 use crate::divergence::{self, Divergence};
 use crate::vectorize::{Estimate, Extent, FEWEST_LANES};
-use crate::{ArgumentKind, Kernel, Style};
+use crate::{Kernel, Style};
 
 /// Each block that lanes wait for holds a mask and values meanwhile, so the cost of compiling and
 /// of running grows with the square of their number.
@@ -37,7 +37,7 @@ pub fn choose_style(
         && has_wide_vectors()
         && source_vector_work(function, register_bytes) >= 60;
     // With items in the lanes as well, its code would be many times as large again.
-    let has_rivals = !(fills_registers && kernel.is_large);
+    let has_rivals = !(fills_registers && kernel.division.is_large);
     Choice { style: if fills_registers { Style::Scalar } else { asked }, has_rivals }
 }
 
@@ -58,24 +58,6 @@ fn is_too_branched(function: &Function) -> bool {
         let function = divergence::prepared(function);
         divergence::Order::new(&function).most_awaited(&function) > MAX_AWAITED
     }
-}
-
-/// Whether every global pointer comes from a buffer or image argument, whose size the launch knows.
-pub fn reaches_only_arguments(function: &Function, kernel: &Kernel) -> bool {
-    let is_object = |offset: u32| {
-        let mut arguments = kernel.info.arguments.iter();
-        arguments.any(|a| {
-            a.kind != ArgumentKind::Value && (a.offset..a.offset + a.size).contains(&offset)
-        })
-    };
-    let may_be_global =
-        |value| !matches!(function.ty(value).space(), None | Some(Space::Local | Space::Private));
-    function.insts().filter(|&value| may_be_global(value)).all(|value| match function.op(value) {
-        Op::Argument(offset) => is_object(offset),
-        Op::Convert(Cast::Bitcast) => function.ty(function.args(value)[0]).is_ptr(),
-        Op::Load(_) | Op::Call(_) | Op::CallIndirect => false,
-        _ => true,
-    })
 }
 
 /// The functions whose calls depend on nothing but their arguments, and change nothing.

@@ -74,6 +74,8 @@ pub struct Situation<'a> {
     pub style: Option<Style>,
     pub register_lanes: u8,
     pub columns: Columns,
+    /// An item may wait for an earlier one, so they keep the order of their ids.
+    pub may_wait: bool,
 }
 
 impl Situation<'_> {
@@ -102,6 +104,7 @@ impl Situation<'_> {
                 if has_rows { Axes::NATURAL } else { Axes::Linear }
             }
             None | Some(Style::Scalar) => Axes::NATURAL,
+            Some(_) if self.may_wait => Axes::NATURAL,
             Some(_) => match Axes::cheapest(function, lengths, register_lanes) {
                 axes if is_short(axes) && by_groups && lengths.iter().product::<u64>() >= 8 => {
                     Axes::Linear
@@ -133,7 +136,7 @@ impl Situation<'_> {
             .values()
             .any(|inst| matches!(inst.op, Op::Query(Query::GroupId(1) | Query::GlobalId(1))));
         let may_gain = by_groups || extents[1].typical > 1;
-        if style.is_none() || is_flat || !may_gain {
+        if style.is_none() || self.may_wait || is_flat || !may_gain {
             return u64::MAX;
         }
         let function = divergence::prepared(function);

@@ -55,6 +55,7 @@ pub fn reshape_walks(
     kernel: &Kernel,
     asked: Style,
     chosen: Style,
+    may_wait: bool,
 ) -> (Columns, bool) {
     let function = module.entry_mut();
     if !has_cycles(function) || kernel.traits.uses_sub_groups {
@@ -70,8 +71,8 @@ pub fn reshape_walks(
         return (Columns::None, false);
     }
 
-    let may_pause = !kernel.may_wait()
-        && !function.insts().any(|value| matches!(function.op(value), Op::SlotAddr(_)));
+    let may_pause =
+        !may_wait && !function.insts().any(|value| matches!(function.op(value), Op::SlotAddr(_)));
     let divergence = Divergence::new(function, |value| match function.op(value) {
         Op::Query(Query::GlobalId(0) | Query::LocalId(0)) => Some(Shape::strided(1)),
         Op::Query(Query::GlobalId(_) | Query::LocalId(_)) => Some(Shape::UNIFORM.in_rows(true)),

@@ -37,6 +37,19 @@ pub fn lane(op: Op, result: Type, operand: Type, args: &[u64]) -> Option<u64> {
     })
 }
 
+/// For an operation that only moves lanes, which lane of its operands, joined end to end, goes to
+/// `lane` of the result.
+pub fn moved_lane(op: Op, result: Type, lane: usize) -> Option<usize> {
+    Some(match op {
+        Op::Splat => 0,
+        Op::Extract(first) => usize::from(first) + lane,
+        Op::Insert(at) if usize::from(at) == lane => result.lanes.into(),
+        Op::Build | Op::Insert(_) => lane,
+        Op::Shuffle(picks) => picks.0[lane].into(),
+        _ => return None,
+    })
+}
+
 /// Evaluates an expression with the named lanes read as floats of `$ty`, and gives its bits.
 macro_rules! in_floats {
     ($ty:expr, |$($lane:ident),*| $body:expr) => {

@@ -22,6 +22,7 @@ pub struct LoopData {
     pub is_innermost: bool,
 }
 
+#[derive(Clone)]
 pub struct Loops {
     loops: PrimaryMap<Loop, LoopData>,
     innermost: SecondaryMap<Block, Option<Loop>>,

@@ -48,7 +48,8 @@ pub enum Op {
     /// `(truth values)`: a scalar `i32` or `i64` with one bit per lane, lane 0 lowest.
     MaskBits,
 
-    /// `(pointer, offset)`: the `i64` offset is in bytes. The result stays in the same object.
+    /// `(pointer, offset)`: the `i64` offset is in bytes. The result may lie anywhere, but an
+    /// access through it is to the same object.
     PtrAdd,
     /// The private address of a slot.
     SlotAddr(Slot),
@@ -81,6 +82,9 @@ pub enum Op {
     Atomic(AtomicOp),
     /// Orders memory accesses as other threads see them.
     Fence,
+    /// Orders them as the items of a group see them. Those share a thread, so it binds only the
+    /// compiler.
+    GroupFence,
 
     /// Waits for the whole work-group.
     Barrier,
@@ -132,6 +136,7 @@ impl Op {
             | Self::MemSet
             | Self::Atomic(_)
             | Self::Fence
+            | Self::GroupFence
             | Self::Barrier
             | Self::SubGroupBarrier
             | Self::Call(_)

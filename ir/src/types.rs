@@ -15,6 +15,13 @@ named_enum! {
     }
 }
 
+impl Space {
+    /// Whether it is in the memory of the one thread that runs the work-group.
+    pub const fn is_scratch(self) -> bool {
+        matches!(self, Self::Private | Self::Local)
+    }
+}
+
 /// The type of one lane. A `half` is carried as an `I16`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {

@@ -271,7 +271,10 @@ fn moves_lanes(op: Op, ty: Type, args: &[Type]) -> bool {
 /// Whether this is a well-typed operation on memory.
 fn accesses(op: Op, ty: Type, args: &[Type]) -> bool {
     let Some((&pointer, operands)) = args.split_first() else {
-        let is_bare = matches!(op, Op::Fence | Op::Barrier | Op::SubGroupBarrier | Op::Mark(_));
+        let is_bare = matches!(
+            op,
+            Op::Fence | Op::GroupFence | Op::Barrier | Op::SubGroupBarrier | Op::Mark(_)
+        );
         return is_bare && ty.is_void();
     };
     let masks = |mask, data| is_stored(data) && mask == mask_for(data);

@@ -27,6 +27,8 @@ pub enum CacheMode {
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Settings {
+    /// `GANTRY_AUDIT`: whether the compiler's claims are tested on each launch.
+    pub audit: bool,
     /// `GANTRY_CACHE`.
     pub cache: CacheMode,
     /// `GANTRY_CHECK`.
@@ -51,6 +53,8 @@ pub struct Settings {
     pub threads: Option<NonZero<usize>>,
     /// `GANTRY_TIER`; `None` leaves the choice to the driver.
     pub tier: Option<Tier>,
+    /// `GANTRY_TUNING=eager`: all code that could ever be picked takes over as soon as it can.
+    pub tunes_eagerly: bool,
 }
 
 pub fn settings() -> &'static Settings {
@@ -94,6 +98,7 @@ impl Settings {
         ];
         let checks = "all, or a list with commas of bounds, races, uninit and barriers";
         let settings = Self {
+            audit: variables.choice("GANTRY_AUDIT", &switch),
             cache: variables.choice("GANTRY_CACHE", &caches),
             checks: variables.parse("GANTRY_CHECK", checks, Checks::parse).unwrap_or_default(),
             check_log: variables.value("GANTRY_CHECK_LOG").map(PathBuf::from),
@@ -106,6 +111,7 @@ impl Settings {
             style: variables.choice("GANTRY_STYLE", &styles),
             threads: variables.parse("GANTRY_THREADS", "a positive number", |v| v.parse().ok()),
             tier: variables.choice("GANTRY_TIER", &tiers),
+            tunes_eagerly: variables.choice("GANTRY_TUNING", &[("auto", false), ("eager", true)]),
         };
         variables.report_misspelt_names();
         settings

@@ -37,6 +37,7 @@ fn enqueue(queue: &mut Queue, lanes: Waiting) {
     }
 }
 
+#[derive(Clone)]
 pub struct Divergence {
     pub order: Order,
     /// `None` until a value is seen; it stays so for a parameter that is only ever undefined.

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use crate::opt;
 
+#[derive(Clone)]
 pub struct Order {
     pub blocks: Vec<Block>,
     pub loops: Loops,

@@ -8,7 +8,7 @@ pub enum Trust {
     /// Lane `l` holds `first + l * stride`, in the type's wrapping arithmetic.
     Exact,
     /// That holds for the low 32 bits, as after widening an `int` that might have wrapped. It is
-    /// enough to address an object that is smaller than 2 GiB.
+    /// enough to address a [small object](crate::facts::SMALL_OBJECT).
     Low32,
     /// It usually holds, as for `min(id, n)` or `id ^ 64`, so a test at run time pays.
     Likely,
@@ -97,7 +97,9 @@ pub fn of_inst(function: &Function, value: Value, shape: impl Fn(Value) -> Shape
         _ if args.iter().all(|&arg| shape(arg).is_flat()) => Shape::UNIFORM,
         _ if ty.is_vector() || !(ty.is_int() || ty.is_ptr()) => Shape::VARYING,
         Op::PtrAdd => sum(shape(args[0]), shape(args[1]), 1),
-        Op::Binary(op) => binary(op, [0, 1].map(|i| (shape(args[i]), function.signed(args[i])))),
+        Op::Binary(op) => {
+            binary(op, ty, [0, 1].map(|i| (shape(args[i]), function.signed(args[i]))))
+        }
         Op::Convert(cast) => convert(cast, function.ty(args[0]), shape(args[0])),
         Op::Select if shape(args[0]).is_flat() => shape(args[1]).meet(shape(args[2])),
         Op::Select => shape(args[1]).meet(shape(args[2])).mixed(),
@@ -156,7 +158,7 @@ fn sum(a: Shape, b: Shape, sign: i64) -> Shape {
     Shape::new(a.stride.wrapping_add(b.stride.wrapping_mul(sign)), a.trust.max(b.trust))
 }
 
-fn binary(op: BinOp, [left, right]: [(Shape, Option<i64>); 2]) -> Shape {
+fn binary(op: BinOp, ty: Type, [left, right]: [(Shape, Option<i64>); 2]) -> Shape {
     let swap = op.is_commutative() && left.0.is_flat();
     let ((a, _), (b, constant)) = if swap { (right, left) } else { (left, right) };
     let scaled = |factor: i64| Shape::new(a.stride.wrapping_mul(factor), a.trust);
@@ -166,7 +168,7 @@ fn binary(op: BinOp, [left, right]: [(Shape, Option<i64>); 2]) -> Shape {
         (BinOp::Add, _) => sum(a, b, 1),
         (BinOp::Sub, _) => sum(a, b, -1),
         (BinOp::Mul, Some(factor)) => scaled(factor),
-        (BinOp::Shl, Some(count @ 0..32)) => scaled(1 << count),
+        (BinOp::Shl, Some(count @ 0..32)) => scaled(1 << (count as u32 % ty.scalar.bits())),
         _ if a.stride == 0 && b.stride == 0 => likely(0),
         _ if !b.is_flat() || a.stride.unsigned_abs() != 1 => Shape::VARYING,
         (BinOp::SMin | BinOp::SMax | BinOp::UMin | BinOp::UMax, _) => likely(a.stride),

@@ -18,6 +18,7 @@ use gantry_ir::{
 pub use self::remark::{AccessForm, Direction, Explanation, Line, Obstacle, Remark};
 use self::sites::{Role, Sites};
 use crate::facts::Facts;
+use crate::pipeline::Audience;
 use crate::traversal::Axes;
 use crate::vectorize::{Plan, Request};
 use crate::workgroup::Witness;
@@ -36,7 +37,8 @@ impl Kernel {
                 ..Explanation::default()
             }),
         };
-        let code = pipeline::compile(self, module, assumed, None, Some(&recorder))?;
+        let audience = Audience { witness: Some(&recorder), ..Audience::default() };
+        let code = pipeline::compile(self, module, assumed, audience)?;
         let mut explanation = recorder.out.into_inner();
         for line in recorder.sites.lines() {
             explanation.lines.entry(line).or_default();

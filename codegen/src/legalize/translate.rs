@@ -391,6 +391,7 @@ impl Translator<'_> {
                     }
                     Op::Mark(number) => _ = b.emit(lir::Op::Mark(number), Type::VOID, &scalars),
                     Op::Fence => _ = b.emit(lir::Op::Fence, Type::VOID, &[]),
+                    Op::GroupFence => {}
                     _ => return Err(Error::Internal(format!("{op:?} reached an emitter"))),
                 }
                 Parts::new()

@@ -3,10 +3,9 @@
 //! Two accesses are apart if their spaces differ, if they lie in different objects, or if they are
 //! at constant offsets from one pointer that do not overlap.
 
-use gantry_ir::{
-    Block, Cast, Cfg, Effect, Function, Global, Op, SecondaryMap, Slot, Space, Value, ssa,
-};
+use gantry_ir::{Block, Cfg, Effect, Function, Op, Space, Type, Value};
 
+use super::origin::{Origin, Origins, Root};
 use crate::facts::Facts;
 
 /// A pointer as a base and a constant number of bytes, which simplified code adds last.
@@ -14,32 +13,6 @@ pub fn split_offset(function: &Function, pointer: Value) -> (Value, i64) {
     match (function.op(pointer), function.args(pointer)) {
         (Op::PtrAdd, &[base, offset]) if let Some(bytes) = function.signed(offset) => (base, bytes),
         _ => (pointer, 0),
-    }
-}
-
-/// The object that a pointer was derived from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Root {
-    Slot(Slot),
-    Global(Global),
-    /// What the pointer at this offset of the argument block points to.
-    Argument(u32),
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Origin {
-    pub root: Root,
-    /// Generic only if nothing better is known.
-    pub space: Space,
-}
-
-impl Origin {
-    fn either(self, other: Self) -> Self {
-        Self {
-            root: if self.root == other.root { self.root } else { Root::Unknown },
-            space: if self.space == other.space { self.space } else { Space::Generic },
-        }
     }
 }
 
@@ -59,8 +32,7 @@ pub struct Extent {
 }
 
 impl Extent {
-    const ANYWHERE: Self =
-        Self { origin: Origin { root: Root::Unknown, space: Space::Generic }, span: None };
+    const ANYWHERE: Self = Self { origin: Origin::unknown(Space::Generic), span: None };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,72 +44,30 @@ pub enum Touch {
 
 pub struct Aliases<'a> {
     facts: &'a Facts,
-    origins: SecondaryMap<Value, Option<Origin>>,
+    pub origins: Origins,
 }
 
 impl<'a> Aliases<'a> {
     pub fn new(function: &Function, cfg: &Cfg, facts: &'a Facts) -> Self {
-        let mut aliases = Self { facts, origins: SecondaryMap::new() };
-        // Optimistic about what comes back around a loop, so repeated while a parameter changes.
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in cfg.order() {
-                let data = &function.blocks[block];
-                for (index, &param) in data.params.iter().enumerate() {
-                    if let Some(space) = function.ty(param).space() {
-                        let args = ssa::arguments(function, cfg, block, index);
-                        let origins = args.filter_map(|arg| aliases.known(function, arg));
-                        let origin = origins.chain(aliases.origins[param]).reduce(Origin::either);
-                        let origin = origin.or(Some(Origin { root: Root::Unknown, space }));
-                        changed |= std::mem::replace(&mut aliases.origins[param], origin) != origin;
-                    }
-                }
-                for &value in data.insts.iter().filter(|&&value| function.ty(value).is_ptr()) {
-                    aliases.origins[value] = Some(aliases.derive(function, value));
-                }
-            }
-        }
-        aliases
-    }
-
-    fn known(&self, function: &Function, pointer: Value) -> Option<Origin> {
-        match function.op(pointer) {
-            Op::Const(_) => Some(self.origin(function, pointer)),
-            _ => self.origins[pointer],
-        }
+        Self { facts, origins: Origins::new(function, cfg, facts) }
     }
 
     pub fn origin(&self, function: &Function, pointer: Value) -> Origin {
-        let space = function.ty(pointer).space().unwrap_or(Space::Generic);
-        self.origins[pointer].unwrap_or(Origin { root: Root::Unknown, space })
+        self.origins.of(function, pointer)
     }
 
-    fn derive(&self, function: &Function, pointer: Value) -> Origin {
-        let of = |index: usize| self.origin(function, function.args(pointer)[index]);
-        let space = function.ty(pointer).space().unwrap_or(Space::Generic);
-        let root = match function.op(pointer) {
-            Op::PtrAdd | Op::Splat | Op::Extract(_) => return of(0),
-            Op::Select => return of(1).either(of(2)),
-            Op::Convert(Cast::Bitcast) if [Space::Generic, of(0).space].contains(&space) => {
-                return of(0);
-            }
-            Op::SlotAddr(slot) => Root::Slot(slot),
-            Op::GlobalAddr(global) => Root::Global(global),
-            Op::Argument(offset) if !function.ty(pointer).is_vector() => Root::Argument(offset),
-            _ => Root::Unknown,
-        };
-        Origin { root, space }
+    /// The memory of a value of type `ty` at `pointer`.
+    pub fn extent(&self, function: &Function, pointer: Value, ty: Type) -> Extent {
+        let (base, start) = split_offset(function, pointer);
+        let span = start.checked_add(ty.bytes().into()).map(|end| Span { base, start, end });
+        Extent { origin: self.origin(function, pointer), span }
     }
 
     /// What an instruction does to memory, if anything.
     pub fn touch(&self, function: &Function, value: Value) -> Option<Touch> {
         let (op, args) = (function.op(value), function.args(value));
         let whole = || Extent { origin: self.origin(function, args[0]), span: None };
-        let lanes_of = |data| {
-            let (base, start) = split_offset(function, args[0]);
-            let end = start.checked_add(function.ty(data).bytes().into());
-            Extent { span: end.map(|end| Span { base, start, end }), ..whole() }
-        };
+        let lanes_of = |data| self.extent(function, args[0], function.ty(data));
         Some(match op {
             Op::Load(access) | Op::Store(access) if access.volatile => {
                 Touch::Writes(Extent::ANYWHERE)
@@ -155,29 +85,42 @@ impl<'a> Aliases<'a> {
     /// Whether a write to one may change the other. A base that both name must have one value for
     /// both: they are in the same iteration of any loop that defines it.
     pub fn may_conflict(&self, a: &Extent, b: &Extent) -> bool {
-        let spaces = [a.origin.space, b.origin.space];
-        if let (Some(a), Some(b)) = (a.span, b.span)
-            && a.base == b.base
-        {
-            return a.start < b.end && b.start < a.end;
+        match (a.span, b.span) {
+            (Some(a), Some(b)) if a.base == b.base => a.start < b.end && b.start < a.end,
+            _ => may_share_memory(self.facts, a.origin, b.origin),
         }
-        if spaces.contains(&Space::Constant)
-            || spaces[0] != spaces[1] && !spaces.contains(&Space::Generic)
-        {
-            return false;
+    }
+}
+
+/// Whether a write through a pointer of either origin may change what the other points to.
+pub fn may_share_memory(facts: &Facts, a: Origin, b: Origin) -> bool {
+    let (Some(space), Some(other_space)) = (writable_space(a), writable_space(b)) else {
+        return false;
+    };
+    if space != other_space && ![space, other_space].contains(&Space::Generic) {
+        return false;
+    }
+    let is_exclusive = |root| match root {
+        Root::Argument(offset) => facts.objects.get(&offset).is_some_and(|it| it.is_exclusive),
+        _ => false,
+    };
+    match (a.root, b.root) {
+        (Root::Unknown, _) | (_, Root::Unknown) => true,
+        (x, y) if x == y => true,
+        (x @ Root::Argument(_), y) | (y, x @ Root::Argument(_)) => {
+            space != Space::Local && !is_exclusive(x) && !is_exclusive(y)
         }
-        let is_exclusive = |root| match root {
-            Root::Argument(offset) => self.facts.exclusive_arguments.contains(&offset),
-            _ => false,
-        };
-        match (a.origin.root, b.origin.root) {
-            (Root::Unknown, _) | (_, Root::Unknown) => true,
-            (x, y) if x == y => true,
-            (x @ Root::Argument(_), y) | (y, x @ Root::Argument(_)) => {
-                spaces[0] != Space::Local && !is_exclusive(x) && !is_exclusive(y)
-            }
-            _ => false,
-        }
+        _ => false,
+    }
+}
+
+/// The space through which the memory could be written. A buffer may be passed as constant and as
+/// global at once.
+fn writable_space(origin: Origin) -> Option<Space> {
+    match (origin.space, origin.root) {
+        (Space::Constant, Root::Argument(_) | Root::Unknown) => Some(Space::Global),
+        (Space::Constant, _) => None,
+        (space, _) => Some(space),
     }
 }
 
@@ -198,7 +141,7 @@ impl Writes {
         writes
     }
 
-    fn add(&mut self, extent: Extent) {
+    pub fn add(&mut self, extent: Extent) {
         if self.0.contains(&extent) {
             return;
         }

@@ -4,12 +4,12 @@
 //! that says which was meant. No code is copied, so the growth is linear.
 
 use gantry_ir::{
-    Args, Block, Builder, Cfg, Cond, Dominators, Edge, EntitySet, Function, SecondaryMap,
-    Terminator, Type, Variable, ssa,
+    Args, Block, Builder, Cfg, Cond, Dominators, Edge, EntitySet, Function, Terminator, Type,
+    Variable, ssa,
 };
 
-use super::flow::{Reentry, homes, reentry};
-use super::repair::read_instead;
+use super::flow::{Reentry, reentry};
+use super::repair::demote_values;
 
 /// Tells whether the function was irreducible.
 pub fn make_reducible(function: &mut Function) -> bool {
@@ -77,22 +77,6 @@ fn components(
         component
     });
     components.filter(|component| component.len() > 1).collect()
-}
-
-/// Passes values between blocks in variables, since a dispatcher changes what dominates what.
-fn demote_values(function: &mut Function, cfg: &Cfg) {
-    let homes = homes(function, cfg);
-    let mut variables = SecondaryMap::<_, Option<Variable>>::new();
-    for &block in cfg.order() {
-        read_instead(function, block, |function, value| {
-            let home = homes[value].filter(|&home| home != block)?;
-            Some(*variables[value].get_or_insert_with(|| {
-                let variable = function.variables.push(function.ty(value));
-                Builder::new(function, home).write(variable, value);
-                variable
-            }))
-        });
-    }
 }
 
 fn add_dispatcher(function: &mut Function, cfg: &Cfg, entries: &[Block]) {

@@ -3,7 +3,9 @@
 //! Such a value is written to a variable wherever it is defined, and read from it where it is
 //! used. `ssa::construct` then places the parameters.
 
-use gantry_ir::{Block, Builder, Function, Value, Variable};
+use gantry_ir::{Block, Builder, Cfg, Function, SecondaryMap, Value, Variable};
+
+use super::flow::homes;
 
 /// Makes each use in `block` read a variable, if `variable_for` gives one for the value.
 pub fn read_instead(
@@ -34,4 +36,20 @@ pub fn prepend(function: &mut Function, block: Block, build: impl FnOnce(&mut Bu
     let rest = std::mem::take(&mut function.blocks[block].insts);
     build(&mut Builder::new(function, block));
     function.blocks[block].insts.extend(rest);
+}
+
+/// Passes all values between blocks in variables, for an edit that changes what dominates what.
+pub fn demote_values(function: &mut Function, cfg: &Cfg) {
+    let homes = homes(function, cfg);
+    let mut variables = SecondaryMap::<_, Option<Variable>>::new();
+    for &block in cfg.order() {
+        read_instead(function, block, |function, value| {
+            let home = homes[value].filter(|&home| home != block)?;
+            Some(*variables[value].get_or_insert_with(|| {
+                let variable = function.variables.push(function.ty(value));
+                Builder::new(function, home).write(variable, value);
+                variable
+            }))
+        });
+    }
 }

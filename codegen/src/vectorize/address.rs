@@ -1,13 +1,19 @@
 //! Describes the addresses of an access in the cheapest form that is right for its active lanes.
 //!
 //! An active lane stays inside its object. So if the object is small, the low 32 bits of the
-//! offset from its start are all that matters, and no question of wrapping indices arises.
+//! offset from its start are all that matters, and no question of wrapping indices arises. No
+//! other pointer will do for the start, since only accesses are known to be in the object.
 
-use gantry_ir::{BinOp, Cast, Cond, Function, Op, Scalar, SecondaryMap, Space, Type, Value};
+use gantry_ir::{BinOp, Cast, Cond, Op, Query, Scalar, Space, Type, Value};
 
 use super::Widener;
-use crate::divergence::{Order, Trust};
+use crate::divergence::Trust;
+use crate::facts::SMALL_OBJECT;
 use crate::opt::alias::split_offset;
+
+/// A displacement, and a stride times the lanes, stay below this. An idle lane is then so near a
+/// small object that its offset fits 32 bits too.
+const NEAR: u64 = SMALL_OBJECT / 4;
 
 /// How deep an offset's expression is narrowed before its wide value is simply truncated.
 const NARROWING_DEPTH: u32 = 6;
@@ -30,67 +36,28 @@ pub(super) struct Indexed {
     pub scale: u8,
 }
 
-/// For each pointer, the value that it is an offset from on every path, if there is one.
-pub(super) fn roots(function: &Function, order: &Order) -> SecondaryMap<Value, Option<Value>> {
-    let mut roots = SecondaryMap::<Value, Option<Value>>::new();
-    for &param in function.params() {
-        roots[param] = Some(param);
-    }
-    let mut loop_of = SecondaryMap::new();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in &order.blocks {
-            let data = &function.blocks[block];
-            for &value in data.params.iter().chain(&data.insts) {
-                loop_of[value] = order.loops.innermost(block);
-            }
-            for &value in data.insts.iter().filter(|&&value| function.ty(value).is_ptr()) {
-                roots[value] = match (function.op(value), function.args(value)) {
-                    (Op::PtrAdd, &[base, _]) => roots[base].or(Some(base)),
-                    _ => Some(value),
-                };
-            }
-            for edge in data.terminator.edges() {
-                let pairs = function.blocks[edge.block].params.iter().zip(&edge.args);
-                for (&param, &arg) in pairs.filter(|&(&param, _)| function.ty(param).is_ptr()) {
-                    // Lanes leave a loop at different times, each with the root of its own trip.
-                    let lasts = |&root: &Value| {
-                        loop_of[root].is_none_or(|id| order.loops.contains(id, edge.block))
-                    };
-                    let root = Some(roots[arg].unwrap_or(arg)).filter(lasts).unwrap_or(param);
-                    let known = *roots[param].get_or_insert(root);
-                    if known != root && known != param {
-                        (roots[param], changed) = (Some(param), true);
-                    }
-                }
-            }
-        }
-    }
-    roots
-}
-
 impl Widener<'_> {
     pub(super) fn addresses(&mut self, pointer: Value) -> Addresses {
         let shape = self.shape(pointer);
-        let root = self.small_root(pointer);
-        let first = match (shape.trust, root) {
-            (Trust::Exact, _) => self.first(pointer),
-            (Trust::Low32, Some(_)) if self.mask.is_none() => self.first(pointer),
+        let low_stride = i64::from(shape.stride as i32);
+        let is_near = low_stride.unsigned_abs() * u64::from(self.lanes) < NEAR;
+        let (first, stride) = match shape.trust {
+            Trust::Exact => (self.first(pointer), shape.stride),
+            Trust::Low32 if self.mask.is_none() && self.is_small(pointer) => {
+                (self.first(pointer), low_stride)
+            }
             // Lane 0 may be idle, and its index may have wrapped.
-            (Trust::Low32, Some(root)) => {
+            Trust::Low32 if is_near && let Some(start) = self.small_start(pointer) => {
                 let (inner, displacement) = self.without_displacement(pointer);
-                let (root, first) = (self.first(root), self.first(inner));
-                let [from, to] = [root, first].map(|p| self.b.bitcast(Scalar::I64, p));
+                let [from, to] = [start, self.first(inner)].map(|p| self.b.bitcast(Scalar::I64, p));
                 let offset = self.b.binary(BinOp::Sub, to, from);
                 let offset = self.b.convert(Cast::Trunc, Scalar::I32, offset);
                 let offset = self.b.convert(Cast::SExt, Scalar::I64, offset);
-                let first = self.b.ptr_add(root, offset);
-                self.b.ptr_offset(first, displacement)
+                let first = self.b.ptr_add(start, offset);
+                (self.b.ptr_offset(first, displacement), low_stride)
             }
             _ => return Addresses::Indexed(self.index(pointer)),
         };
-        let stride =
-            if shape.trust == Trust::Low32 { shape.stride as i32 as i64 } else { shape.stride };
         Addresses::Strided { first, stride }
     }
 
@@ -126,34 +93,52 @@ impl Widener<'_> {
 
     /// Tests whether the active lanes are `stride` bytes apart, counting from lane 0.
     pub(super) fn test_stride(&mut self, indexed: Indexed, stride: i64) -> (Value, Addresses) {
-        let index = self.b.extract(indexed.indices, 0);
-        let expected = self.progression(index, stride / i64::from(indexed.scale));
+        let (index, step) = (self.b.extract(indexed.indices, 0), stride / i64::from(indexed.scale));
+        let expected = self.progression(index, step);
         let differs = self.b.compare(Cond::Ne, indexed.indices, expected);
         let strays = self.active_where(differs);
         let any_strays = self.any(strays);
-        let first = self.element(indexed, index);
-        (self.b.not(any_strays), Addresses::Strided { first, stride })
+        let mut holds = self.b.not(any_strays);
+        if step != 0 && self.b.ty(index) == Type::I32 {
+            // The indices may count on past the end of their type, where the addresses do not.
+            let reach = step * i64::from(self.lanes);
+            let (cond, end) = if step > 0 { (Cond::SLe, i32::MAX) } else { (Cond::SLt, i32::MIN) };
+            let is_below = self.b.compare_imm(cond, index, i64::from(end) - reach);
+            let has_room = if step > 0 { is_below } else { self.b.not(is_below) };
+            holds = self.b.binary(BinOp::And, holds, has_room);
+        }
+        (holds, Addresses::Strided { first: self.element(indexed, index), stride })
     }
 
-    /// The uniform pointer into the same small object that `pointer` is derived from.
-    fn small_root(&self, pointer: Value) -> Option<Value> {
-        let small = match self.source.ty(pointer).space()? {
-            Space::Local | Space::Private => self.setting.small_scratch,
-            Space::Global | Space::Constant => self.setting.small_globals,
-            Space::Generic => self.setting.small_globals && self.setting.small_scratch,
-        };
-        self.roots[pointer].filter(|&root| small && self.shape(root).is_flat())
+    fn is_small(&self, pointer: Value) -> bool {
+        let origin = self.origins.of(self.source, pointer);
+        let is_outside_scratch = matches!(origin.space, Space::Global | Space::Constant);
+        origin.is_small && (is_outside_scratch || self.setting.small_scratch)
+    }
+
+    /// The start of a small object that holds all that is accessed through `pointer`.
+    fn small_start(&mut self, pointer: Value) -> Option<Value> {
+        let origin = self.is_small(pointer).then(|| self.origins.of(self.source, pointer))?;
+        let ty = Type::ptr(origin.space);
+        match origin.root.start() {
+            Some(op) => Some(self.b.emit(op, ty, &[])),
+            None if origin.space.is_scratch() => {
+                let scratch = self.b.query(Query::LocalStart);
+                Some(self.b.bitcast(ty.scalar, scratch))
+            }
+            None => None,
+        }
     }
 
     /// Takes a small constant off the end of an address, so that neighbours share the rest.
     fn without_displacement(&self, pointer: Value) -> (Value, i64) {
         let (inner, bytes) = split_offset(self.source, pointer);
-        if bytes.unsigned_abs() < 1 << 24 { (inner, bytes) } else { (pointer, 0) }
+        if bytes.unsigned_abs() < NEAR { (inner, bytes) } else { (pointer, 0) }
     }
 
     fn index(&mut self, pointer: Value) -> Indexed {
         let (inner, displacement) = self.without_displacement(pointer);
-        let indexed = self.index_exactly(inner).unwrap_or_else(|| self.index_from_root(inner));
+        let indexed = self.index_exactly(inner).unwrap_or_else(|| self.index_from_start(inner));
         Indexed { base: self.b.ptr_offset(indexed.base, displacement), ..indexed }
     }
 
@@ -179,42 +164,54 @@ impl Widener<'_> {
         })
     }
 
-    fn index_from_root(&mut self, pointer: Value) -> Indexed {
+    fn index_from_start(&mut self, pointer: Value) -> Indexed {
         let source = self.source;
-        let root = self.small_root(pointer);
+        let start = self.small_start(pointer);
         if let (Op::PtrAdd, &[base, offset]) = (source.op(pointer), source.args(pointer))
-            && root.map_or(self.shape(base).is_flat(), |root| root == base)
+            && start.map_or(self.shape(base).is_flat(), |start| self.is_start(base, start))
         {
             let (index, scale) = self.scaled(offset);
-            let indices = if root.is_some() {
+            let indices = if start.is_some() {
                 self.low32(index, NARROWING_DEPTH)
             } else {
                 self.vector(index)
             };
             return Indexed { base: self.first(base), indices, scale };
         }
-        let Some(root) = root else {
+        let Some(start) = start else {
             let all = self.vector(pointer);
             let base = self.b.int(source.ty(pointer), 0);
             return Indexed { base, indices: self.b.bitcast(Scalar::I64, all), scale: 1 };
         };
-        Indexed { base: self.first(root), indices: self.offsets_from(root, pointer), scale: 1 }
+        Indexed { base: start, indices: self.offsets_from(start, pointer), scale: 1 }
     }
 
-    /// The `i32` byte offsets of `pointer` from its root.
-    fn offsets_from(&mut self, root: Value, mut pointer: Value) -> Value {
+    /// Whether the source's `pointer` is what [`Self::small_start`] gave.
+    fn is_start(&self, pointer: Value, start: Value) -> bool {
+        self.source.args(pointer).is_empty() && self.source.op(pointer) == self.b.function.op(start)
+    }
+
+    /// The `i32` byte offsets of `pointer` from the start of its object.
+    fn offsets_from(&mut self, start: Value, mut pointer: Value) -> Value {
         let source = self.source;
         let mut total = self.b.int(Type::I32.with_lanes(self.lanes), 0);
-        while pointer != root {
-            let (Op::PtrAdd, &[base, offset]) = (source.op(pointer), source.args(pointer)) else {
-                let [to, from] = [pointer, root].map(|end| self.low32(end, 0));
-                let offsets = self.b.binary(BinOp::Sub, to, from);
-                return self.b.binary(BinOp::Add, total, offsets);
-            };
+        while let (Op::PtrAdd, &[base, offset]) = (source.op(pointer), source.args(pointer)) {
             let offsets = self.low32(offset, NARROWING_DEPTH);
             (total, pointer) = (self.b.binary(BinOp::Add, total, offsets), base);
         }
-        total
+        if self.is_start(pointer, start) {
+            return total;
+        }
+        let (to, from) = (self.low32(pointer, 0), self.low_progression(start, 0));
+        let offsets = self.b.binary(BinOp::Sub, to, from);
+        self.b.binary(BinOp::Add, total, offsets)
+    }
+
+    /// The low halves of `first + lane * stride`.
+    fn low_progression(&mut self, first: Value, stride: i64) -> Value {
+        let first = self.b.bitcast(Scalar::I64, first);
+        let first = self.b.convert(Cast::Trunc, Scalar::I32, first);
+        self.progression(first, stride)
     }
 
     /// Splits an offset into an index and a scale that addressing modes have.
@@ -234,9 +231,7 @@ impl Widener<'_> {
         let (source, shape) = (self.source, self.shape(value));
         if shape.has_first() {
             let first = self.first(value);
-            let first = self.b.bitcast(Scalar::I64, first);
-            let first = self.b.convert(Cast::Trunc, Scalar::I32, first);
-            return self.progression(first, shape.stride);
+            return self.low_progression(first, shape.stride);
         }
         let shifts_within = |count| source.bits(count).is_some_and(|count| count < 32);
         match (source.op(value), source.args(value)) {

@@ -12,13 +12,13 @@
 //! Likewise `i / 640` stands still and `i % 640` counts up, for as long as `i` is within one period.
 
 use gantry_ir::{
-    BinOp, Block, Builder, Cast, Cfg, Cond, Dominators, Effect, EntitySet, Function, Op,
-    SecondaryMap, Terminator, Type, Value,
+    BinOp, Block, Builder, Cfg, Cond, Dominators, Effect, EntitySet, Function, Op, SecondaryMap,
+    Terminator, Type, Value,
 };
 
 use super::solve::{Relation, Solver, Test};
 use super::{ITEM, param_shape};
-use crate::divergence::{Periodic, Shape, shape_of_inst};
+use crate::divergence::{Periodic, Shape, Trust, shape_of_inst};
 
 /// The deepest expression that is computed ahead of the item.
 const MAX_DEPTH: u8 = 16;
@@ -27,14 +27,15 @@ const MAX_TESTS: usize = 48;
 /// Shorter periods would end the fast version's runs as soon as they began.
 const SHORTEST_PERIOD: u64 = 32;
 
+/// Past this stride, a widened value could wrap so often that the ends of a run no longer show it.
+const MAX_WIDENED_STRIDE: u64 = 1 << 20;
+
 /// A value that can be computed from the parameters alone.
 #[derive(Clone, Copy)]
 struct Term {
     /// Without a first lane, it still moves evenly, by a stride known only at run time.
     shape: Shape,
     depth: u8,
-    /// How many moving 32-bit values were widened on the way. Each might wrap.
-    widenings: u8,
 }
 
 /// Tests, and the function whose values they name.
@@ -226,14 +227,14 @@ impl Terms {
     fn new(function: &Function, rows: bool) -> Self {
         let mut terms = SecondaryMap::new();
         for (index, &param) in function.params().iter().enumerate().filter(|&(i, _)| i != ITEM) {
-            terms[param] = Some(Term { shape: param_shape(index, rows), depth: 0, widenings: 0 });
+            terms[param] = Some(Term { shape: param_shape(index, rows), depth: 0 });
         }
         Self(terms)
     }
 
     fn get(&self, function: &Function, value: Value) -> Option<Term> {
         let value = function.resolve(value);
-        let constant = Term { shape: Shape::UNIFORM, depth: 0, widenings: 0 };
+        let constant = Term { shape: Shape::UNIFORM, depth: 0 };
         if function.op(value).is_floating() { Some(constant) } else { self.0[value] }
     }
 
@@ -253,11 +254,18 @@ impl Terms {
             Op::Binary(BinOp::Shl) => is_flat(1),
             _ => false,
         };
-        let widens = matches!(op, Op::Convert(Cast::SExt | Cast::ZExt)) && !shape.is_flat();
+        // The solver can tell whether one 32-bit value has wrapped on its way to 64 bits.
+        let is_solvable = match shape.trust {
+            Trust::Exact => true,
+            Trust::Low32 => {
+                (1..MAX_WIDENED_STRIDE).contains(&shape.stride.unsigned_abs())
+                    && args.iter().filter(|term| !term.shape.is_flat()).count() == 1
+            }
+            Trust::Likely | Trust::None => moves_evenly,
+        };
         let depth = args.iter().map(|term| term.depth + 1).max().unwrap_or(0);
-        let widenings = args.iter().map(|term| term.widenings).sum::<u8>() + u8::from(widens);
-        if (shape.has_first() || moves_evenly) && depth <= MAX_DEPTH && widenings <= 1 {
-            self.0[value] = Some(Term { shape, depth, widenings });
+        if is_solvable && depth <= MAX_DEPTH {
+            self.0[value] = Some(Term { shape, depth });
         }
     }
 
@@ -371,7 +379,7 @@ impl Assumer {
         let natural = self.terms.test(function, Cond::SLe, [zero, moving], true);
         let within = Test { moving, relation: Relation::WithinPeriod, limit, shape: operand.shape };
         ((!periodic.signed || self.adopt(natural)) && self.adopt(Some(within))).then(|| {
-            self.terms.0[value] = Some(Term { shape, depth: operand.depth + 1, ..operand });
+            self.terms.0[value] = Some(Term { shape, depth: operand.depth + 1 });
             self.steady.push(value);
         })
     }

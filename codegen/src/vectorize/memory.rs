@@ -9,7 +9,7 @@ use super::values::Values;
 use crate::divergence::Trust;
 
 /// No supported system has smaller pages.
-const PAGE_BYTES: i64 = 4096;
+pub const PAGE_BYTES: i64 = 4096;
 
 impl Widener<'_> {
     pub(super) fn widen_load(&mut self, load: Value) {
@@ -37,8 +37,12 @@ impl Widener<'_> {
         });
     }
 
-    fn access(&self, value: Value) -> Access {
+    fn access(&mut self, value: Value) -> Access {
         let volatile = matches!(self.source.op(value), Op::Load(a) | Op::Store(a) if a.volatile);
+        if volatile {
+            // Masked and scattered accesses cannot say that they must stay where they are.
+            self.b.emit(Op::GroupFence, Type::VOID, &[]);
+        }
         Access { volatile, ..Access::PLAIN }
     }
 
@@ -136,21 +140,16 @@ impl Widener<'_> {
         loaded[0]
     }
 
-    fn store_run(&mut self, at: Value, mut run: Value, mask: Option<Value>, access: Access) {
-        if let Some(mask) = mask {
-            if !self.is_scratch(at) {
-                self.b.emit(Op::MaskedStore, Type::VOID, &[at, run, mask]);
-                return;
-            }
-            let old = self.b.emit(Op::Load(access), self.b.ty(run), &[at]);
-            run = self.b.select(mask, run, old);
-        }
-        self.b.emit(Op::Store(access), Type::VOID, &[at, run]);
+    fn store_run(&mut self, at: Value, run: Value, mask: Option<Value>, access: Access) {
+        match mask {
+            Some(mask) => self.b.emit(Op::MaskedStore, Type::VOID, &[at, run, mask]),
+            None => self.b.emit(Op::Store(access), Type::VOID, &[at, run]),
+        };
     }
 
     /// Whether no other thread sees this memory, and it has a margin for idle lanes.
     pub(super) fn is_scratch(&self, pointer: Value) -> bool {
-        matches!(self.b.ty(pointer).space(), Some(Space::Local | Space::Private))
+        self.b.ty(pointer).space().is_some_and(Space::is_scratch)
     }
 
     fn reverse(&mut self, vector: Value) -> Value {

@@ -13,7 +13,7 @@
 //! others are uniform; no slots; source vectors only around calls.
 //! Leaves: variables, for SSA construction to remove.
 //! Invariants: a block runs only if one of its lanes is active, so scalar code needs no guard; an
-//! idle lane writes no memory but the thread's own scratch, and reads none that could fault.
+//! idle lane writes no memory, and reads none that could fault.
 
 mod address;
 mod coalesce;
@@ -27,23 +27,26 @@ mod records;
 mod reduce;
 mod serial;
 mod solve;
-mod spin;
 mod split;
 mod triples;
+mod turns;
 mod values;
 
-use gantry_ir::{Builder, EntitySet, Function, SecondaryMap, Value};
+use std::cell::RefCell;
+
+use gantry_ir::{Block, Builder, Cfg, EntitySet, Function, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::cost::Estimate;
 pub use self::guards::Guards;
 pub use self::inner::widen_inner_loops;
+pub use self::memory::PAGE_BYTES;
 pub use self::plan::{Extent, Fast, Plan, Request};
 pub use self::records::RECORD_BYTES;
-pub use self::spin::{callees_watch_memory, watches_memory};
 use crate::divergence::{self, Divergence, Shape};
 use crate::facts::Facts;
+use crate::opt::origin::Origins;
 
 /// The parameter that is the item's id along the lanes.
 pub const ALONG: usize = 0;
@@ -58,21 +61,28 @@ pub const FEWEST_LANES: u64 = 4;
 
 /// What vector code may take for granted.
 #[derive(Clone, Copy)]
-pub struct Setting {
+pub struct Setting<'a> {
     /// The 32-bit lanes of a register.
     pub register_lanes: u8,
     /// Whether the emitter has an instruction for masked loads of 32 and 64 bits.
     pub has_masked_loads: bool,
-    /// Every global object that the kernel can reach is smaller than [`SMALL_OBJECT`].
-    pub small_globals: bool,
-    /// So is all of its scratch memory.
+    /// All scratch memory together is a [small object](crate::facts::SMALL_OBJECT).
     pub small_scratch: bool,
-    /// No function that is called is part of a wait for another item.
-    pub calls_never_wait: bool,
+    /// Receives each chunk that is emitted.
+    pub log: Option<&'a RefCell<Vec<Chunk>>>,
 }
 
-/// Offsets within an object below this size can be computed in 32 bits, with room for idle lanes.
-pub const SMALL_OBJECT: u64 = 1 << 30;
+/// The code from `start` up to `end`, and the items that it stands for.
+pub struct Chunk {
+    pub body: Function,
+    pub divergence: Divergence,
+    pub start: Block,
+    pub end: Block,
+    /// These three are as for [`Body::emit`].
+    pub lanes: u8,
+    pub rows: Vec<Vec<Value>>,
+    pub mask: Option<Value>,
+}
 
 /// How far an idle lane may stray from an active one in local and private memory. Scratch memory
 /// has this margin at both ends.
@@ -82,6 +92,7 @@ pub const STRAY_BYTES: usize = 512;
 pub struct Body {
     function: Function,
     divergence: Divergence,
+    origins: Origins,
     used: EntitySet<Value>,
 }
 
@@ -98,7 +109,8 @@ impl Body {
         if coalesce::merge_neighbours(&mut function, &divergence, facts) {
             divergence = analyse(&function, rows, steady);
         }
-        Self { used: used_values(&function, &divergence), function, divergence }
+        let origins = Origins::new(&function, &Cfg::new(&function), facts);
+        Self { used: used_values(&function, &divergence), function, divergence, origins }
     }
 
     pub fn analysed(&self) -> (&Function, &Divergence) {
@@ -127,10 +139,12 @@ impl Body {
         rows: &[Vec<Value>],
         mask: Option<Value>,
     ) {
+        let start = builder.function.add_block();
+        builder.jump(start);
         let mut widener = Widener {
             source: &self.function,
             divergence: &self.divergence,
-            b: Builder::new(builder.function, builder.block),
+            b: Builder::new(builder.function, start),
             setting,
             lanes,
             rows: rows.len(),
@@ -138,7 +152,7 @@ impl Body {
             mask,
             forms: SecondaryMap::with_capacity(self.function.values.len()),
             components: FxHashMap::default(),
-            roots: address::roots(&self.function, &self.divergence.order),
+            origins: &self.origins,
             used: &self.used,
         };
         for (row, args) in rows.iter().enumerate() {
@@ -146,7 +160,13 @@ impl Body {
                 widener.forms[param][row].first = Some(arg);
             }
         }
-        builder.block = control::linearise(widener);
+        let end = control::linearise(widener);
+        builder.block = end;
+        if let Some(log) = setting.log {
+            let (body, divergence) = (self.function.clone(), self.divergence.clone());
+            let rows = rows.to_vec();
+            log.borrow_mut().push(Chunk { body, divergence, start, end, lanes, rows, mask });
+        }
     }
 }
 
@@ -193,7 +213,7 @@ struct Widener<'a> {
     source: &'a Function,
     divergence: &'a Divergence,
     b: Builder<'a>,
-    setting: Setting,
+    setting: Setting<'a>,
     lanes: u8,
     rows: usize,
     /// The row being emitted.
@@ -203,6 +223,6 @@ struct Widener<'a> {
     forms: SecondaryMap<Value, [Form; MAX_ROWS]>,
     /// For each row of a source vector that varies, all lanes of each of its components.
     components: FxHashMap<(Value, usize), SmallVec<[Value; 4]>>,
-    roots: SecondaryMap<Value, Option<Value>>,
+    origins: &'a Origins,
     used: &'a EntitySet<Value>,
 }

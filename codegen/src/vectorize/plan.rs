@@ -2,10 +2,11 @@
 
 use gantry_ir::Function;
 
-use super::spin::may_spin;
+use super::turns::take_turns;
 use super::{Body, FEWEST_LANES, Guards, MAX_ROWS, Setting};
 use crate::Style;
 use crate::facts::Facts;
+use crate::waiting::Waits;
 
 const REGISTERS: u32 = 16;
 const MAX_REGISTERS_PER_VALUE: u32 = 4;
@@ -36,8 +37,10 @@ impl Extent {
 
 /// What a body is planned for.
 pub struct Request<'a> {
-    pub setting: Setting,
+    pub setting: Setting<'a>,
     pub facts: &'a Facts,
+    /// `None` if no loop of the kernel waits.
+    pub waits: Option<&'a Waits<'a>>,
     pub style: Style,
     pub along: Extent,
     pub rows: Extent,
@@ -70,15 +73,17 @@ impl Plan {
     pub fn new(function: &Function, request: &Request) -> Self {
         let only = |general| Self { bounds: Guards::bounds(function, false), fast: None, general };
         let general = || Body::new(function.clone(), request.facts, false, &[]);
+        let may_wait = || request.waits.is_some_and(|waits| waits.may_wait(function));
         if function.insts().any(|value| function.op(value).is_convergent()) {
-            return only(Some((general(), request.sub_group)));
+            let mut item = function.clone();
+            if may_wait() {
+                take_turns(&mut item, request.sub_group);
+            }
+            return only(Some((Body::new(item, request.facts, false, &[]), request.sub_group)));
         }
         let register = request.setting.register_lanes;
         let narrow = register.min(request.along.typical.next_power_of_two().min(64) as u8);
-        if request.style == Style::Scalar
-            || u64::from(narrow) < FEWEST_LANES
-            || may_spin(function, request.setting, general)
-        {
+        if request.style == Style::Scalar || u64::from(narrow) < FEWEST_LANES || may_wait() {
             return only(None);
         }
 

@@ -3,6 +3,8 @@
 use gantry_ir::{BinOp, Block, Builder, Cfg, Function, Op, Type, Value, ssa};
 use rustc_hash::FxHashSet;
 
+use crate::opt::loops::Carried;
+
 /// The value that `op` leaves its other operand unchanged by.
 pub(super) fn neutral(b: &mut Builder, op: BinOp, ty: Type) -> Value {
     let lowest = 1 << (ty.scalar.bits() - 1);
@@ -24,17 +26,17 @@ pub(super) fn across_lanes(b: &mut Builder, op: BinOp, mut partial: Value) -> Va
     partial
 }
 
-/// The one operation by which a loop folds values into its header's `param`, if the loop does
-/// nothing else with it on the way to `next`.
+/// The one operation by which a loop folds values into `own`, if it does nothing else with the
+/// partial results: not even hand them to another of `all` that it carries.
 pub(super) fn folding(
     function: &Function,
     cfg: &Cfg,
     blocks: &[Block],
-    param: Value,
-    next: Value,
+    own: Carried,
+    all: &[Carried],
 ) -> Option<BinOp> {
     use BinOp::{Add, And, Or, SMax, SMin, Sub, UMax, UMin, Xor};
-    let (mut partials, mut fold) = (FxHashSet::from_iter([param]), None);
+    let (mut partials, mut fold) = (FxHashSet::from_iter([own.param]), None);
     for &block in blocks {
         let data = &function.blocks[block];
         for (index, &join) in data.params.iter().enumerate().filter(|_| block != blocks[0]) {
@@ -64,5 +66,6 @@ pub(super) fn folding(
             partials.insert(value);
         }
     }
-    fold.filter(|_| partials.contains(&next) && function.ty(param).is_int())
+    let stays_apart = all.iter().all(|it| partials.contains(&it.next) == (it.param == own.param));
+    fold.filter(|_| stays_apart && function.ty(own.param).is_int())
 }

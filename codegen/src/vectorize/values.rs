@@ -1,6 +1,6 @@
 //! The scalar and vector forms of values, and the instructions that only compute.
 
-use gantry_ir::{BinOp, Cast, Cond, Edge, Inst, Op, Scalar, Type, Value, Wrap};
+use gantry_ir::{BinOp, Cast, Cond, Edge, Inst, Op, Scalar, Type, Value, Wrap, fold};
 use smallvec::SmallVec;
 
 use super::{Form, Widener};
@@ -163,8 +163,10 @@ impl Widener<'_> {
         for arg in &mut inst.args {
             *arg = self.first(*arg);
         }
-        // An unsigned promise may rest on a guard that lane 0 fails, as in `if (i > 0) a[i - 1]`.
-        inst.wrap.no_unsigned &= self.shape(value).is_flat();
+        // A promise may rest on a guard that lane 0 fails, as in `if (i > 0) a[i - 1]`.
+        if self.mask.is_some() && !self.shape(value).is_flat() {
+            inst.wrap = Wrap::MAY;
+        }
         self.forms[value][self.row].first = Some(self.b.push(inst));
     }
 
@@ -181,16 +183,10 @@ impl Widener<'_> {
     /// Moves components into or out of a source vector, which costs nothing.
     fn regroup(&mut self, value: Value) {
         let source = self.source;
-        let count = usize::from(source.ty(value).lanes);
+        let Inst { op, ty, .. } = source.values[value];
         let all: Values = source.args(value).iter().flat_map(|&a| self.components(a)).collect();
-        let pick = |index: usize| match source.op(value) {
-            Op::Splat => all[0],
-            Op::Extract(first) => all[usize::from(first) + index],
-            Op::Insert(lane) if usize::from(lane) == index => all[count],
-            Op::Shuffle(picks) => all[usize::from(picks.0[index])],
-            _ => all[index],
-        };
-        self.define(value, (0..count).map(pick).collect());
+        let picks = (0..ty.lanes.into()).filter_map(|index| fold::moved_lane(op, ty, index));
+        self.define(value, picks.map(|pick| all[pick]).collect());
     }
 
     /// The lanes are exactly one sub-group.

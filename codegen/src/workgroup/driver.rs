@@ -14,9 +14,12 @@ use super::regions::{Cell, Region};
 use crate::code::Span;
 use crate::traversal::Axes;
 
-/// Gives `fn(launch, span)`, and the most items that it runs side by side.
+/// The launch and the span.
+pub(super) const PARAMS_OF_ENTRY: [Type; 2] = [Type::ptr(Space::Constant); 2];
+
+/// Gives the entry, and the most items that it runs side by side.
 pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (Function, u32) {
-    let mut function = Function::new(name, &[Type::ptr(Space::Constant); 2], Type::VOID);
+    let mut function = Function::new(name, &PARAMS_OF_ENTRY, Type::VOID);
     let (entry, span) = (function.entry, function.params()[1]);
     let mut b = Builder::new(&mut function, entry);
     let ranges: [Range; 3] = std::array::from_fn(|dim| {

@@ -30,7 +30,7 @@ pub(super) struct Range {
 
 pub(super) struct ItemLoops<'a> {
     pub config: &'a Config<'a>,
-    pub setting: Setting,
+    pub setting: Setting<'a>,
     pub most_items: u32,
     pub has_barriers: bool,
     pub tidy: &'a dyn Fn(&mut Function),
@@ -58,6 +58,7 @@ impl ItemLoops<'_> {
             let request = Request {
                 setting: self.setting,
                 facts: config.facts,
+                waits: config.waits,
                 style: config.style.unwrap_or(Style::Scalar),
                 along: config.traversal.extents[0],
                 rows: config.traversal.extents[1],

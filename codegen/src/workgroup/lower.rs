@@ -7,8 +7,8 @@
 use std::mem::offset_of;
 
 use gantry_ir::{
-    AtomicOp, Builder, Cond, Function, Global, GlobalData, Home, Module, Op, PrimaryMap, Query,
-    Scalar, SecondaryMap, Space, Type, Value,
+    Builder, Global, GlobalData, Home, Module, Op, PrimaryMap, Query, Scalar, SecondaryMap, Space,
+    Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -173,32 +173,4 @@ fn range_offset(query: Query) -> usize {
         _ => unreachable!("{query:?} is bound by the work-item loops"),
     };
     array + 8 * usize::from(dim)
-}
-
-/// One thread runs a whole group, so an atomic operation on local memory needs no lock.
-pub fn relax_local_atomics(function: &mut Function) {
-    rewrite(function, |b, value| {
-        let (Op::Atomic(op), args) = (b.function.op(value), b.function.args(value).to_vec()) else {
-            return Rewritten::Kept;
-        };
-        if b.ty(args[0]).space() != Some(Space::Local) {
-            return Rewritten::Kept;
-        }
-        if op == AtomicOp::Store {
-            b.store(args[0], args[1]);
-            return Rewritten::Dropped;
-        }
-        let old = b.load(b.ty(value), args[0]);
-        let new = match (op.combiner(), &args[1..]) {
-            (Some(combine), &[operand]) => b.binary(combine, old, operand),
-            (None, &[new]) => new,
-            (None, &[expected, new]) => {
-                let matches = b.compare(Cond::Eq, old, expected);
-                b.select(matches, new, old)
-            }
-            _ => return Rewritten::Replaced(old),
-        };
-        b.store(args[0], new);
-        Rewritten::Replaced(old)
-    });
 }

@@ -20,6 +20,7 @@ mod items;
 mod lower;
 mod private;
 mod regions;
+mod scratch;
 mod state;
 
 use gantry_ir::{
@@ -29,10 +30,12 @@ use gantry_ir::{
 
 pub use self::dissolve::{dissolve_groups, rejoin_ids, sees_groups};
 pub use self::ids::Traits;
-pub use self::lower::{lower, relax_local_atomics};
-use crate::facts::Facts;
+pub use self::lower::lower;
+pub use self::scratch::{blend_scratch_stores, relax_local_atomics};
+use crate::facts::{Facts, SMALL_OBJECT};
 use crate::traversal::{Axes, Traversal};
-use crate::vectorize::{Plan, Request, SMALL_OBJECT, Setting};
+use crate::vectorize::{Plan, Request, Setting};
+use crate::waiting::Waits;
 use crate::{Style, opt};
 
 pub struct Config<'a> {
@@ -45,8 +48,10 @@ pub struct Config<'a> {
     pub sub_group: u8,
     /// `None` for baseline code.
     pub style: Option<Style>,
-    pub setting: Setting,
+    pub setting: Setting<'a>,
     pub facts: &'a Facts,
+    /// `None` if no loop of the kernel waits.
+    pub waits: Option<&'a Waits<'a>>,
     /// Cleans up an item function.
     pub tidy: fn(&mut Function, opt::Context),
     pub witness: Option<&'a dyn Witness>,
@@ -92,6 +97,11 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
     let (entry, lanes) = driver::build(name, regions, &loops);
     *module.entry_mut() = entry;
     lanes
+}
+
+/// Whether `entry` is what [`build`] leaves, rather than the code of one item.
+pub fn runs_spans(entry: &Function) -> bool {
+    entry.params().iter().map(|&param| entry.ty(param)).eq(driver::PARAMS_OF_ENTRY)
 }
 
 /// Makes the objects in scratch memory. As variables of the module, they are told apart by alias

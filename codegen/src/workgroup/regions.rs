@@ -16,6 +16,7 @@ use super::ids::PARAMS;
 use super::state::{Place, State};
 use super::{Config, Objects, address_of};
 use crate::divergence::Divergence;
+use crate::opt::origin::Origins;
 use crate::vectorize::ITEM;
 
 /// Something that is kept once per group.
@@ -90,6 +91,7 @@ pub(super) fn extract(
     let mut array =
         |ty| objects.add("", u64::from(stored_type(ty).bytes()) * config.group_capacity, 64);
     let arrays: Vec<Global> = state.arrays.iter().map(|&ty| array(ty)).collect();
+    let origins = Origins::new(kernel, &cfg, config.facts);
     let present = tracks_items.then(|| array(Type::BOOL));
     let copy = |outline: &Outline| {
         let mut function = Function::new(&*kernel.name, &[Type::I64; PARAMS], Type::VOID);
@@ -98,6 +100,7 @@ pub(super) fn extract(
             b: Builder::new(&mut function, entry),
             kernel,
             state,
+            origins: &origins,
             outline,
             arrays: &arrays,
             present,
@@ -150,6 +153,7 @@ struct Copier<'a> {
     b: Builder<'a>,
     kernel: &'a Function,
     state: &'a State,
+    origins: &'a Origins,
     outline: &'a Outline,
     arrays: &'a [Global],
     /// The flags of the items that have not returned.
@@ -217,7 +221,7 @@ impl Copier<'_> {
                     self.restore(stored, ty)
                 }
             };
-            self.values.insert(value, copy);
+            self.values.insert(value, self.origins.rebase(&mut self.b, value, copy));
         }
         for (value, _) in kept {
             if self.is_defined_here(value) && !self.kernel.blocks[cut].params.contains(&value) {

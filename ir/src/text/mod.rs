@@ -42,6 +42,7 @@ const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::MemCopy, "memcopy"),
     (Op::MemSet, "memset"),
     (Op::Fence, "fence"),
+    (Op::GroupFence, "group_fence"),
     (Op::Barrier, "barrier"),
     (Op::SubGroupBarrier, "sub_group_barrier"),
     (Op::Ballot, "ballot"),

@@ -13,6 +13,7 @@ use gantry_codegen::{Code, LaunchView, Scratch};
 use parking_lot::Mutex;
 
 use super::arguments::{Arguments, Captured};
+use super::audit::audit;
 use super::binding::Binding;
 use super::family::Family;
 use super::{RangeRequest, enqueue_helper};
@@ -22,6 +23,7 @@ use crate::host::{self, FloatMode};
 use crate::memory::Allocation;
 use crate::profile::{self, Activity, Stopwatch};
 use crate::schedule::{Child, Place, Plan, Work};
+use crate::settings::settings;
 use crate::tiering::Variant;
 use crate::{Device, Result, ensure, error, printf};
 
@@ -189,6 +191,9 @@ impl Launch {
     }
 
     fn enter(&self, code: &Code, parts: Range<u64>) -> Result<()> {
+        if settings().audit {
+            audit(&self.binding, code, view(&self.range, &self.arguments), parts.clone())?;
+        }
         match &self.checker {
             None => self.enter_with(code, parts, self.arguments.block.as_ptr(), ptr::null_mut()),
             Some(checker) => checker
@@ -243,8 +248,11 @@ impl Kin {
 }
 
 fn select(binding: &Binding, range: &NdRange, arguments: &Captured) -> Result<Arc<Variant>> {
-    let view = LaunchView { range, arguments: &arguments.block, extents: &arguments.extents };
-    binding.variants().select(binding, view)
+    binding.variants().select(binding, view(range, arguments))
+}
+
+fn view<'a>(range: &'a NdRange, arguments: &'a Captured) -> LaunchView<'a> {
+    LaunchView { range, arguments: &arguments.block, extents: &arguments.extents }
 }
 
 impl Work for Launch {
@@ -279,7 +287,7 @@ impl Work for Launch {
         while !parts.is_empty() {
             let variant = self.variant();
             let nanos = variant.estimate((parts.end - parts.start).saturating_mul(items));
-            let is_brief = variant.is_predictable() && nanos <= BRIEF;
+            let is_brief = variant.is_predictable() && nanos <= BRIEF && !settings().tunes_eagerly;
             if is_brief && !BRIEF_RUNS.replace(BRIEF_RUNS.get() + 1).is_multiple_of(TIMED_EVERY) {
                 return self.enter(variant.code(), parts);
             }
@@ -294,7 +302,7 @@ impl Work for Launch {
 
     fn never_waits(&self) -> bool {
         // Printed lines are easier to read in the order of the groups.
-        !self.variant.may_wait && !self.binding.info().uses_printf
+        !self.variant.code().may_wait() && !self.binding.info().uses_printf
     }
 
     fn finish(&self) -> Result<()> {

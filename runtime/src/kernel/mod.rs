@@ -1,6 +1,7 @@
 //! Kernel objects: a kernel of a built program, and the arguments for its next launch.
 
 mod arguments;
+mod audit;
 mod binding;
 mod enqueue_helper;
 mod family;

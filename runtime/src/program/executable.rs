@@ -116,6 +116,10 @@ impl Executable {
                 let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
                 return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
             }
+            // Checked code takes its orders from the runtime, which the audit does not call.
+            if settings().audit && kernel.inventory().is_none() {
+                return kernel.compile_for_audit(specialization).map_err(launch_error);
+            }
             // Stored code has no lines.
             if self.is_debugged() {
                 return kernel.compile(specialization, None).map_err(launch_error);

@@ -27,6 +27,7 @@ use rustc_hash::FxHashSet;
 pub use self::binary::{Binary, BinaryType};
 pub use self::build::{Build, BuildListener, BuildRequest};
 pub use self::executable::Executable;
+pub(crate) use self::guest::run_compiler;
 use self::job::Product;
 use crate::object::Header;
 use crate::{Context, Device, Error, Result, bail, ensure, error};

@@ -12,6 +12,7 @@ use gantry_codegen::{Code, Columns, Style};
 use parking_lot::Mutex;
 
 use crate::host;
+use crate::settings::settings;
 
 /// Cheapest to compile first.
 const CHALLENGERS: [Style; 7] = [
@@ -100,7 +101,8 @@ impl Contest {
 
     /// Notes that the champion ran for `nanos`, and compiles a challenger if that pays for one.
     pub fn earn(&self, nanos: u64, compile: impl FnOnce(Style) -> Option<Code>) {
-        if !self.is_open() || self.debt.fetch_sub(nanos as i64, Relaxed) > 0 {
+        let is_eager = settings().tunes_eagerly;
+        if !self.is_open() || self.debt.fetch_sub(nanos as i64, Relaxed) > 0 && !is_eager {
             return;
         }
         let Some(mut score) = self.score.try_lock().filter(|_| self.challenger().is_none()) else {
@@ -121,7 +123,7 @@ impl Contest {
         if let Some(code) = code {
             *score = Score::default();
             self.codes[index].get_or_init(|| code);
-            self.challenger.store(index, Release);
+            if is_eager { &self.champion } else { &self.challenger }.store(index, Release);
         }
     }
 

@@ -55,7 +55,6 @@ pub struct Variant {
     contest: Contest,
     specialization: Specialization,
     has_loops: bool,
-    pub may_wait: bool,
     /// Nanoseconds that this code may still run before it is replaced, if it ever is.
     allowance: Option<AtomicU64>,
     /// Picoseconds for a work-item on one thread, lately.
@@ -103,8 +102,7 @@ impl Variants {
             contest: Contest::new(code, is_contested.then_some(compile_time)),
             specialization,
             has_loops: kernel.has_loops(),
-            may_wait: kernel.may_wait(),
-            allowance: is_provisional.then(|| (TUNING_COST * compile_time).into()),
+            allowance: is_provisional.then(|| price_of_tuning(compile_time).into()),
             item_cost: PRESUMED_ITEM_COST.into(),
         });
         if compiled.len() == MAX_VARIANTS {
@@ -113,6 +111,11 @@ impl Variants {
         compiled.push(variant.clone());
         Ok(variant)
     }
+}
+
+/// How many nanoseconds baseline code runs for, if it took so many to compile.
+fn price_of_tuning(compile_time: u64) -> u64 {
+    if settings().tunes_eagerly { 1 } else { TUNING_COST * compile_time }
 }
 
 impl Variant {
@@ -163,7 +166,11 @@ impl Variant {
     ) -> Result<()> {
         let available = parts.end - parts.start;
         let may_change = self.contest.is_open() || self.is_provisional();
-        let slice = if may_change { SLICE / self.estimate(items).max(1) + 1 } else { available };
+        let slice = match may_change {
+            false => available,
+            true if settings().tunes_eagerly => available / 8 + 1,
+            true => SLICE / self.estimate(items).max(1) + 1,
+        };
         let slice = slice.max(self.least_run(items));
         let mut time = |code, count| {
             let (start, taken) = (host::now(), parts.start..parts.start + count);

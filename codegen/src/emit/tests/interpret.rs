@@ -94,13 +94,9 @@ impl Outcome {
             Op::Fence => Lanes::new(),
             Op::Atomic(op) => vec![self.atomic(function, value, op, &joined)],
             _ if !op.is_pure() => self.access(function, value, &args),
-            Op::Splat => lanes.map(|_| joined[0]).collect(),
-            Op::Build => joined,
-            Op::Extract(first) => joined[first.into()..][lanes].to_vec(),
-            Op::Insert(at) => lanes
-                .map(|lane| if lane == at.into() { args[1][0] } else { joined[lane] })
-                .collect(),
-            Op::Shuffle(picks) => lanes.map(|lane| joined[usize::from(picks.0[lane])]).collect(),
+            _ if fold::moved_lane(op, ty, 0).is_some() => {
+                lanes.map(|lane| joined[fold::moved_lane(op, ty, lane).unwrap()]).collect()
+            }
             Op::Permute => {
                 args[1].iter().map(|&index| args[0][index as usize % args[0].len()]).collect()
             }

@@ -74,6 +74,14 @@ impl Range {
         (self.min == self.max).then(|| self.bounds(Unsigned).0 as u64)
     }
 
+    pub fn admits(self, bits: u64) -> bool {
+        let unused = i128::BITS - self.width;
+        let is_within = |view, number| contains(self.bounds(view), (number, number));
+        is_within(Signed, i128::from(bits) << unused >> unused)
+            && is_within(Unsigned, bits.into())
+            && bits & !self.possible_bits() == 0
+    }
+
     pub fn is_non_negative(self) -> bool {
         self.bounds(Signed).0 >= 0
     }
@@ -257,13 +265,6 @@ mod tests {
         intervals.map(sample).collect()
     }
 
-    fn admits(range: Range, bits: u64) -> bool {
-        let is_within = |view, number: i128| contains(range.bounds(view), (number, number));
-        is_within(Signed, TY.sign_extend(bits).into())
-            && is_within(Unsigned, bits.into())
-            && bits & !range.possible_bits() == 0
-    }
-
     #[test]
     fn ranges_admit_every_result() {
         let samples = samples();
@@ -272,7 +273,7 @@ mod tests {
             for &op in BinOp::ALL.iter().filter(|op| !op.is_float()) {
                 let range = a.binary(op, Wrap::MAY, *b);
                 for (x, y) in pairs() {
-                    assert!(admits(range, fold::binary(op, TY, x, y)), "{x} {op:?} {y}: {range:?}");
+                    assert!(range.admits(fold::binary(op, TY, x, y)), "{x} {op:?} {y}: {range:?}");
                 }
             }
             for &cond in Cond::ALL.iter().filter(|cond| !cond.is_float()) {
@@ -281,8 +282,8 @@ mod tests {
                 }
             }
             for (x, y) in pairs() {
-                assert!(x == y || admits(a.without(y), x));
-                assert!(x != y || admits(a.within(b.bounds(Unsigned)), x));
+                assert!(x == y || a.without(y).admits(x));
+                assert!(x != y || a.within(b.bounds(Unsigned)).admits(x));
             }
         }
     }

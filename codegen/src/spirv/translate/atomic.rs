@@ -1,7 +1,7 @@
 //! Atomic operations and fences. Every atomic is sequentially consistent, whatever it asks for.
 
 use gantry_ir::{Access, AtomicOp, BinOp, Cond, Op as Ir, Type, Value};
-use spirv::{Op, Scope};
+use spirv::{MemorySemantics, Op, Scope};
 
 use super::arithmetic::bits_of;
 use super::body::{Body, Expression};
@@ -13,15 +13,30 @@ use crate::spirv::parse::Instruction;
 const LEADING_OPERANDS: usize = 3;
 
 impl<'p> Body<'_, 'p> {
-    /// The items of a work-group run on one thread, so only wider scopes need a fence.
+    /// A fence on global memory holds between groups too, whatever its scope: `mem_fence` is older
+    /// than scopes, and programs rely on that.
     pub fn memory_barrier(&mut self, inst: Instruction<'p>) {
-        let known = |index| self.module.integer(inst.optional(index)?).ok();
-        let scope = known(0).and_then(|scope| Scope::from_u32(scope as u32));
-        let is_narrow =
-            matches!(scope, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation));
-        if !is_narrow && known(1) != Some(0) {
+        let Some((is_wide, semantics)) = self.ordering(inst) else { return };
+        let shared = MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY;
+        let op = if is_wide || semantics.intersects(shared) { Ir::Fence } else { Ir::GroupFence };
+        self.b.emit(op, Type::VOID, &[]);
+    }
+
+    /// The items of a work-group run on one thread, so a barrier needs a fence only for others.
+    pub fn fence_at_barrier(&mut self, inst: Instruction<'p>) {
+        if let Some((true, _)) = self.ordering(inst) {
             self.b.emit(Ir::Fence, Type::VOID, &[]);
         }
+    }
+
+    /// Whether a scope is wider than a work-group, and the semantics after it, unless those are none.
+    fn ordering(&self, operands: Instruction<'p>) -> Option<(bool, MemorySemantics)> {
+        let known = |index| Some(self.module.integer(operands.optional(index)?).ok()? as u32);
+        let scope = known(0).and_then(Scope::from_u32);
+        let is_narrow =
+            matches!(scope, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation));
+        let semantics = MemorySemantics::from_bits_retain(known(1).unwrap_or(u32::MAX));
+        (!semantics.is_empty()).then_some((!is_narrow, semantics))
     }
 
     fn bits(&mut self, args: Instruction<'p>, index: usize) -> Result<Value> {

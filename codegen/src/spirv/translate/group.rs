@@ -86,7 +86,7 @@ impl<'p> Body<'_, 'p> {
     }
 
     pub fn control_barrier(&mut self, inst: Instruction<'p>) -> Result<()> {
-        self.memory_barrier(inst.skip(1));
+        self.fence_at_barrier(inst.skip(1));
         self.note_fences(inst.word(2)?);
         self.barrier(self.level(inst.word(0)?)?);
         Ok(())

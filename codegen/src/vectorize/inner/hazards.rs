@@ -10,10 +10,10 @@ use crate::vectorize::solve::evaluate;
 
 /// Loops with more accesses than this are left alone, since each pair is examined.
 const MAX_ACCESSES: usize = 32;
-const MAX_DEPTH: u32 = 12;
+const MAX_DEPTH: u32 = 15;
 const MAX_STRIDE: u64 = 1 << 16;
 
-/// Two addresses in the outlined body that move together, in a small object.
+/// Two addresses in the outlined body whose low 32 bits move together.
 pub struct Hazard {
     pointers: [Value; 2],
     stride: u64,
@@ -70,7 +70,7 @@ impl Hazard {
 
     /// Whether the two differ, but by less than `lanes` trips.
     pub fn is_near(&self, b: &mut Builder, body: &Function, args: &[Value], lanes: u8) -> Value {
-        // In a small object, the low 32 bits of an address say where it is.
+        // Addresses that are near have low halves that are near, whatever the high ones do.
         let [here, there] = self.pointers.map(|pointer| {
             let address = evaluate(b, body, pointer, args);
             let address = b.bitcast(Scalar::I64, address);

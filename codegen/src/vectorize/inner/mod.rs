@@ -8,14 +8,14 @@
 //! The body becomes an item function of the trip's number, and the vectoriser does the rest. The
 //! original loop always makes the last trip, so nothing after it changes.
 //! Needs: rotated loops. Takes those that carry only counters and integer sums, minima and the like.
-//! Leaves: variables and slots, for promotion.
+//! Leaves: slots, for promotion.
 
 mod hazards;
 mod outline;
 
 use gantry_ir::{
     BinOp, Block, Builder, Cast, Cond, Edge, FuncId, Function, Loop, Op, Scalar, SlotData, Space,
-    Terminator, Type, Value,
+    Terminator, Type, Value, ssa,
 };
 
 use self::hazards::Hazard;
@@ -23,7 +23,7 @@ use self::outline::{Change, Outlined, after_trips};
 use super::{ALONG, Body, ITEM, Setting, reduce};
 use crate::facts::Facts;
 use crate::opt::alias::Aliases;
-use crate::opt::loops::{Nest, edge_to_mut};
+use crate::opt::loops::{Nest, edge_to_mut, has_cycles};
 
 /// Up to this many live values, there is room for two registers each.
 const LOW_PRESSURE: u32 = 8;
@@ -37,10 +37,11 @@ pub fn widen_inner_loops(
     let nest = Nest::new(function);
     let aliases = Aliases::new(function, &nest.cfg, facts);
     let candidates = nest.loops.ids().filter(|&id| nest.loops[id].is_innermost);
-    let plan = |id| Widening::plan(function, &nest, id, &aliases, setting, &is_pure);
+    let plan = |id| Widening::plan(function, &nest, id, &aliases, facts, setting, &is_pure);
     for plan in candidates.filter_map(plan).collect::<Vec<_>>() {
         plan.emit(function, setting);
     }
+    ssa::construct(function);
 }
 
 /// The loop goes on while `first`, after growing by `step` once more, is in relation to `limit`.
@@ -51,22 +52,23 @@ struct Bound {
     limit: Value,
 }
 
-struct Widening {
+struct Widening<'a> {
     preheader: Block,
     header: Block,
     bound: Bound,
-    outlined: Outlined,
+    outlined: Outlined<'a>,
     body: Body,
     lanes: u8,
     hazards: Vec<Hazard>,
 }
 
-impl Widening {
+impl<'a> Widening<'a> {
     fn plan(
         function: &Function,
         nest: &Nest,
         id: Loop,
-        aliases: &Aliases,
+        aliases: &'a Aliases,
+        facts: &Facts,
         setting: Setting,
         is_pure: impl Fn(FuncId) -> bool,
     ) -> Option<Self> {
@@ -81,7 +83,7 @@ impl Widening {
         if again.block != header || nest.exits(function, id).len() > 1 || cond == Cond::Eq {
             return None;
         }
-        let outlined = Outlined::new(function, nest, id)?;
+        let outlined = Outlined::new(function, nest, id, &aliases.origins)?;
         let bound = outlined.carried.iter().find_map(|(it, change)| match *change {
             Change::Step(step @ 1..) if it.next == next => {
                 Some(Bound { first: it.first, step, cond, limit })
@@ -89,25 +91,18 @@ impl Widening {
             _ => None,
         })?;
         let has_vectors = outlined.function.values.values().any(|inst| inst.ty.is_vector());
-        if has_vectors || !outlined.is_invariant(limit) {
+        // An irreducible cycle is no loop of the nest, but would mix up the order of the trips.
+        if has_vectors || has_cycles(&outlined.function) || !outlined.is_invariant(limit) {
             return None;
         }
         let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
 
-        let body = Body::new(outlined.function.clone(), &Facts::default(), false, &[]);
+        let body = Body::new(outlined.function.clone(), facts, false, &[]);
         let (estimate, narrow) = (body.estimate(), setting.register_lanes);
         let lanes = if estimate.pressure(1) <= LOW_PRESSURE { 2 * narrow } else { narrow };
         let pays = estimate.vector(narrow) < estimate.scalar(narrow);
         let preheader = nest.preheader(id);
-        (pays && (hazards.is_empty() || setting.small_globals)).then_some(Self {
-            preheader,
-            header,
-            bound,
-            outlined,
-            body,
-            lanes,
-            hazards,
-        })
+        pays.then_some(Self { preheader, header, bound, outlined, body, lanes, hazards })
     }
 
     fn emit(&self, function: &mut Function, setting: Setting) {

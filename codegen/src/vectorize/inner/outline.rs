@@ -4,6 +4,7 @@ use gantry_ir::{BinOp, Block, Builder, Cast, Function, Loop, Op, Space, Terminat
 use rustc_hash::FxHashMap;
 
 use crate::opt::loops::{Carried, Nest};
+use crate::opt::origin::Origins;
 use crate::vectorize::{ALONG, ITEM, reduce};
 
 /// How a parameter of the header changes from trip to trip.
@@ -15,18 +16,19 @@ pub enum Change {
     Fold(BinOp),
 }
 
-pub struct Outlined {
+pub struct Outlined<'a> {
     pub function: Function,
     pub carried: Vec<(Carried, Change)>,
     /// What the parameters after the ids and the folds' arrays stand for.
     pub inputs: Vec<Value>,
     pub copies: FxHashMap<Value, Value>,
+    origins: &'a Origins,
 }
 
-impl Outlined {
+impl<'a> Outlined<'a> {
     /// `None` if the loop carries anything else.
-    pub fn new(source: &Function, nest: &Nest, id: Loop) -> Option<Self> {
-        let blocks = &nest.loops[id].blocks;
+    pub fn new(source: &Function, nest: &Nest, id: Loop, origins: &'a Origins) -> Option<Self> {
+        let (blocks, all) = (&nest.loops[id].blocks, nest.carried(source, id));
         let classify = |it: Carried| {
             let change = match (source.op(it.next), source.args(it.next)) {
                 (Op::Binary(BinOp::Add), &[from, step])
@@ -35,18 +37,18 @@ impl Outlined {
                 {
                     Change::Step(step)
                 }
-                _ => Change::Fold(reduce::folding(source, &nest.cfg, blocks, it.param, it.next)?),
+                _ => Change::Fold(reduce::folding(source, &nest.cfg, blocks, it, &all)?),
             };
             Some((it, change))
         };
-        let carried: Vec<_> =
-            nest.carried(source, id).into_iter().map(classify).collect::<Option<_>>()?;
+        let carried: Vec<_> = all.iter().copied().map(classify).collect::<Option<_>>()?;
         let function = Function::new(&*source.name, &[Type::I64; ITEM + 1], Type::VOID);
         let mut outlined = Self {
             function,
             carried: Vec::new(),
             inputs: Vec::new(),
             copies: FxHashMap::default(),
+            origins,
         };
 
         let (entry, ids) = (outlined.function.entry, outlined.function.params().to_vec());
@@ -107,7 +109,9 @@ impl Outlined {
         }
         *self.copies.entry(value).or_insert_with(|| {
             self.inputs.push(value);
-            self.function.add_param(self.function.entry, source.ty(value))
+            let entry = self.function.entry;
+            let input = self.function.add_param(entry, source.ty(value));
+            self.origins.rebase(&mut Builder::new(&mut self.function, entry), value, input)
         })
     }
 }
