@@ -40,8 +40,11 @@ pub struct Function<'a> {
     pub signature: SignatureId,
     pub is_kernel: bool,
     pub is_static: bool,
-    /// Whether every declaration is plainly `inline`, which gives other objects no definition.
+    /// Whether every declaration is plainly `inline`. Its own unit always calls this definition,
+    /// and others do if they find no better.
     pub is_inline_only: bool,
+    /// Whether a definition in another unit may replace this one.
+    pub is_weak: bool,
     pub is_called: bool,
     pub attributes: FunctionAttributes,
     /// An earlier function of the same name.
@@ -54,6 +57,11 @@ pub struct FunctionAttributes {
     pub overloadable: bool,
     pub always_inline: bool,
     pub noinline: bool,
+    pub unavailable: bool,
+    /// The name of the function that this one stands for, in quotes.
+    pub alias: Option<Symbol>,
+    /// The name by which it links, in quotes.
+    pub label: Option<Symbol>,
     pub required_size: Option<[u32; 3]>,
     pub size_hint: Option<[u32; 3]>,
     pub vector_hint: Option<Type>,
@@ -77,6 +85,8 @@ pub struct Global<'a> {
     pub span: Span,
     pub ty: QualType,
     pub is_external: bool,
+    /// Whether a definition in another unit may replace this one.
+    pub is_weak: bool,
     pub is_defined: bool,
     /// Every value is a constant.
     pub init: Option<Initializer<'a>>,
@@ -145,7 +155,7 @@ pub struct Unroll(pub Option<u32>);
 #[derive(Debug)]
 pub struct Switch<'a> {
     pub selector: Expr<'a>,
-    pub cases: &'a [(u64, LabelId)],
+    pub cases: &'a [(u128, LabelId)],
     pub default: Option<LabelId>,
     pub body: Stmt<'a>,
 }
@@ -166,9 +176,9 @@ pub enum Kind<'a> {
     /// Stands in for something already reported as wrong.
     Error,
 
-    /// An integer extended to 64 bits by its sign, the bits of a float or sampler, or an address.
-    Constant(u64),
-    ConstantVector(&'a [u64]),
+    /// An integer extended to 128 bits by its sign, the bits of a float or sampler, or an address.
+    Constant(u128),
+    ConstantVector(&'a [u128]),
     /// So many bytes into a global.
     Address(GlobalId, u64),
 
@@ -264,9 +274,15 @@ pub enum Intrinsic {
     OpenclStd(OpenclStd100Op),
     /// Takes two addresses and a count of bytes.
     Copy,
+    /// The same, for ranges that may overlap.
+    Move,
+    /// Takes what `Copy` does, and gives the difference of the first bytes that differ.
+    Compare,
     /// Takes an address, a byte and a count.
     Fill,
     Unreachable,
+    /// Instructions for some other device.
+    Assembly,
     /// An instruction on a block, whose function goes among the arguments before `position`.
     OnBlock {
         op: Op,
@@ -298,7 +314,7 @@ impl<'a> Node<'a> {
         self.constant_lanes().is_some_and(|lanes| lanes.iter().all(|&lane| lane == 0))
     }
 
-    pub fn constant_lanes(&self) -> Option<&[u64]> {
+    pub fn constant_lanes(&self) -> Option<&[u128]> {
         match &self.kind {
             Kind::Constant(bits) => Some(std::slice::from_ref(bits)),
             Kind::ConstantVector(lanes) => Some(lanes),
@@ -306,8 +322,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Whether it is `Previous`, perhaps converted. That is read after the other operand, whose
-    /// calls may change it.
+    /// Whether it is `Previous`, perhaps converted. That is evaluated after the other operand.
     pub fn is_previous(&self) -> bool {
         matches!(self.kind, Kind::Previous | Kind::Convert(Node { kind: Kind::Previous, .. }))
     }

@@ -3,12 +3,14 @@
 #![forbid(unsafe_code)]
 
 mod ast;
+mod attribute;
 mod builder;
 pub mod builtins;
 mod check;
 mod diagnostics;
 mod emit;
 pub mod features;
+mod gnu;
 mod literal;
 mod options;
 mod parse;
@@ -48,16 +50,57 @@ pub struct Compilation {
 }
 
 /// Compiles one translation unit. `#include` looks among `headers` before it searches any folder.
+///
+/// Without `-cl-std` the language is OpenCL C 1.2, but PoCL takes 3.0 and programs rely on that. So
+/// a source that has fewer errors as 3.0 is compiled as that.
 pub fn compile(
     source: &[u8],
     options: &Options,
     headers: &[Header<'_>],
     unit: Unit,
 ) -> Compilation {
+    let (specified, errors) = compile_as_given(source, options, headers, unit);
+    if errors == 0 || options.names_version {
+        return specified;
+    }
+    let options = Options { version: Version::Cl30, ..options.clone() };
+    match compile_as_given(source, &options, headers, unit) {
+        (mut later, 0) if later.module.is_some() && options.for_reports => {
+            later.log +=
+                "note: this is not OpenCL C 1.2, so other drivers may need -cl-std=CL3.0\n";
+            later
+        }
+        (later, 0) if later.module.is_none() => specified,
+        (later, fewer) if fewer < errors => later,
+        _ => specified,
+    }
+}
+
+/// Also returns the number of errors that were found in parsing and checking.
+fn compile_as_given(
+    source: &[u8],
+    options: &Options,
+    headers: &[Header<'_>],
+    unit: Unit,
+) -> (Compilation, usize) {
     let mut diagnostics = Diagnostics::new(options.warnings);
     let input = preprocess::preprocess(source, options, headers, &mut diagnostics);
-    let module = translate(&input, options, unit, &mut diagnostics);
-    Compilation { module, log: diagnostics.render(&input.sources, &input.symbols) }
+    let Preprocessed { tokens, pragmas, sources, symbols } = &input;
+    let (mut module, mut errors) = (None, 0);
+    if !diagnostics.has_errors() {
+        // The parser meets the pragmas about warnings anew.
+        diagnostics.policy = options.warnings;
+        let arena = Bump::new();
+        let mut checker = Checker::new(&arena, symbols, sources, options, &mut diagnostics);
+        parse::parse(tokens, pragmas, &mut checker);
+        let (program, types, diagnostics) = checker.finish();
+        errors = diagnostics.error_count();
+        if errors == 0 {
+            let input = emit::Input { program: &program, symbols, sources, options, unit };
+            module = emit::emit(input, types, diagnostics);
+        }
+    }
+    (Compilation { module, log: diagnostics.render(sources, symbols) }, errors)
 }
 
 /// What the parser would read of `source`, with the tokens of each line on a line. The error is
@@ -79,30 +122,6 @@ pub fn preprocessed(
         line.iter().map(|token| token.text(&symbols)).collect::<Vec<_>>().join(" ") + "\n"
     };
     Ok(written.chunk_by(|a, b| line(a) == line(b)).map(spell).collect())
-}
-
-fn translate(
-    input: &Preprocessed<'_>,
-    options: &Options,
-    unit: Unit,
-    diagnostics: &mut Diagnostics,
-) -> Option<Vec<u32>> {
-    if diagnostics.has_errors() {
-        return None;
-    }
-    let Preprocessed { tokens, pragmas, sources, symbols } = input;
-    let arena = Bump::new();
-    let mut checker = Checker::new(&arena, symbols, options, diagnostics);
-    parse::parse(tokens, pragmas, &mut checker);
-    let (program, types, diagnostics) = checker.finish();
-    if diagnostics.has_errors() {
-        return None;
-    }
-    emit::emit(
-        emit::Input { program: &program, symbols, sources, options, unit },
-        types,
-        diagnostics,
-    )
 }
 
 /// Runs one level of a recursion whose depth the source decides, on a new stack if need be.

@@ -5,10 +5,12 @@
 use rustc_apfloat::ieee::{Double, Half};
 use rustc_apfloat::{Float, Round};
 
+use crate::types::Scalar;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    /// The type is C99's choice for the value, radix and suffix; `long long` counts as `long`.
-    Integer { value: u64, unsigned: bool, long: bool },
+    /// The type is C99's choice for the value, radix and suffix.
+    Integer { value: u128, ty: Scalar },
     /// The value is already rounded to `precision`.
     Float { value: f64, precision: Precision },
 }
@@ -43,19 +45,22 @@ fn split_digits(text: &str, radix: u32) -> (&str, &str) {
 fn integer(text: &str, digits: &str, radix: u32, suffix: &str) -> Result<Number, String> {
     let length = suffix.strip_prefix(['u', 'U']).or_else(|| suffix.strip_suffix(['u', 'U']));
     let unsigned = length.is_some();
-    let long = match length.unwrap_or(suffix) {
-        "" => false,
-        "l" | "L" | "ll" | "LL" => true,
+    let least = match length.unwrap_or(suffix) {
+        "" => Scalar::Int,
+        "l" | "L" => Scalar::Long,
+        "ll" | "LL" => Scalar::Int128,
         _ => return Err(format!("invalid suffix '{suffix}' on an integer constant")),
     };
-    let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
+    let value = u128::from_str_radix(digits, radix).map_err(|error| match error.kind() {
         std::num::IntErrorKind::PosOverflow => format!("{text} is too large for any integer type"),
         _ => format!("'{text}' is not a valid number in base {radix}"),
     })?;
-    let int_limit = if unsigned || radix != 10 { u32::MAX } else { i32::MAX as u32 };
-    let long = long || value > int_limit.into();
-    let signed_limit = if long { i64::MAX as u64 } else { i32::MAX as u64 };
-    Ok(Number::Integer { value, unsigned: unsigned || value > signed_limit, long })
+    let ty = [Scalar::Int, Scalar::Long, Scalar::Int128]
+        .into_iter()
+        .flat_map(|signed| [signed, signed.unsigned()])
+        .filter(|ty| if ty.is_signed() { !unsigned } else { unsigned || radix != 10 })
+        .find(|&ty| ty >= least && value <= ty.greatest());
+    Ok(Number::Integer { value, ty: ty.unwrap_or(Scalar::UInt128) })
 }
 
 fn float(text: &str, radix: u32, unsuffixed: Precision) -> Result<Number, String> {
@@ -179,21 +184,20 @@ mod tests {
 
     #[test]
     fn an_integer_takes_the_first_type_that_holds_it() {
-        for (text, value, unsigned, long) in [
-            ("0", 0, false, false),
-            ("017", 15, false, false),
-            ("0b101u", 5, true, false),
-            ("2147483648", 1 << 31, false, true),
-            ("0x80000000", 1 << 31, true, false),
-            ("0x1e", 30, false, false),
-            ("4294967296U", 1 << 32, true, true),
-            ("1LLu", 1, true, true),
-            ("0xffffffffffffffffL", u64::MAX, true, true),
+        use Scalar::*;
+        for (text, value, ty) in [
+            ("0", 0, Int),
+            ("017", 15, Int),
+            ("0b101u", 5, UInt),
+            ("2147483648", 1 << 31, Long),
+            ("0x80000000", 1 << 31, UInt),
+            ("0x1e", 30, Int),
+            ("4294967296U", 1 << 32, ULong),
+            ("1LLu", 1, UInt128),
+            ("0xffffffffffffffffL", u64::MAX.into(), ULong),
+            ("9223372036854775808", 1 << 63, Int128),
         ] {
-            assert_eq!(
-                number(text, Precision::Double),
-                Ok(Number::Integer { value, unsigned, long })
-            );
+            assert_eq!(number(text, Precision::Double), Ok(Number::Integer { value, ty }));
         }
     }
 
@@ -214,7 +218,7 @@ mod tests {
 
     #[test]
     fn malformed_numbers_are_refused() {
-        for text in ["08", "0x", "1f", "1uu", "1e", "0x1.8", "1.2.3", "18446744073709551616"] {
+        for text in ["08", "0x", "1f", "1uu", "1e", "0x1.8", "1.2.3", &"9".repeat(39)] {
             assert!(number(text, Precision::Double).is_err(), "{text}");
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::source::Span;
 use crate::symbol::Symbol;
+use crate::warning::Warnings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
@@ -50,8 +51,12 @@ pub enum PragmaKind {
     FpContract(bool),
     /// `pack`: the greatest alignment of members, in bytes, or none for the natural one.
     Pack(Option<u32>),
-    /// `OPENCL EXTENSION name : enable`, or `disable`. The name may be `all`.
-    Extension { name: Symbol, enable: bool },
+    /// `clang diagnostic` and `GCC diagnostic`: what becomes of warnings from here on.
+    Warnings(Warnings),
+    /// `clang attribute`: whether every function is `overloadable`.
+    Overloadable(bool),
+    /// `weak`.
+    Weak(Symbol),
 }
 
 macro_rules! spelled {
@@ -85,8 +90,10 @@ spelled! {
         Atomic = "_Atomic";
         Attribute = "__attribute__" | "__attribute";
         Auto = "auto";
+        AutoType = "__auto_type";
         Bool = "bool" | "_Bool";
         Break = "break";
+        CallingConvention = "__cdecl" | "__stdcall" | "__fastcall" | "__regcall" | "__vectorcall";
         Case = "case";
         Char = "char";
         Const = "const" | "__const" | "__const__";
@@ -106,14 +113,17 @@ spelled! {
         GenericSelection = "_Generic";
         Global = "global" | "__global";
         Goto = "goto";
-        Half = "half";
+        Half = "half" | "_Float16" | "__fp16";
         If = "if";
         Inline = "inline" | "__inline" | "__inline__";
         Int = "int";
+        Int128 = "__int128";
         Kernel = "kernel" | "__kernel";
+        Label = "__label__";
         Local = "local" | "__local";
         Long = "long";
         Noreturn = "_Noreturn";
+        Nullability = "_Nonnull" | "_Nullable" | "_Null_unspecified";
         Pipe = "pipe";
         Private = "private" | "__private";
         ReadOnly = "read_only" | "__read_only";
@@ -133,6 +143,8 @@ spelled! {
         Typeof = "__typeof__" | "__typeof" | "typeof";
         Union = "union";
         Unsigned = "unsigned";
+        Unsupported = "_BitInt" | "_ExtInt" | "_Complex" | "__complex__" | "_Imaginary" | "__bf16"
+            | "__float128" | "_Thread_local" | "__thread";
         VecStep = "vec_step";
         Void = "void";
         Volatile = "volatile" | "__volatile" | "__volatile__";

@@ -91,3 +91,8 @@ impl Warnings {
         }
     }
 }
+
+/// Whether `-Wname` reaches any warning.
+pub fn is_known(name: &str) -> bool {
+    NAMES.iter().any(|names| names.contains(&name))
+}

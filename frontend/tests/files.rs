@@ -87,7 +87,9 @@ fn preprocessed_text_keeps_its_lines() {
 #[test]
 fn executed_programs_are_valid() {
     for (_, source) in
-        ["../conformance/cases/language", "../bench/kernels"].into_iter().flat_map(programs)
+        ["../conformance/cases/language", "../conformance/cases/clang", "../bench/kernels"]
+            .into_iter()
+            .flat_map(programs)
     {
         build_cleanly(&source);
     }
@@ -171,10 +173,15 @@ fn damaged_programs_are_survived() {
     };
     let rounds = std::env::var("GANTRY_ROUNDS").map_or(20, |rounds| rounds.parse().unwrap());
     let options = Options::parse("-cl-std=CL2.0").unwrap();
-    let mut sources: Vec<_> = ["tests/spirv", "tests/diagnostics", "../conformance/cases/language"]
-        .into_iter()
-        .flat_map(programs)
-        .collect();
+    let mut sources: Vec<_> = [
+        "tests/spirv",
+        "tests/diagnostics",
+        "../conformance/cases/language",
+        "../conformance/cases/clang",
+    ]
+    .into_iter()
+    .flat_map(programs)
+    .collect();
     sources.sort();
     for (_, source) in sources {
         let tokens: Vec<&str> =

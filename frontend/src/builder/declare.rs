@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 use spirv::{AccessQualifier, BuiltIn, Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
 
-use super::{Builder, Id, Value};
+use super::{Builder, Id, Value, literal_words};
 use crate::types::{Access, ImageKind, Layout, Scalar, Space, Type};
 use crate::with_stack;
 
@@ -113,15 +113,20 @@ impl Builder {
     }
 
     fn scalar_type_id(&mut self, scalar: Scalar) -> Id {
-        self.capability(match scalar {
+        let capability = match scalar {
             Scalar::Bool => return self.declare_type(Op::TypeBool, &[]),
             Scalar::Char | Scalar::UChar => Capability::Int8,
             Scalar::Short | Scalar::UShort => Capability::Int16,
             Scalar::Long | Scalar::ULong => Capability::Int64,
+            Scalar::Int128 | Scalar::UInt128 => {
+                self.extension("SPV_INTEL_arbitrary_precision_integers");
+                Capability::ArbitraryPrecisionIntegersINTEL
+            }
             Scalar::Half => Capability::Float16,
             Scalar::Double => Capability::Float64,
             Scalar::Int | Scalar::UInt | Scalar::Float => Capability::Kernel,
-        });
+        };
+        self.capability(capability);
         match scalar.is_float() {
             true => self.declare_type(Op::TypeFloat, &[scalar.bits()]),
             false => self.declare_type(Op::TypeInt, &[scalar.bits(), 0]),
@@ -183,10 +188,15 @@ impl Builder {
 
     /// The scalar with the low bits of `bits`, or a vector with it in every lane.
     pub fn int(&mut self, ty: Type, bits: u64) -> Value {
+        self.number(ty, bits.into())
+    }
+
+    /// The same, for any width.
+    pub fn number(&mut self, ty: Type, bits: u128) -> Value {
         let type_id = self.type_id(ty);
         let id = match ty {
             Type::Vector(element, lanes) => {
-                let lane = self.int(Type::Scalar(element), bits).id;
+                let lane = self.number(Type::Scalar(element), bits).id;
                 self.declare_constant(Op::ConstantComposite, type_id, &[lane; 16][..lanes.into()])
             }
             Type::BOOL => {
@@ -195,14 +205,16 @@ impl Builder {
             }
             _ => {
                 let size = self.types.size(ty);
-                let bits = bits & (u64::MAX >> (64 - 8 * size));
-                let words = [bits as u32, (bits >> 32) as u32];
+                let bits = bits & (u128::MAX >> (128 - 8 * size));
+                let words = literal_words(bits);
                 let id = self.declare_constant(
                     Op::Constant,
                     type_id,
                     &words[..size.div_ceil(4) as usize],
                 );
-                if !ty.has_floats() {
+                if let Ok(bits) = u64::try_from(bits)
+                    && !ty.has_floats()
+                {
                     self.integers.insert(id, bits);
                 }
                 id

@@ -11,7 +11,7 @@ use spirv::{
     Decoration, FunctionControl, LinkageType, LoopControl, Op, OpenclStd100Op, StorageClass,
 };
 
-use super::{Builder, Id, OPENCL_STD, Section, Value};
+use super::{Builder, Id, OPENCL_STD, Section, Value, literal_words};
 use crate::types::Type;
 
 /// A block of the open function.
@@ -257,11 +257,11 @@ impl Builder {
         self.terminate(Op::BranchConditional, &operands, &[then, otherwise])
     }
 
-    pub fn switch(&mut self, selector: Value, cases: &[(u64, Label)], default: Label) {
-        let literal_words = self.types.size(selector.ty).div_ceil(4) as usize;
+    pub fn switch(&mut self, selector: Value, cases: &[(u128, Label)], default: Label) {
+        let length = self.types.size(selector.ty).div_ceil(4) as usize;
         let mut operands = vec![selector.id, self.body.blocks[default].id];
         for &(value, label) in cases {
-            operands.extend(&[value as u32, (value >> 32) as u32][..literal_words]);
+            operands.extend(&literal_words(value)[..length]);
             operands.push(self.body.blocks[label].id);
         }
         let targets: Vec<_> = cases.iter().map(|&(_, label)| label).chain([default]).collect();

@@ -68,6 +68,11 @@ pub fn string(text: &str) -> SmallVec<[u32; 8]> {
     words
 }
 
+/// A literal number operand, of which a type takes as many words as it needs.
+fn literal_words(bits: u128) -> [u32; 4] {
+    std::array::from_fn(|index| (bits >> (32 * index)) as u32)
+}
+
 #[derive(Default)]
 pub struct Builder {
     pub types: Types,

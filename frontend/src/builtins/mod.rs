@@ -101,7 +101,8 @@ pub fn lookup(name: &str, options: &Options) -> Option<Family> {
     find(name).filter(|family| family.section.needs.is_met(options))
 }
 
-fn find(name: &str) -> Option<Family> {
+/// The same, whatever the version.
+pub(crate) fn find(name: &str) -> Option<Family> {
     let (stem, variant) = name::parse(name)?;
     table::sections().find_map(|section| {
         let row = section.rows.iter().find(|row| row.names.contains(&stem.as_str()))?;

@@ -1,13 +1,10 @@
 //! Chooses among a function's overloads by the rules of C++, as clang does.
-//!
-//! The best overload suits no argument worse than any other does, and some argument better. One
-//! that needs a pointer to another type is only considered when all do.
 
 use smallvec::SmallVec;
 
 use super::pattern::{Binding, Pattern, Signature};
 use super::{Family, Lowering};
-use crate::types::{Rank, Type, Types};
+use crate::types::{Rank, Type, Types, is_better};
 
 /// An argument, after arrays have decayed to pointers.
 #[derive(Clone, Copy, Debug)]
@@ -41,11 +38,7 @@ struct Candidate {
 impl Candidate {
     /// Whether `other` is no reason to reject this one.
     fn holds_against(&self, other: &Candidate) -> bool {
-        let wrong_pointers =
-            |it: &Self| it.ranks.iter().filter(|&&rank| rank == Rank::Incompatible).count();
-        wrong_pointers(self) < wrong_pointers(other)
-            || self.overload.params == other.overload.params
-            || self.ranks != other.ranks && self.ranks.iter().zip(&other.ranks).all(|(a, b)| a <= b)
+        self.overload.params == other.overload.params || is_better(&self.ranks, &other.ranks)
     }
 }
 

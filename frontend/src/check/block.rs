@@ -131,9 +131,7 @@ impl<'a> Checker<'a> {
     fn open_block(&mut self, value: Expr<'a>) -> Option<(FunctionId, SignatureId, Expr<'a>)> {
         let Type::Record(id) = value.ty else { return None };
         let &(invoke, signature) = self.closures.get(&id)?;
-        let parts = self.arena.alloc_slice_copy(&[Part { offset: 0, value }]);
-        let copy =
-            self.place(Kind::Temporary(parts), value.ty.in_space(Space::Private), value.span);
+        let copy = self.in_memory(value, value.ty);
         let (address, pointer) =
             (self.address(copy, value.ty, value.span), self.closure_pointer_type());
         Some((invoke, signature, self.convert(address, pointer)))
@@ -176,7 +174,7 @@ impl<'a> Checker<'a> {
         }
         let layout = self.types.layout(block.ty);
         let [size, align] = [layout.size, layout.align.bytes()]
-            .map(|bytes| self.constant(bytes, Type::UINT, block.span));
+            .map(|bytes| self.constant(bytes.into(), Type::UINT, block.span));
         Some((invoke, params.len(), [closure, size, align]))
     }
 

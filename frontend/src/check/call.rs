@@ -7,7 +7,7 @@ use super::{Checker, Name};
 use crate::ast::{Expr, FunctionId, Intrinsic, Kind};
 use crate::builtins::{self, Argument, Family, Mismatch, Overload};
 use crate::source::Span;
-use crate::types::{Rank, Type};
+use crate::types::{Rank, Type, is_better};
 
 /// How many candidates a failed call lists.
 const MAX_CANDIDATES: usize = 8;
@@ -160,6 +160,9 @@ impl<'a> Checker<'a> {
         let function = &mut self.program.functions[id];
         function.is_called = true;
         let (signature, declared_at) = (function.signature, function.span);
+        if function.attributes.unavailable {
+            self.error(span, "this function is unavailable").label(declared_at, "declared here");
+        }
         let (result, count) = (self.types[signature].result, self.types[signature].params.len());
         if args.len() != count {
             self.report_arity(count, args.len(), span).label(declared_at, "declared here");
@@ -233,9 +236,4 @@ impl<'a> Checker<'a> {
             .alloc_slice_fill_with(args.len(), |index| self.coerce(args[index], params[index]));
         self.value(Kind::Intrinsic(self.arena.alloc(intrinsic), args), result, span)
     }
-}
-
-/// Whether no argument converts worse, and one converts better.
-fn is_better(a: &[Rank], b: &[Rank]) -> bool {
-    a != b && a.iter().zip(b).all(|(a, b)| a <= b)
 }

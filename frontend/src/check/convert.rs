@@ -1,9 +1,9 @@
 //! Reading objects, and implicit and explicit conversions.
 
 use super::{Checker, fold};
-use crate::ast::{BinaryOp, Expr, Kind, Node, UnaryOp};
+use crate::ast::{BinaryOp, Expr, Kind, Node, Part, UnaryOp};
 use crate::source::Span;
-use crate::types::{QualType, Rank, Scalar, Type};
+use crate::types::{QualType, Rank, RecordKind, Scalar, Space, Type};
 use crate::warning::Warning;
 
 impl<'a> Checker<'a> {
@@ -52,9 +52,14 @@ impl<'a> Checker<'a> {
                 let lane = self.convert(value, Type::Scalar(element));
                 self.fold(Kind::Convert(lane), to, span, |_| Some(lane.constant_lanes()?[0]))
             }
+            _ if from.is_wide()
+                && let Some(narrowed) = self.narrowed_operand(value, to) =>
+            {
+                self.convert(narrowed, to)
+            }
             (_, Type::Vector(Scalar::Bool, _), _) => {
                 self.fold(Kind::Convert(value), to, span, |lane| {
-                    Some(value.constant_lanes()?[lane].wrapping_neg())
+                    Some(fold::wrap(value.constant_lanes()?[lane].wrapping_neg(), to.element()?))
                 })
             }
             (_, _, Type::Void) => self.value(Kind::Convert(value), to, span),
@@ -167,6 +172,13 @@ impl<'a> Checker<'a> {
             {
                 return value;
             }
+            (from, Type::Record(id))
+                if from != to
+                    && self.types[id].kind == RecordKind::Union
+                    && self.types[id].fields.iter().any(|field| field.ty.ty == from) =>
+            {
+                return self.value(Kind::Load(self.in_memory(value, to)), to, span);
+            }
             (from, to) if to.is_handle() && from.is_integer() => value.is_constant(),
             _ => self.rank(value, to).is_some(),
         };
@@ -175,6 +187,12 @@ impl<'a> Checker<'a> {
         }
         let result = self.convert_as_written(value, to);
         self.value(result.kind, result.ty, span)
+    }
+
+    /// A new private object of type `ty` that starts with the bytes of `value`.
+    pub(super) fn in_memory(&self, value: Expr<'a>, ty: Type) -> Expr<'a> {
+        let parts = self.arena.alloc([Part { offset: 0, value }]);
+        self.place(Kind::Temporary(parts), ty.in_space(Space::Private), value.span)
     }
 
     /// Whether `expr` is not zero, as a `bool`.

@@ -8,8 +8,8 @@ use crate::ast::{Expr, FunctionAttributes, Unroll};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::types::{
-    Access, Align, MAX_OBJECT_SIZE, QualType, Qualifiers, Signature, SignatureId, Space, Type,
-    VECTOR_LANES,
+    Access, Align, MAX_OBJECT_SIZE, QualType, Qualifiers, Scalar, Signature, SignatureId, Space,
+    Type, VECTOR_LANES,
 };
 
 /// The greatest alignment that may be asked for.
@@ -37,7 +37,13 @@ pub struct Attributes {
     pub vector_lanes: Option<u32>,
     /// From `vector_size`.
     pub vector_bytes: Option<u32>,
+    /// The type with the width, lanes and kind that `mode` names.
+    pub mode: Option<Type>,
+    pub space: Option<Space>,
     pub unroll: Option<Unroll>,
+    pub is_weak: bool,
+    pub is_internal: bool,
+    pub is_gnu_inline: bool,
     pub function: FunctionAttributes,
 }
 
@@ -50,6 +56,10 @@ pub struct Specifiers {
     pub storage: Option<Storage>,
     pub is_inline: bool,
     pub is_kernel: bool,
+    /// `__auto_type`: the initialiser gives the type.
+    pub is_deduced: bool,
+    /// Where the operand of `typeof` lies. A pointer to its type points there.
+    pub typeof_space: Option<Space>,
     pub attributes: Attributes,
     pub span: Span,
 }
@@ -87,7 +97,14 @@ impl<'a> Checker<'a> {
         declarator: &Declarator<'a>,
     ) -> QualType {
         let span = declarator.name.span;
-        let mut ty = self.vectorized(specifiers.ty, &declarator.attributes, span);
+        if declarator.attributes.mode.is_some() && !declarator.derivations.is_empty() {
+            self.error(span, "only a scalar can have a mode");
+        }
+        let base = self.in_mode(specifiers.ty.ty, declarator.attributes.mode, span);
+        let mut ty = self.vectorized(specifiers.ty.with_type(base), &declarator.attributes, span);
+        if declarator.derivations.iter().any(|it| matches!(it, Derivation::Pointer(_))) {
+            ty.quals.space = ty.quals.space.or(specifiers.typeof_space);
+        }
         for &derivation in declarator.derivations.iter().rev() {
             ty = match derivation {
                 Derivation::Pointer(quals) => QualType { ty: self.pointer_to(ty, span), quals },
@@ -98,7 +115,31 @@ impl<'a> Checker<'a> {
                 }
             };
         }
+        if let Some(space) = declarator.attributes.space {
+            self.add_space(&mut ty.quals, space, span);
+        }
         ty
+    }
+
+    /// `base` as the attribute `mode` changes it.
+    pub(super) fn in_mode(&mut self, base: Type, mode: Option<Type>, span: Span) -> Type {
+        let Some(mode) = mode else { return base };
+        match (base, mode.element()) {
+            (Type::Error, _) => base,
+            (Type::Scalar(from), Some(to)) if from.is_float() == to.is_float() => {
+                let is_unsigned = from.is_integer() && !from.is_signed();
+                mode.with_element(if is_unsigned { to.unsigned() } else { to })
+            }
+            _ => self
+                .invalid_type(span, format!("'{}' cannot have this mode", self.types.name(base))),
+        }
+    }
+
+    /// Moves an address space that an attribute named to the qualifiers beside it.
+    pub fn take_space(&mut self, quals: &mut Qualifiers, attributes: &mut Attributes, span: Span) {
+        if let Some(space) = attributes.space.take() {
+            self.add_space(quals, space, span);
+        }
     }
 
     fn vectorized(&mut self, base: QualType, attributes: &Attributes, span: Span) -> QualType {
@@ -106,7 +147,7 @@ impl<'a> Checker<'a> {
         let from_bytes = attributes.vector_bytes.map(|bytes| (u64::from(bytes) / size) as u32);
         let Some(lanes) = attributes.vector_lanes.or(from_bytes) else { return base };
         match (base.ty, VECTOR_LANES.into_iter().find(|&known| u32::from(known) == lanes)) {
-            (Type::Scalar(element), Some(lanes)) if base.ty != Type::BOOL => {
+            (Type::Scalar(element), Some(lanes)) if Scalar::ELEMENTS.contains(&element) => {
                 base.with_type(Type::Vector(element, lanes))
             }
             _ => {
@@ -292,7 +333,7 @@ impl<'a> Checker<'a> {
     /// `_Atomic(ty)`.
     pub fn atomic_of(&mut self, ty: Type, span: Span) -> Type {
         match ty {
-            Type::Scalar(scalar) if scalar.size() >= 4 => Type::Atomic(scalar),
+            Type::Scalar(scalar) if matches!(scalar.size(), 4 | 8) => Type::Atomic(scalar),
             _ => self.invalid_type(span, format!("there is no atomic '{}'", self.types.name(ty))),
         }
     }

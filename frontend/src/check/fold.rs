@@ -11,35 +11,36 @@ use crate::source::Span;
 use crate::types::{Scalar, Space, Type};
 
 /// `bits`, cut to the width of `scalar` and extended again.
-pub(super) fn wrap(bits: u64, scalar: Scalar) -> u64 {
-    let spare = 64 - scalar.bits();
+pub(super) fn wrap(bits: u128, scalar: Scalar) -> u128 {
+    let spare = 128 - scalar.bits();
     match scalar.is_signed() {
-        true => ((bits << spare) as i64 >> spare) as u64,
+        true => ((bits << spare) as i128 >> spare) as u128,
         false => bits << spare >> spare,
     }
 }
 
-pub(super) fn integer(bits: u64, scalar: Scalar) -> i128 {
-    if scalar.is_signed() { (bits as i64).into() } else { bits.into() }
-}
-
-pub(super) fn convert(bits: u64, from: Scalar, to: Scalar) -> Option<u64> {
+pub(super) fn convert(bits: u128, from: Scalar, to: Scalar) -> Option<u128> {
+    let (is_negative, float) =
+        (from.is_signed() && (bits as i128) < 0, from.float_value(bits as u64));
+    let (sign, magnitude) = if is_negative { (-1.0, bits.wrapping_neg()) } else { (1.0, bits) };
     Some(match (from.is_float(), to) {
         (false, Scalar::Bool) => (bits != 0).into(),
-        (true, Scalar::Bool) => (from.float_value(bits) != 0.0).into(),
+        (true, Scalar::Bool) => (float != 0.0).into(),
         // Going through `double` would round twice.
-        (false, Scalar::Float) => (integer(bits, from) as f32).to_bits().into(),
-        (false, _) if to.is_float() => to.float_bits(integer(bits, from) as f64),
+        (false, Scalar::Float) => to.float_bits(sign * f64::from(magnitude as f32)).into(),
+        (false, _) if to.is_float() => to.float_bits(sign * magnitude as f64).into(),
         (false, _) => wrap(bits, to),
-        (true, _) if to.is_float() => to.float_bits(from.float_value(bits)),
+        (true, _) if to.is_float() => to.float_bits(float).into(),
         (true, _) => {
-            let value = Some(from.float_value(bits)).filter(|value| !value.is_nan())? as i128;
-            Some(wrap(value as u64, to)).filter(|&bits| integer(bits, to) == value)?
+            let bound = 2f64.powi(to.greatest().count_ones() as i32);
+            let least = if to.is_signed() { -bound } else { 0.0 };
+            let whole = Some(float.trunc()).filter(|whole| (least..bound).contains(whole))?;
+            if to.is_signed() { whole as i128 as u128 } else { whole as u128 }
         }
     })
 }
 
-fn unary(op: UnaryOp, bits: u64, scalar: Scalar) -> u64 {
+fn unary(op: UnaryOp, bits: u128, scalar: Scalar) -> u128 {
     match op {
         UnaryOp::Negate if scalar.is_float() => bits ^ 1 << (scalar.bits() - 1),
         UnaryOp::Negate => wrap(bits.wrapping_neg(), scalar),
@@ -48,8 +49,8 @@ fn unary(op: UnaryOp, bits: u64, scalar: Scalar) -> u64 {
     }
 }
 
-fn compare<T: PartialOrd>(op: BinaryOp, a: T, b: T) -> Option<u64> {
-    Some(u64::from(match op {
+fn compare<T: PartialOrd>(op: BinaryOp, a: T, b: T) -> Option<u128> {
+    Some(u128::from(match op {
         BinaryOp::Eq => a == b,
         BinaryOp::Ne => a != b,
         BinaryOp::Lt => a < b,
@@ -60,33 +61,38 @@ fn compare<T: PartialOrd>(op: BinaryOp, a: T, b: T) -> Option<u64> {
     }))
 }
 
-fn binary(op: BinaryOp, a: u64, b: u64, scalar: Scalar) -> Option<u64> {
+fn binary(op: BinaryOp, a: u128, b: u128, scalar: Scalar) -> Option<u128> {
     if scalar.is_float() {
         // A double has over twice the digits of the narrower types, so rounding again is harmless.
-        let (a, b) = (scalar.float_value(a), scalar.float_value(b));
-        return Some(scalar.float_bits(match op {
+        let (a, b) = (scalar.float_value(a as u64), scalar.float_value(b as u64));
+        let result = match op {
             BinaryOp::Add => a + b,
             BinaryOp::Sub => a - b,
             BinaryOp::Mul => a * b,
             BinaryOp::Div => a / b,
             _ => return compare(op, a, b),
-        }));
+        };
+        return Some(scalar.float_bits(result).into());
     }
-    let (a, b) = (integer(a, scalar), integer(b, scalar));
+    let is_signed = scalar.is_signed();
     let result = match op {
-        BinaryOp::Add => a + b,
-        BinaryOp::Sub => a - b,
+        BinaryOp::Add => a.wrapping_add(b),
+        BinaryOp::Sub => a.wrapping_sub(b),
         BinaryOp::Mul => a.wrapping_mul(b),
+        BinaryOp::Div if is_signed => (a as i128).checked_div(b as i128)? as u128,
         BinaryOp::Div => a.checked_div(b)?,
+        BinaryOp::Rem if is_signed => (a as i128).checked_rem(b as i128)? as u128,
         BinaryOp::Rem => a.checked_rem(b)?,
         BinaryOp::And => a & b,
         BinaryOp::Or => a | b,
         BinaryOp::Xor => a ^ b,
         BinaryOp::Shl => a << b,
+        BinaryOp::Shr if is_signed => (a as i128 >> b) as u128,
         BinaryOp::Shr => a >> b,
+        _ if is_signed => return compare(op, a as i128, b as i128),
         _ => return compare(op, a, b),
     };
-    Some(wrap(result as u64, scalar))
+    Some(wrap(result, scalar))
 }
 
 /// What an address that is known before the program runs counts from.
@@ -98,14 +104,14 @@ pub(super) enum Base<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn constant(&self, bits: u64, ty: Type, span: Span) -> Expr<'a> {
+    pub fn constant(&self, bits: u128, ty: Type, span: Span) -> Expr<'a> {
         match ty {
             Type::Vector(_, lanes) => self.constant_of(&[bits; 16][..lanes.into()], ty, span),
             _ => self.value(Kind::Constant(bits), ty, span),
         }
     }
 
-    pub(super) fn constant_of(&self, lanes: &[u64], ty: Type, span: Span) -> Expr<'a> {
+    pub(super) fn constant_of(&self, lanes: &[u128], ty: Type, span: Span) -> Expr<'a> {
         match *lanes {
             [bits] => self.value(Kind::Constant(bits), ty, span),
             _ => self.value(Kind::ConstantVector(self.arena.alloc_slice_copy(lanes)), ty, span),
@@ -118,7 +124,7 @@ impl<'a> Checker<'a> {
         kind: Kind<'a>,
         ty: Type,
         span: Span,
-        lane: impl Fn(usize) -> Option<u64>,
+        lane: impl Fn(usize) -> Option<u128>,
     ) -> Expr<'a> {
         match lane(0) {
             None => self.value(kind, ty, span),
@@ -146,6 +152,11 @@ impl<'a> Checker<'a> {
         right: Expr<'a>,
         span: Span,
     ) -> Expr<'a> {
+        if left.ty.is_wide()
+            && let Some(narrowed) = self.narrowed_binary(op, left, right, span)
+        {
+            return narrowed;
+        }
         let ty = if op.is_comparison() { left.ty.with_element(Scalar::Bool) } else { left.ty };
         self.fold(Kind::Binary(op, left, right), ty, span, |lane| {
             let (a, b) = (left.constant_lanes()?[lane], right.constant_lanes()?[lane]);
@@ -153,12 +164,14 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// The value of an integer constant expression; anything else is reported.
+    /// The value of an integer constant expression; anything else is reported. Values beyond
+    /// `i128` become its greatest, which nothing that takes a constant accepts.
     pub fn integer_constant(&mut self, expr: Expr<'a>) -> Option<i128> {
         let expr = self.rvalue(expr);
         match (expr.kind, expr.ty) {
             (Kind::Constant(bits), Type::Scalar(scalar)) if scalar.is_integer() => {
-                return Some(integer(bits, scalar));
+                let most = if scalar.is_signed() { u128::MAX } else { i128::MAX as u128 };
+                return Some(bits.min(most) as i128);
             }
             (_, ty) if ty.is_integer() => self.reject(expr.span, "expected a constant expression"),
             _ => self.reject_type(expr, "expected an integer constant, found"),
@@ -179,7 +192,7 @@ impl<'a> Checker<'a> {
                 Kind::Global(id) => (Base::Global(id), 0),
                 Kind::Deref(pointer) => match pointer.kind {
                     Kind::Address(id, at) => (Base::Global(id), at),
-                    Kind::Constant(address) => (Base::Null, address),
+                    Kind::Constant(address) => (Base::Null, address as u64),
                     _ => return None,
                 },
                 _ => return None,
@@ -199,9 +212,9 @@ impl<'a> Checker<'a> {
             Base::Local(local) => local.fixed.get(),
             Base::Global(id) => {
                 let global = &self.program.globals[id];
-                global
-                    .init
-                    .filter(|_| global.ty.quals.is_const || global.ty.space() == Space::Constant)
+                let is_fixed = global.ty.quals.is_const || global.ty.space() == Space::Constant;
+                let may_be_replaced = global.is_weak && global.ty.ty != Type::Sampler;
+                global.init.filter(|_| is_fixed && !may_be_replaced)
             }
         };
         Some((parts?, offset))

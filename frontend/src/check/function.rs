@@ -3,7 +3,7 @@
 use super::block::Captures;
 use super::scope::Meaning;
 use super::statement::Flow;
-use super::{Checker, Declarator, Derivation, Name, Param, Specifiers, Storage};
+use super::{Attributes, Checker, Declarator, Derivation, Name, Param, Specifiers, Storage};
 use crate::ast::{Body, Function, FunctionAttributes, FunctionId, Local, Stmt};
 use crate::symbol::Symbol;
 use crate::types::{SignatureId, Space, Type};
@@ -26,6 +26,9 @@ impl FunctionAttributes {
         self.overloadable |= other.overloadable;
         self.always_inline |= other.always_inline;
         self.noinline |= other.noinline;
+        self.unavailable |= other.unavailable;
+        self.alias = other.alias.or(self.alias);
+        self.label = other.label.or(self.label);
         self.required_size = other.required_size.or(self.required_size);
         self.size_hint = other.size_hint.or(self.size_hint);
         self.vector_hint = other.vector_hint.or(self.vector_hint);
@@ -58,7 +61,10 @@ impl<'a> Checker<'a> {
         declarator: &Declarator<'a>,
         signature: SignatureId,
     ) -> FunctionId {
-        let (name, attributes) = (declarator.name, declarator.attributes.function);
+        let Attributes { is_weak, is_internal, is_gnu_inline, function: mut attributes, .. } =
+            declarator.attributes;
+        attributes.overloadable |= self.all_overloadable && !specifiers.is_kernel;
+        let name = declarator.name;
         let latest = self.functions.get(&name.symbol).copied();
         let earlier = self.overloads(latest).find(|&id| {
             let earlier = &self.program.functions[id];
@@ -81,8 +87,10 @@ impl<'a> Checker<'a> {
         });
         let function = &mut self.program.functions[id];
         function.is_kernel |= specifiers.is_kernel;
-        function.is_static |= specifiers.storage == Some(Storage::Static);
-        function.is_inline_only &= specifiers.is_inline && specifiers.storage.is_none();
+        function.is_static |= specifiers.storage == Some(Storage::Static) || is_internal;
+        function.is_weak |= is_weak;
+        function.is_inline_only &=
+            specifiers.is_inline && (specifiers.storage.is_none() || is_gnu_inline);
         function.attributes.merge(attributes);
         if function.is_kernel {
             self.check_kernel(id, name, declarator.params());
@@ -99,6 +107,7 @@ impl<'a> Checker<'a> {
             is_kernel: false,
             is_static: name.symbol == Symbol::EMPTY,
             is_inline_only: true,
+            is_weak: false,
             is_called: false,
             attributes: FunctionAttributes::default(),
             overload: None,

@@ -288,7 +288,7 @@ impl<'a> Checker<'a> {
     pub fn offset_of(&mut self, ty: Type, designators: &[Designator<'a>], span: Span) -> Expr<'a> {
         let path = self.designate(Slot { ty, offset: 0 }, designators);
         match path.and_then(|path| self.slot_at(*path.last()?)) {
-            Some(slot) => self.constant(slot.offset, Type::SIZE_T, span),
+            Some(slot) => self.constant(slot.offset.into(), Type::SIZE_T, span),
             None => self.poison(span),
         }
     }

@@ -14,17 +14,14 @@ impl<'a> Checker<'a> {
             false => Precision::Double,
         };
         let (bits, scalar) = match literal::number(self.text(spelling), unsuffixed) {
-            Ok(Number::Integer { value, unsigned, long }) => {
-                let signed = if long { Scalar::Long } else { Scalar::Int };
-                (value, if unsigned { signed.unsigned() } else { signed })
-            }
+            Ok(Number::Integer { value, ty }) => (value, ty),
             Ok(Number::Float { value, precision }) => {
                 let scalar = match precision {
                     Precision::Half => Scalar::Half,
                     Precision::Single => Scalar::Float,
                     Precision::Double => Scalar::Double,
                 };
-                (scalar.float_bits(value), scalar)
+                (scalar.float_bits(value).into(), scalar)
             }
             Err(message) => return self.reject(span, message),
         };
@@ -33,7 +30,7 @@ impl<'a> Checker<'a> {
 
     pub fn character(&mut self, spelling: Symbol, span: Span) -> Expr<'a> {
         match literal::character(self.text(spelling)) {
-            Ok(value) => self.constant(i64::from(value) as u64, Type::INT, span),
+            Ok(value) => self.constant(value as u128, Type::INT, span),
             Err(message) => self.reject(span, message),
         }
     }
@@ -45,7 +42,7 @@ impl<'a> Checker<'a> {
             .in_space(Space::Constant);
         let id = self.strings.get(text).copied().unwrap_or_else(|| {
             let parts = self.arena.alloc_slice_fill_with(text.len() + 1, |index| {
-                let byte = text.get(index).map_or(0, |&byte| i64::from(byte as i8) as u64);
+                let byte = text.get(index).map_or(0, |&byte| byte as i8 as u128);
                 Part { offset: index as u64, value: self.constant(byte, Type::CHAR, span) }
             });
             let id = self.literal_global(ty, parts, span);
@@ -67,7 +64,7 @@ impl<'a> Checker<'a> {
         match ty {
             Type::Error => self.poison(span),
             _ if ty == Type::Void || self.types.is_complete(ty) => {
-                self.constant(bytes, Type::SIZE_T, span)
+                self.constant(bytes.into(), Type::SIZE_T, span)
             }
             _ => self.reject(
                 span,

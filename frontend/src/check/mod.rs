@@ -4,12 +4,14 @@
 //! piece of the checked tree. The checker never looks at a token. It never fails either: it
 //! reports, returns something of type [`Type::Error`], and says no more about that.
 
+mod assembly;
 mod block;
 mod call;
 mod convert;
 mod declarator;
 mod fold;
 mod function;
+mod gnu;
 mod initializer;
 mod intrinsic;
 mod literal;
@@ -21,10 +23,12 @@ mod statement;
 mod tag;
 mod variable;
 mod vector;
+mod wide;
 
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
+pub use assembly::{Assembly, Operand};
 pub use call::Callee;
 pub use declarator::{Attributes, Declarator, Derivation, Name, Param, Specifiers, Storage};
 pub use initializer::{Designator, Init, InitItem};
@@ -33,7 +37,7 @@ pub use tag::{Enumeration, Member, TagKind};
 use crate::ast::{Expr, FunctionId, GlobalId, Kind, Node, Program};
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::options::Options;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::symbol::{Interner, Symbol};
 use crate::types::{Align, QualType, Qualifiers, RecordId, SignatureId, Type, Types};
 use crate::warning::Warning;
@@ -50,6 +54,11 @@ pub struct Checker<'a> {
     pub contracts: bool,
     /// What `#pragma pack` allows.
     pub max_member_align: Option<Align>,
+    /// Whether `#pragma clang attribute` makes functions overloadable.
+    pub all_overloadable: bool,
+    /// What `#pragma weak` has named, before or after its declaration.
+    pub weak_names: Vec<Symbol>,
+    sources: &'a SourceMap<'a>,
     options: &'a Options,
     has_generic_space: bool,
     program: Program<'a>,
@@ -70,6 +79,7 @@ impl<'a> Checker<'a> {
     pub fn new(
         arena: &'a Bump,
         symbols: &'a Interner,
+        sources: &'a SourceMap<'a>,
         options: &'a Options,
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
@@ -80,6 +90,9 @@ impl<'a> Checker<'a> {
             types: Types::default(),
             contracts: true,
             max_member_align: None,
+            all_overloadable: false,
+            weak_names: Vec::new(),
+            sources,
             options,
             has_generic_space: options.has_generic_address_space(),
             program: Program::default(),
@@ -93,7 +106,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn finish(self) -> (Program<'a>, Types, &'a mut Diagnostics) {
+    pub fn finish(mut self) -> (Program<'a>, Types, &'a mut Diagnostics) {
+        for name in &self.weak_names {
+            if let Some(&id) = self.functions.get(name) {
+                self.program.functions[id].is_weak = true;
+            } else if let Some(&id) = self.globals.get(name) {
+                self.program.globals[id].is_weak = true;
+            }
+        }
         (self.program, self.types, self.diagnostics)
     }
 

@@ -1,10 +1,9 @@
 //! Unary, binary, conditional and assignment operators.
 
-use super::{Checker, Name};
-use crate::ast::{BinaryOp, Expr, Kind, MulAdd, Node, Part, Stmt, UnaryOp};
+use super::Checker;
+use crate::ast::{BinaryOp, Expr, Kind, MulAdd, Node, UnaryOp};
 use crate::source::Span;
-use crate::symbol::Symbol;
-use crate::types::{QualType, RecordKind, Scalar, Space, Type};
+use crate::types::{QualType, RecordKind, Scalar, Type};
 use crate::warning::Warning;
 
 /// The type that tells the truth of each lane of `ty`.
@@ -30,7 +29,7 @@ fn fits_lane(scalar: Expr<'_>, element: Scalar) -> bool {
 }
 
 /// The type that the usual arithmetic conversions give two values.
-fn common_type(left: Expr<'_>, right: Expr<'_>) -> Option<Type> {
+pub(super) fn common_type(left: Expr<'_>, right: Expr<'_>) -> Option<Type> {
     match (left.ty, right.ty) {
         (Type::Scalar(a), Type::Scalar(b)) => Some(Type::Scalar(a.common(b))),
         (Type::Vector(..), Type::Vector(..)) => (left.ty == right.ty).then_some(left.ty),
@@ -205,7 +204,7 @@ impl<'a> Checker<'a> {
                     stride if stride.is_power_of_two() => (Shr, stride.ilog2().into()),
                     stride => (Div, stride),
                 };
-                self.make_binary(op, bytes, self.constant(by, Type::LONG, span), span)
+                self.make_binary(op, bytes, self.constant(by.into(), Type::LONG, span), span)
             }
             _ if op.is_comparison() => {
                 let [left, right] = self.address_bits(left, right)?;
@@ -221,7 +220,10 @@ impl<'a> Checker<'a> {
         if let (Kind::Address(a, from), Kind::Address(b, to)) = (left.kind, right.kind)
             && a == b
         {
-            return Some([from, to].map(|offset| self.constant(offset, Type::LONG, left.span)));
+            return Some(
+                [from, to]
+                    .map(|offset| self.constant(offset as i64 as u128, Type::LONG, left.span)),
+            );
         }
         Some([left, right].map(|side| match ty.is_handle() {
             true => self.handle_bits(side),
@@ -293,19 +295,13 @@ impl<'a> Checker<'a> {
 
     /// `first ?: otherwise`, which evaluates `first` once.
     pub fn first_nonzero(&mut self, first: Expr<'a>, otherwise: Expr<'a>, at: Span) -> Expr<'a> {
-        let value = self.rvalue(first);
-        if value.is_constant() || !self.in_function() {
-            return self.conditional([value, value, otherwise], at);
-        }
-        let kept = self
-            .new_local(Name { symbol: Symbol::EMPTY, span: at }, value.ty.in_space(Space::Private));
-        let [condition, then] = [(); 2].map(|()| self.variable(kept, value.span));
-        let result = self.conditional([condition, then, otherwise], at);
-        let keep = Stmt::Declare(kept, Some(self.arena.alloc([Part { offset: 0, value }])));
-        self.value(Kind::Statements(self.arena.alloc((keep, Some(result)))), result.ty, result.span)
+        let mut kept = Vec::new();
+        let value = self.keep(first, &mut kept);
+        let result = self.conditional([value, value, otherwise], at);
+        self.after(&kept, result)
     }
 
-    fn make_conditional(
+    pub(super) fn make_conditional(
         &self,
         condition: Expr<'a>,
         then: Expr<'a>,
@@ -340,7 +336,13 @@ impl<'a> Checker<'a> {
         }
         let ty = match (then.ty, otherwise.ty) {
             (Type::Scalar(a), Type::Scalar(b)) => {
-                Some(condition.ty.with_element(a.max(b).max(Scalar::Char)))
+                let element = match a.max(b) {
+                    Scalar::Bool => Scalar::Char,
+                    Scalar::Int128 => Scalar::Long,
+                    Scalar::UInt128 => Scalar::ULong,
+                    other => other,
+                };
+                Some(condition.ty.with_element(element))
             }
             _ => common_type(then, otherwise),
         };

@@ -27,7 +27,7 @@ impl<'a> Checker<'a> {
                 self.poison(span)
             }
             Meaning::Undeclared => match (text, self.frames.first()) {
-                ("__func__" | "__FUNCTION__", Some(frame)) => {
+                ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", Some(frame)) => {
                     let function = self.text(self.program.functions[frame.function].name);
                     self.string(function.as_bytes(), span)
                 }
@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
         let quals = Qualifiers { space: Some(place.qual_type().space()), align, ..place.quals };
         let ty = self.types.pointer(QualType { ty: pointee, quals });
         let kind = match self.locate(place) {
-            Some((Base::Null, address)) => Kind::Constant(address),
+            Some((Base::Null, address)) => Kind::Constant(address.into()),
             Some((Base::Global(id), offset)) => Kind::Address(id, offset),
             Some((Base::Local(local), _)) => {
                 local.is_addressed.set(true);
@@ -123,12 +123,15 @@ impl<'a> Checker<'a> {
     pub(super) fn offset(&mut self, pointer: Expr<'a>, count: Expr<'a>, span: Span) -> Expr<'a> {
         let Some(stride) = self.stride(pointer) else { return self.poison(span) };
         let count = self.convert(count, Type::LONG);
-        let moved = |start: u64, count: u64| start.wrapping_add(count.wrapping_mul(stride));
+        let moved =
+            |start: u64, count: u128| start.wrapping_add((count as u64).wrapping_mul(stride));
         let kind = match (pointer.kind, count.kind) {
             (Kind::Address(id, start), Kind::Constant(count)) => {
                 Kind::Address(id, moved(start, count))
             }
-            (Kind::Constant(start), Kind::Constant(count)) => Kind::Constant(moved(start, count)),
+            (Kind::Constant(start), Kind::Constant(count)) => {
+                Kind::Constant(moved(start as u64, count).into())
+            }
             _ => Kind::Offset(pointer, count),
         };
         self.value(kind, pointer.ty, span)

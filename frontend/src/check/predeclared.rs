@@ -11,6 +11,8 @@ const TYPES: &[(&str, Type)] = &[
     ("ptrdiff_t", Type::LONG),
     ("intptr_t", Type::LONG),
     ("uintptr_t", Type::ULONG),
+    ("__int128_t", Type::Scalar(Scalar::Int128)),
+    ("__uint128_t", Type::Scalar(Scalar::UInt128)),
     ("sampler_t", Type::Sampler),
     ("event_t", Type::Event),
     ("cl_mem_fence_flags", Type::UINT),
@@ -39,7 +41,7 @@ const TYPES_SINCE_2_0: &[(&str, Type)] = &[
     ("clk_profiling_info", Type::INT),
 ];
 
-const ENUMERATORS: &[(&str, u64)] = &[
+const ENUMERATORS: &[(&str, u128)] = &[
     ("memory_order_relaxed", 0),
     ("memory_order_acquire", 2),
     ("memory_order_release", 3),

@@ -19,7 +19,7 @@ pub(super) enum Meaning<'a> {
     /// Reported as undeclared or wrongly declared.
     Poisoned,
     Typedef(QualType),
-    Enumerator(u64, Type),
+    Enumerator(u128, Type),
     Local(&'a Local<'a>),
     Global(GlobalId),
     /// The checker keeps the functions of each name.
@@ -31,7 +31,9 @@ pub(super) enum Meaning<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Tag {
     pub kind: TagKind,
-    pub ty: Type,
+    pub ty: QualType,
+    /// Whether it is an enum whose type is known and whose enumerators are still to come.
+    pub is_forward: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -17,6 +17,8 @@ use crate::warning::Warning;
 pub(super) struct Flow {
     labels: PrimaryMap<LabelId, Option<Placed>>,
     named: FxHashMap<Symbol, LabelId>,
+    /// The labels that `__label__` has made local to an open block, with those that they hide.
+    declared: Vec<(Symbol, Option<LabelId>)>,
     gotos: Vec<Goto>,
     placed_count: usize,
     loops: usize,
@@ -41,9 +43,9 @@ struct Goto {
 struct OpenSwitch {
     scalar: Scalar,
     island: Option<usize>,
-    cases: Vec<(u64, LabelId)>,
+    cases: Vec<(u128, LabelId)>,
     /// Each value so far; none stands for `default`.
-    seen: FxHashMap<Option<u64>, (LabelId, Span)>,
+    seen: FxHashMap<Option<u128>, (LabelId, Span)>,
 }
 
 impl Flow {
@@ -168,11 +170,13 @@ impl<'a> Checker<'a> {
 
     /// `case first:` or `case first ... last:`.
     pub fn case_range(&mut self, first: Expr<'a>, last: Option<Expr<'a>>, span: Span) -> Stmt<'a> {
-        let Some(first) = self.integer_constant(first) else { return Stmt::EMPTY };
+        let written = self.rvalue(first);
+        let Some(first) = self.integer_constant(written) else { return Stmt::EMPTY };
         let Some(last) = last.and_then(|last| self.integer_constant(last)) else {
-            return self.case_label(Some(first), span);
+            // Only the bits matter, and they may be those of a value beyond `i128`.
+            return self.case_label(written.constant_lanes().map(|bits| bits[0] as i128), span);
         };
-        if !self.may_imply((last - first).clamp(0, u64::MAX.into()) as u64, span) {
+        if !self.may_imply(last.saturating_sub(first).clamp(0, u64::MAX.into()) as u64, span) {
             return Stmt::EMPTY;
         }
         let labels: Vec<_> =
@@ -188,7 +192,7 @@ impl<'a> Checker<'a> {
             self.error(span, "this label is not within a switch");
             return Stmt::EMPTY;
         };
-        let bits = value.map(|value| fold::wrap(value as u64, switch.scalar));
+        let bits = value.map(|value| fold::wrap(value as u128, switch.scalar));
         let label = flow.labels.push(Some(Placed { span, island }));
         switch.cases.extend(bits.map(|bits| (bits, label)));
         flow.placed_count += 1;
@@ -207,6 +211,25 @@ impl<'a> Checker<'a> {
             self.report_redefinition(name, earlier.span);
         }
         Stmt::Label(label)
+    }
+
+    pub fn declare_label(&mut self, name: Name) {
+        let flow = self.flow();
+        let hidden = flow.named.insert(name.symbol, flow.labels.push(None));
+        flow.declared.push((name.symbol, hidden));
+    }
+
+    pub fn declared_label_count(&mut self) -> usize {
+        self.flow().declared.len()
+    }
+
+    /// Ends the scope of the declared labels after the first `count`.
+    pub fn forget_labels(&mut self, count: usize) {
+        let flow = self.flow();
+        for (symbol, hidden) in flow.declared.drain(count..).rev() {
+            flow.named.remove(&symbol);
+            flow.named.extend(hidden.map(|label| (symbol, label)));
+        }
     }
 
     pub fn goto_statement(&mut self, name: Name) -> Stmt<'a> {

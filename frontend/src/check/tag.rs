@@ -41,21 +41,23 @@ pub struct Enumeration {
     least: i128,
     greatest: i128,
     /// Those that `int` cannot hold, which end up with the type of the enum.
-    wide: Vec<(Name, u64)>,
+    wide: Vec<(Name, u128)>,
+    /// The type after a colon.
+    fixed: Option<Scalar>,
 }
 
 /// The first of `candidates` that holds all of the range.
 fn fitting(candidates: &[Scalar], least: i128, greatest: i128) -> Option<Type> {
     let holds = |scalar: &&Scalar| {
-        let bound = 1i128 << (scalar.bits() - u32::from(scalar.is_signed()));
-        greatest < bound && least >= if scalar.is_signed() { -bound } else { 0 }
+        let most = i128::try_from(scalar.greatest()).unwrap_or(i128::MAX);
+        greatest <= most && least >= if scalar.is_signed() { !most } else { 0 }
     };
     candidates.iter().find(holds).map(|&scalar| Type::Scalar(scalar))
 }
 
 impl<'a> Checker<'a> {
     /// The type that a tag names. With `is_declaration`, only the current scope is searched.
-    pub fn tag(&mut self, kind: TagKind, name: Name, is_declaration: bool) -> Type {
+    pub fn tag(&mut self, kind: TagKind, name: Name, is_declaration: bool) -> QualType {
         let tags = &self.scopes.tags;
         let known = match is_declaration {
             true => tags.get_at(name.symbol, self.scopes.depth),
@@ -67,10 +69,10 @@ impl<'a> Checker<'a> {
                 let (text, keyword) = (self.text(name.symbol), entry.meaning.kind.keyword());
                 self.error(name.span, format!("'{text}' is not the tag of this kind of type"))
                     .label(entry.span, format!("declared with '{keyword}' here"));
-                Type::Error
+                Type::Error.into()
             }
-            None if kind == TagKind::Enum => Type::UINT,
-            None => Type::Record(self.new_record(kind, name)),
+            None if kind == TagKind::Enum => Type::UINT.into(),
+            None => Type::Record(self.new_record(kind, name)).into(),
         }
     }
 
@@ -79,7 +81,8 @@ impl<'a> Checker<'a> {
         let id = self.types.records.push(Record::new(shape, ""));
         if name.symbol != Symbol::EMPTY {
             self.types.records[id].name = format!("{shape} {}", self.text(name.symbol));
-            self.scopes.tags.insert(name, Tag { kind, ty: Type::Record(id) }, self.scopes.depth);
+            let tag = Tag { kind, ty: Type::Record(id).into(), is_forward: false };
+            self.scopes.tags.insert(name, tag, self.scopes.depth);
         }
         id
     }
@@ -87,7 +90,7 @@ impl<'a> Checker<'a> {
     pub fn begin_record(&mut self, kind: TagKind, name: Name) -> RecordId {
         if let Some(earlier) = self.scopes.tags.get_at(name.symbol, self.scopes.depth) {
             match earlier.meaning {
-                Tag { kind: known, ty: Type::Record(id) }
+                Tag { kind: known, ty: QualType { ty: Type::Record(id), .. }, .. }
                     if known == kind && !self.types[id].is_complete =>
                 {
                     return id;
@@ -175,6 +178,20 @@ impl<'a> Checker<'a> {
         record.fields.push(Field { name: name.symbol, ty, offset, span: name.span });
     }
 
+    /// `enum name : underlying`.
+    pub fn fix_enum(&mut self, enumeration: &mut Enumeration, name: Name, underlying: &Specifiers) {
+        let ty = underlying.ty.ty;
+        enumeration.fixed = ty.element().filter(|_| ty.is_integer());
+        if enumeration.fixed.is_none() {
+            self.error(underlying.span, "the type of an enum must be an integer type");
+        } else if name.symbol != Symbol::EMPTY
+            && self.scopes.tags.get_at(name.symbol, self.scopes.depth).is_none()
+        {
+            let tag = Tag { kind: TagKind::Enum, ty: ty.into(), is_forward: true };
+            self.scopes.tags.insert(name, tag, self.scopes.depth);
+        }
+    }
+
     pub fn enumerator(
         &mut self,
         enumeration: &mut Enumeration,
@@ -183,20 +200,18 @@ impl<'a> Checker<'a> {
     ) {
         let value =
             value.and_then(|value| self.integer_constant(value)).unwrap_or(enumeration.next);
-        enumeration.next = value + 1;
+        enumeration.next = value.saturating_add(1);
         enumeration.least = enumeration.least.min(value);
         enumeration.greatest = enumeration.greatest.max(value);
-        let meaning = match fitting(
-            &[Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong],
-            value,
-            value,
-        ) {
+        let any = [Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong];
+        let candidates = enumeration.fixed.as_ref().map_or(&any[..], std::slice::from_ref);
+        let meaning = match fitting(candidates, value, value) {
             Some(ty) => {
-                enumeration.wide.extend((ty != Type::INT).then_some((name, value as u64)));
-                Meaning::Enumerator(value as u64, ty)
+                enumeration.wide.extend((ty != Type::INT).then_some((name, value as u128)));
+                Meaning::Enumerator(value as u128, ty)
             }
             None => {
-                self.error(name.span, "enumerator is too large for any integer type");
+                self.error(name.span, "the enum's type cannot hold this enumerator");
                 Meaning::Poisoned
             }
         };
@@ -204,19 +219,31 @@ impl<'a> Checker<'a> {
     }
 
     /// The integer type that stands for the enum: as with clang, unsigned if it can be.
-    pub fn end_enum(&mut self, name: Name, enumeration: &Enumeration, packed: bool) -> Type {
+    pub fn end_enum(
+        &mut self,
+        name: Name,
+        enumeration: &Enumeration,
+        attributes: &Attributes,
+    ) -> QualType {
         use Scalar::*;
-        let candidates =
-            &[UChar, Char, UShort, Short, UInt, Int, ULong, Long][if packed { 0 } else { 4 }..];
-        let ty = fitting(candidates, enumeration.least, enumeration.greatest).unwrap_or(Type::LONG);
+        let candidates = [UChar, Char, UShort, Short, UInt, Int, ULong, Long];
+        let candidates = &candidates[if attributes.packed { 0 } else { 4 }..];
+        let ty = (enumeration.fixed.map(Type::Scalar))
+            .or_else(|| fitting(candidates, enumeration.least, enumeration.greatest))
+            .unwrap_or(Type::LONG);
         for &(name, bits) in &enumeration.wide {
             self.scopes.names.insert(name, Meaning::Enumerator(bits, ty), self.scopes.depth);
         }
-        if let Some(earlier) = self.scopes.tags.get_at(name.symbol, self.scopes.depth) {
+        let mut ty = QualType::from(self.in_mode(ty, attributes.mode, name.span));
+        ty.quals.align = attributes.aligned;
+        if let Some(earlier) = self.scopes.tags.get_at(name.symbol, self.scopes.depth)
+            && !(earlier.meaning.is_forward && earlier.meaning.ty.ty == ty.ty)
+        {
             self.report_redefinition(name, earlier.span);
         }
         if name.symbol != Symbol::EMPTY {
-            self.scopes.tags.insert(name, Tag { kind: TagKind::Enum, ty }, self.scopes.depth);
+            let tag = Tag { kind: TagKind::Enum, ty, is_forward: false };
+            self.scopes.tags.insert(name, tag, self.scopes.depth);
         }
         ty
     }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::scope::Meaning;
 use super::{Checker, Declarator, Init, Name, Specifiers, Storage};
-use crate::ast::{Expr, Global, GlobalId, Initializer, Kind, Local, Stmt};
+use crate::ast::{Expr, Global, GlobalId, Initializer, Kind, Local, Part, Stmt};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::types::{QualType, Space, Type};
@@ -40,6 +40,10 @@ impl<'a> Checker<'a> {
         if specifiers.is_kernel {
             self.error(name.span, "only a function can be a kernel");
         }
+        let attributes = &declarator.attributes;
+        if attributes.function.alias.or(attributes.function.label).is_some() {
+            self.error(name.span, "only a function can be an alias or have an assembler name");
+        }
         if let Some(align) = declarator.attributes.aligned {
             ty.quals.align = Some(align);
         }
@@ -59,9 +63,61 @@ impl<'a> Checker<'a> {
             return Declared::Local(local);
         }
         let id = self.declare_global(name, ty, specifiers.storage);
-        self.program.globals[id].is_defined |= is_definition;
+        let global = &mut self.program.globals[id];
+        global.is_defined |= is_definition;
+        global.is_external &= !attributes.is_internal;
+        global.is_weak |= attributes.is_weak;
         self.bind(name, Meaning::Global(id));
         Declared::Global(id, name)
+    }
+
+    /// Declares and initialises a variable of `__auto_type`, and perhaps a pointer to that.
+    pub fn declare_deduced(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator<'a>,
+        init: Option<Expr<'a>>,
+    ) -> Option<Stmt<'a>> {
+        let value = match init {
+            Some(init) => self.rvalue(init),
+            None => self.reject(declarator.name.span, "'__auto_type' needs an initialiser"),
+        };
+        let mut ty = QualType::from(value.ty);
+        for _ in &declarator.derivations {
+            ty = self.types.pointee(ty.ty).unwrap_or(ty);
+        }
+        let ty = self.qualified(ty, specifiers.ty.quals, None, false, specifiers.span);
+        let declared = self.declare(&Specifiers { ty, ..*specifiers }, declarator, true);
+        self.initialize(declared, Some(Init::Expr(value)))
+    }
+
+    /// Appends to `statements` one that evaluates `expr`, and returns an expression that gives
+    /// that value as often as it is used.
+    pub(super) fn keep(&mut self, expr: Expr<'a>, statements: &mut Vec<Stmt<'a>>) -> Expr<'a> {
+        let value = self.rvalue(expr);
+        if value.is_constant() || value.is_error() || !self.in_function() {
+            return value;
+        }
+        if value.ty == Type::Void {
+            return self.reject_type(value, "expected a value, found");
+        }
+        let ty = value.ty.in_space(Space::Private);
+        let kept = self.new_local(Name { symbol: Symbol::EMPTY, span: value.span }, ty);
+        statements.push(Stmt::Declare(kept, Some(self.arena.alloc([Part { offset: 0, value }]))));
+        self.value(Kind::Load(self.place(Kind::Local(kept), ty, value.span)), value.ty, value.span)
+    }
+
+    /// `({ statements; result; })`.
+    pub(super) fn after(&self, statements: &[Stmt<'a>], result: Expr<'a>) -> Expr<'a> {
+        if statements.is_empty() || result.is_error() {
+            return result;
+        }
+        let block = Stmt::Block(self.arena.alloc_slice_copy(statements));
+        self.value(
+            Kind::Statements(self.arena.alloc((block, Some(result)))),
+            result.ty,
+            result.span,
+        )
     }
 
     fn static_space(&mut self, ty: QualType, span: Span) -> Space {
@@ -153,6 +209,8 @@ impl<'a> Checker<'a> {
             span: name.span,
             ty,
             is_external: has_linkage && storage != Some(Storage::Static),
+            // Every unit that includes a header has its own copy of a sampler there.
+            is_weak: ty.ty == Type::Sampler,
             is_defined: false,
             init: None,
         });
@@ -240,6 +298,7 @@ impl<'a> Checker<'a> {
             span,
             ty,
             is_external: false,
+            is_weak: false,
             is_defined: true,
             init,
         })

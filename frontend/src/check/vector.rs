@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Checker, Name, fold};
 use crate::ast::{Expr, Kind};
 use crate::source::Span;
-use crate::types::{Type, VECTOR_LANES};
+use crate::types::{Space, Type, VECTOR_LANES};
 
 type Lanes = SmallVec<[u8; 16]>;
 
@@ -146,5 +146,20 @@ impl<'a> Checker<'a> {
             true => self.convert(value, to),
             false => self.cast(to, value, span),
         }
+    }
+
+    /// `__builtin_bit_cast`.
+    pub fn bit_cast(&mut self, expr: Expr<'a>, to: Type, span: Span) -> Expr<'a> {
+        let value = self.rvalue(expr);
+        let are_numbers = value.ty.element().and(to.element()).is_some();
+        let fits = self.types.size(value.ty) == self.types.size(to)
+            && [value.ty, to].into_iter().all(|ty| self.is_storable(ty));
+        if are_numbers || !fits {
+            return self.reinterpret(value, to, span);
+        }
+        let mut object = to.in_space(Space::Private);
+        object.quals.align = Some(self.types.layout(value.ty).align);
+        let place = self.place(Kind::Member(self.in_memory(value, value.ty), 0), object, span);
+        self.rvalue(place)
     }
 }

@@ -91,6 +91,10 @@ impl Diagnostics {
         self.errors > 0
     }
 
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
     /// Whether further errors would not be shown, so that compiling may as well stop.
     pub fn is_full(&self) -> bool {
         self.errors >= MAX_SHOWN

@@ -101,7 +101,7 @@ impl<'a> Emitter<'a> {
         } else if !global.is_defined {
             self.import(variable.id, name, global.is_external, global.span);
         } else if is_exported {
-            self.b.link(variable.id, name, LinkageType::Export);
+            self.export(variable.id, name, global.is_weak);
         }
         variable
     }

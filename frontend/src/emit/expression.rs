@@ -56,7 +56,7 @@ impl<'a> Emitter<'a> {
             Kind::ConstantVector(lanes) => {
                 let element = ty.element().map_or(ty, Type::Scalar);
                 let lanes: SmallVec<[Id; 16]> =
-                    lanes.iter().map(|&bits| self.b.int(element, bits).id).collect();
+                    lanes.iter().map(|&bits| self.b.number(element, bits).id).collect();
                 let type_id = self.b.type_id(ty);
                 Value { id: self.b.declare_constant(Op::ConstantComposite, type_id, &lanes), ty }
             }
@@ -133,8 +133,10 @@ impl<'a> Emitter<'a> {
             }
             Kind::Previous => {
                 let innermost = self.frame.targets.len() - 1;
-                let previous = self.load(self.frame.targets[innermost].0);
-                *self.frame.targets[innermost].1.insert(previous)
+                let place = self.place(self.frame.targets[innermost].0);
+                let previous = self.load(place);
+                self.frame.targets[innermost].1 = Some((place, previous));
+                previous
             }
             Kind::Call(function, args) => self.call(function, args, ty, expr.span),
             Kind::Intrinsic(&intrinsic, args) => self.intrinsic(intrinsic, args, expr),
@@ -150,13 +152,13 @@ impl<'a> Emitter<'a> {
         self.load(place)
     }
 
-    fn constant(&mut self, bits: u64, ty: Type) -> Value {
+    fn constant(&mut self, bits: u128, ty: Type) -> Value {
         match ty {
-            Type::Scalar(_) => self.b.int(ty, bits),
-            Type::Sampler => self.sampler(bits),
+            Type::Scalar(_) => self.b.number(ty, bits),
+            Type::Sampler => self.sampler(bits as u64),
             _ if bits == 0 => self.b.null(ty),
             _ => {
-                let address = self.b.int(Type::ULONG, bits);
+                let address = self.b.number(Type::ULONG, bits);
                 self.b.convert(address, ty)
             }
         }
@@ -243,12 +245,16 @@ impl<'a> Emitter<'a> {
     }
 
     /// The new value of `target`, and the previous one if `value` read it.
+    ///
+    /// As with clang, the target is evaluated after the right side, unless it is an aggregate.
     fn assign(&mut self, target: Expr<'a>, value: Expr<'a>) -> (Value, Option<Value>) {
-        let place = self.place(target);
-        self.frame.targets.push((place, None));
+        let early = target.ty.is_aggregate().then(|| self.place(target));
+        self.frame.targets.push((target, None));
         let value = self.value(value);
+        let (read, previous) = self.frame.targets.pop().and_then(|(_, read)| read).unzip();
+        let place = early.or(read).unwrap_or_else(|| self.place(target));
         self.store(place, value);
-        (value, self.frame.targets.pop().and_then(|(_, previous)| previous))
+        (value, previous)
     }
 
     fn conditional(&mut self, condition: Expr<'a>, arms: [Expr<'a>; 2], ty: Type) -> Value {
@@ -319,28 +325,12 @@ impl<'a> Emitter<'a> {
             }
             Intrinsic::Copy if self.b.known_integer(ids[2]) == Some(0) => {}
             Intrinsic::Copy => self.b.effect(Op::CopyMemorySized, &ids),
+            Intrinsic::Move => self.move_bytes(args[0], args[1], args[2]),
+            Intrinsic::Compare => return self.compare_bytes(args[0], args[1], args[2]),
             Intrinsic::Fill => self.fill(args[0], args[1], args[2]),
+            Intrinsic::Assembly => self.refuse_assembly(call.span),
             Intrinsic::Unreachable => self.b.leave(Op::Unreachable, &[]),
         }
         Value::VOID
-    }
-
-    /// Stores `byte` in `count` bytes from `start`. SPIR-V has no instruction for that.
-    fn fill(&mut self, start: Value, byte: Value, count: Value) {
-        let [test, body, done] = [(); 3].map(|()| self.b.label());
-        let (counter, zero, one) =
-            (self.b.variable(count.ty), self.b.null(count.ty), self.b.int(count.ty, 1));
-        self.store_at(counter, zero);
-        self.b.start(test);
-        let index = self.b.op(Op::Load, count.ty, &[counter.id]);
-        let has_more = self.b.op(Op::ULessThan, Type::BOOL, &[index.id, count.id]);
-        self.b.branch(has_more.id, body, done);
-        self.b.start(body);
-        let target = self.b.op(Op::InBoundsPtrAccessChain, start.ty, &[start.id, index.id]);
-        self.store_at(target, byte);
-        let next = self.b.op(Op::IAdd, count.ty, &[index.id, one.id]);
-        self.store_at(counter, next);
-        self.b.jump(test);
-        self.b.start(done);
     }
 }

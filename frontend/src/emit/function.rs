@@ -5,12 +5,11 @@
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, LinkageType, Op};
+use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
 use super::Emitter;
 use super::graph::Reference;
 use super::place::{Place, Storage};
-use crate::Unit;
 use crate::ast::{Body, Expr, FunctionId, LabelId};
 use crate::builder::{Id, Label, Value};
 use crate::source::Span;
@@ -29,8 +28,8 @@ pub(super) struct Frame<'a> {
     pub labels: SecondaryMap<LabelId, Option<Label>>,
     pub breaks: Vec<Label>,
     pub continues: Vec<Label>,
-    /// The targets of the assignments being evaluated, and what each held if that was read.
-    pub targets: Vec<(Place<'a>, Option<Value>)>,
+    /// The targets of the assignments being evaluated. Once one is read, where it is and what it held.
+    pub targets: Vec<(Expr<'a>, Option<(Place<'a>, Value)>)>,
 }
 
 impl<'a> Emitter<'a> {
@@ -53,23 +52,6 @@ impl<'a> Emitter<'a> {
         id
     }
 
-    pub(super) fn is_exported(&self, id: FunctionId) -> bool {
-        let function = &self.input.program.functions[id];
-        self.input.unit == Unit::Object && !function.is_static && !function.is_inline_only
-    }
-
-    /// Overloads are told apart by their parameter types.
-    fn linkage_name(&self, id: FunctionId) -> String {
-        let function = &self.input.program.functions[id];
-        let name = self.text(function.name);
-        if !function.attributes.overloadable {
-            return name.into();
-        }
-        let params =
-            self.b.types[function.signature].params.iter().map(|&param| self.b.types.name(param));
-        format!("{name}({})", params.collect::<Vec<_>>().join(", "))
-    }
-
     pub(super) fn function(&mut self, id: FunctionId) {
         let (function, result_id) = (&self.input.program.functions[id], self.function_id(id));
         let mut control = FunctionControl::NONE;
@@ -78,12 +60,18 @@ impl<'a> Emitter<'a> {
             FunctionControl::INLINE,
             function.attributes.always_inline && !function.attributes.noinline,
         );
+        let target = self.definition_elsewhere(id);
+        if self.is_exported(id) && (function.body.is_some() || function.attributes.alias.is_some())
+        {
+            self.export(result_id, &self.linkage_name(id), function.is_weak);
+        }
+        if let Some(target) = target {
+            let target = self.function_id(target);
+            return self.forward(id, result_id, target);
+        }
         let params = self.begin_function(id, result_id, control);
         match function.body {
             Some(body) => {
-                if self.is_exported(id) {
-                    self.b.link(result_id, &self.linkage_name(id), LinkageType::Export);
-                }
                 self.describe_function(function, result_id);
                 self.body(result_id, &body, &params, self.b.types[function.signature].result);
             }
@@ -94,8 +82,28 @@ impl<'a> Emitter<'a> {
         self.b.end_function();
     }
 
+    /// Defines `result_id`, with the parameters of `id`, as a call to `target`.
+    pub(super) fn forward(&mut self, id: FunctionId, result_id: Id, target: Id) {
+        let function = &self.input.program.functions[id];
+        let params = self.begin_function(id, result_id, FunctionControl::NONE);
+        let start = self.b.label();
+        self.b.start(start);
+        let operands: Vec<Id> =
+            [target].into_iter().chain(params.iter().map(|param| param.id)).collect();
+        let result = self.b.types[function.signature].result;
+        if result == Type::Void || result.is_aggregate() {
+            self.b.op(Op::FunctionCall, Type::Void, &operands);
+            self.b.leave(Op::Return, &[]);
+        } else {
+            let value = self.b.op(Op::FunctionCall, result, &operands);
+            self.b.leave(Op::ReturnValue, &[value.id]);
+        }
+        self.b.end_function();
+        self.graph.add(result_id, target, Reference::Call, function.span);
+    }
+
     /// Opens `result_id` with the parameters of `id`, and returns them.
-    pub(super) fn begin_function(
+    fn begin_function(
         &mut self,
         id: FunctionId,
         result_id: Id,

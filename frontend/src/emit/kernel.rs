@@ -1,9 +1,8 @@
 //! Entry points, and what the host can ask about them.
 
-use spirv::{Capability, ExecutionMode, ExecutionModel, FunctionControl, Op};
+use spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 
 use super::Emitter;
-use super::graph::Reference;
 use crate::ast::{FunctionId, Local};
 use crate::builder::{self, Id};
 use crate::types::{Scalar, Space, Type};
@@ -28,15 +27,7 @@ impl Emitter<'_> {
             return inner;
         }
         let entry = self.b.fresh_id();
-        let params = self.begin_function(id, entry, FunctionControl::NONE);
-        let start = self.b.label();
-        self.b.start(start);
-        let operands: Vec<Id> =
-            [inner].into_iter().chain(params.iter().map(|param| param.id)).collect();
-        self.b.op(Op::FunctionCall, Type::Void, &operands);
-        self.b.leave(Op::Return, &[]);
-        self.b.end_function();
-        self.graph.add(entry, inner, Reference::Call, function.span);
+        self.forward(id, entry, inner);
         entry
     }
 

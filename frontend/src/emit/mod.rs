@@ -4,6 +4,7 @@
 //! follows references from there, so what nothing uses costs nothing. The code is plain: variables
 //! that change are loaded and stored, and aggregates only ever live in memory.
 
+mod bytes;
 mod data;
 mod debug;
 mod expression;
@@ -11,11 +12,12 @@ mod function;
 mod graph;
 mod kernel;
 mod lines;
+mod linkage;
 mod place;
 mod statement;
 
 use cranelift_entity::SecondaryMap;
-use spirv::LinkageType;
+use rustc_hash::FxHashMap;
 
 use crate::Unit;
 use crate::ast::{FunctionId, GlobalId, Program};
@@ -43,6 +45,8 @@ struct Emitter<'a> {
     function_ids: SecondaryMap<FunctionId, Option<Id>>,
     /// Functions that have an id but no code yet.
     pending: Vec<FunctionId>,
+    /// The functions with a body, by linkage name, once anything has asked.
+    definitions: Option<FxHashMap<String, FunctionId>>,
     globals: SecondaryMap<GlobalId, data::Progress>,
     files: lines::Files<'a>,
     graph: graph::Graph,
@@ -62,6 +66,7 @@ pub fn emit<'a>(
         b: Builder::new(types),
         function_ids: SecondaryMap::new(),
         pending: Vec::new(),
+        definitions: None,
         globals: SecondaryMap::new(),
         files: lines::Files::default(),
         graph: graph::Graph::default(),
@@ -88,13 +93,15 @@ impl<'a> Emitter<'a> {
             }
         }
         let mut entries = Vec::new();
-        for (id, function) in
-            program.functions.iter().filter(|(_, function)| function.body.is_some())
-        {
-            if function.is_kernel {
+        for (id, function) in &program.functions {
+            if function.body.is_none() && function.attributes.alias.is_none() {
+                continue;
+            } else if function.is_kernel {
                 entries.push((id, self.entry(id)));
             } else if self.is_exported(id) {
                 self.function_id(id);
+            } else if unit == Unit::Object && !function.is_static {
+                self.offer_inline(id);
             }
             while let Some(next) = self.pending.pop() {
                 self.function(next);
@@ -110,16 +117,5 @@ impl<'a> Emitter<'a> {
 
     fn text(&self, symbol: Symbol) -> &'a str {
         self.input.symbols.text(symbol)
-    }
-
-    /// Imports something that has no definition here, which only an object may do.
-    fn import(&mut self, id: Id, name: &str, is_external: bool, declared_at: Span) {
-        if self.input.unit == Unit::Program || !is_external {
-            let used_at = self.graph.first_use(id).unwrap_or(declared_at);
-            self.diagnostics
-                .error(used_at, format!("'{name}' is used but never defined"))
-                .label(declared_at, "declared here");
-        }
-        self.b.link(id, name, LinkageType::Import);
     }
 }

@@ -10,10 +10,25 @@ use crate::token::{Keyword, Punct, TokenKind};
 use crate::types::{QualType, Qualifiers, Type};
 
 impl<'a> Parser<'a, '_> {
+    /// external-declaration = declaration | "__asm__" "(" string ")" ";" | attributes ";"
+    pub(super) fn external_declaration(&mut self) -> Parsed<()> {
+        let start = self.position;
+        self.skip_attributes();
+        // Assembly out here could only define symbols, and using one is an error in any case.
+        if self.eat_keyword(Keyword::Asm) {
+            self.parenthesized(Self::string)?;
+        } else if !self.at(Punct::Semi) {
+            self.position = start;
+            return self.declaration(&mut Vec::new());
+        }
+        self.expect_semicolon()
+    }
+
     /// declaration = specifiers [ init-declarator { "," init-declarator } ] ";"
     ///             | specifiers declarator compound | static-assert
     /// init-declarator = declarator [ "=" initializer ]
     pub(super) fn declaration(&mut self, out: &mut Vec<Stmt<'a>>) -> Parsed<()> {
+        while self.eat_keyword(Keyword::Extension) {}
         if self.at_keyword(Keyword::StaticAssert) {
             return self.static_assert();
         }
@@ -35,9 +50,14 @@ impl<'a> Parser<'a, '_> {
         }
         loop {
             let is_initialized = self.eat(Punct::Eq);
-            let declared = self.check.declare(&specifiers, &declarator, is_initialized);
-            let init = is_initialized.then(|| self.initializer()).transpose()?;
-            out.extend(self.check.initialize(declared, init));
+            if specifiers.is_deduced {
+                let init = is_initialized.then(|| self.assignment()).transpose()?;
+                out.extend(self.check.declare_deduced(&specifiers, &declarator, init));
+            } else {
+                let declared = self.check.declare(&specifiers, &declarator, is_initialized);
+                let init = is_initialized.then(|| self.initializer()).transpose()?;
+                out.extend(self.check.initialize(declared, init));
+            }
             if !self.eat(Punct::Comma) {
                 return self.expect_semicolon();
             }
@@ -75,7 +95,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// A declarator that may have a name or not.
+    /// A declarator that may have a name or not, and then [ "__asm__" "(" string ")" attributes ].
     pub(super) fn declarator(&mut self, specifiers: &Specifiers) -> Parsed<Declarator<'a>> {
         let mut declarator = Declarator {
             name: Name { symbol: Symbol::EMPTY, span: specifiers.span },
@@ -83,6 +103,10 @@ impl<'a> Parser<'a, '_> {
             attributes: specifiers.attributes,
         };
         self.derivations(&mut declarator)?;
+        if self.eat_keyword(Keyword::Asm) {
+            declarator.attributes.function.label = Some(self.symbol_name()?);
+            self.attributes(&mut declarator.attributes)?;
+        }
         Ok(declarator)
     }
 
@@ -97,23 +121,24 @@ impl<'a> Parser<'a, '_> {
                 Derivation::Block
             };
             let mut quals = Qualifiers::default();
-            while self.qualifier(&mut quals) || self.at_keyword(Keyword::Attribute) {
+            while self.qualifier(&mut quals) || self.at_attributes() {
                 self.attributes(&mut into.attributes)?;
             }
+            self.check.take_space(&mut quals, &mut into.attributes, into.name.span);
             self.nested(|parser| parser.derivations(into))?;
             into.derivations.push(derivation(quals));
             return Ok(());
         }
         if self.token().kind == TokenKind::Ident {
             into.name = self.optional_name();
-        } else if self.at(Punct::LParen)
-            && !self.peek(1).is(Punct::RParen)
-            && !self.starts_specifiers(self.peek(1))
+        } else if self.at(Punct::LParen) && !self.peek(1).is(Punct::RParen) && !self.at_parameters()
         {
             self.parenthesized(|parser| parser.derivations(into))?;
         }
         loop {
-            if self.eat(Punct::LBracket) {
+            if self.at_attributes() {
+                self.attributes(&mut into.attributes)?;
+            } else if self.eat(Punct::LBracket) {
                 let mut quals = Qualifiers::default();
                 while self.qualifier(&mut quals) || self.eat_keyword(Keyword::Static) {}
                 let length = (!self.at(Punct::RBracket))
@@ -125,9 +150,19 @@ impl<'a> Parser<'a, '_> {
                 let params = self.parameters(into.name)?;
                 into.derivations.push(Derivation::Function(params));
             } else {
-                return self.attributes(&mut into.attributes);
+                return Ok(());
             }
         }
+    }
+
+    /// Whether the "(" here opens parameters rather than a declarator.
+    fn at_parameters(&mut self) -> bool {
+        let start = self.position;
+        self.advance();
+        self.skip_attributes();
+        let found = self.starts_specifiers(self.token());
+        self.position = start;
+        found
     }
 
     /// parameters = "(" [ "void" | specifiers declarator { "," specifiers declarator } ] ")"
@@ -158,7 +193,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// initializer = assignment | "{" [ item { "," item } [ "," ] ] "}"
-    /// item = [ designators "=" ] initializer
+    /// item = [ designators "=" | "[" conditional "]" | name ":" ] initializer
     pub(super) fn initializer(&mut self) -> Parsed<Init<'a>> {
         let start = self.token().span;
         if !self.eat(Punct::LBrace) {
@@ -167,9 +202,18 @@ impl<'a> Parser<'a, '_> {
         let mut items = Vec::new();
         self.nested(|parser| {
             while !parser.at(Punct::RBrace) {
-                let (designators, last) = parser.designators(Vec::new())?;
-                if !designators.is_empty() {
-                    parser.expect(Punct::Eq)?;
+                let mut member = Vec::new();
+                if parser.peek(1).is(Punct::Colon) && parser.token().kind == TokenKind::Ident {
+                    member.push(Designator::Member(parser.name()?));
+                    parser.advance();
+                }
+                let is_old_form = !member.is_empty();
+                let (designators, last) = parser.designators(member)?;
+                match designators {
+                    [] => {}
+                    [Designator::Index(_)] => drop(parser.eat(Punct::Eq)),
+                    _ if is_old_form => {}
+                    _ => parser.expect(Punct::Eq)?,
                 }
                 items.push(InitItem { designators, last, init: parser.initializer()? });
                 if !parser.eat(Punct::Comma) {

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
 use crate::ast::{BinaryOp, Expr, UnaryOp};
-use crate::check::{Callee, Designator, Name};
+use crate::check::{Callee, Name};
+use crate::gnu::{self, Builtin};
 use crate::literal;
 use crate::source::Span;
 use crate::symbol::Symbol;
@@ -307,27 +308,12 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    /// A call by name. A few built-ins take a type among their arguments.
     fn named_call(&mut self, name: Name) -> Parsed<Expr<'a>> {
-        let span = name.span;
-        match self.check.symbols.text(name.symbol).strip_prefix("__builtin_") {
-            Some("offsetof") => self.parenthesized(|parser| {
-                let ty = parser.type_name()?.ty;
-                parser.expect(Punct::Comma)?;
-                let first = Designator::Member(parser.name()?);
-                let (designators, _) = parser.designators(vec![first])?;
-                Ok(parser.check.offset_of(ty, designators, span))
-            }),
-            Some(builtin @ ("astype" | "convertvector")) => self.parenthesized(|parser| {
-                let value = parser.assignment()?;
-                parser.expect(Punct::Comma)?;
-                let ty = parser.type_name()?.ty;
-                Ok(match builtin {
-                    "astype" => parser.check.reinterpret(value, ty, span),
-                    _ => parser.check.convert_vector(value, ty, span),
-                })
-            }),
-            _ => self.call(Callee::Named(name), span),
+        match gnu::lookup(self.check.symbols.text(name.symbol)) {
+            Some(Builtin::Syntactic(builtin)) => {
+                self.parenthesized(|parser| parser.builtin(builtin, name.span))
+            }
+            _ => self.call(Callee::Named(name), name.span),
         }
     }
 

@@ -4,7 +4,9 @@
 //! anyway to tell a type's name from a variable's. A syntax error unwinds to the nearest statement
 //! or declaration, and reading resumes after that.
 
+mod assembly;
 mod attribute;
+mod builtin;
 mod declaration;
 mod expression;
 mod specifier;
@@ -42,7 +44,7 @@ struct Parser<'a, 'c> {
     check: &'c mut Checker<'a>,
 }
 
-/// translation-unit = { declaration | function-definition | ";" }
+/// translation-unit = { external-declaration | ";" }
 pub fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: &mut Checker<'a>) {
     let mut parser = Parser {
         tokens,
@@ -56,11 +58,12 @@ pub fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: &mut Checker
     while !parser.at_end() {
         parser.apply_pragmas();
         let start = parser.position;
-        if !parser.eat(Punct::Semi) && parser.declaration(&mut Vec::new()).is_err() {
+        if !parser.eat(Punct::Semi) && parser.external_declaration().is_err() {
             parser.recover(start);
             parser.eat(Punct::RBrace);
         }
     }
+    parser.apply_pragmas();
 }
 
 impl<'a> Parser<'a, '_> {
@@ -261,8 +264,10 @@ impl<'a> Parser<'a, '_> {
                 PragmaKind::Pack(bytes) => {
                     self.check.max_member_align = bytes.map(|bytes| Align::of(bytes.into()))
                 }
-                // Every extension that is supported is always on.
-                PragmaKind::Unroll(_) | PragmaKind::Extension { .. } => {}
+                PragmaKind::Warnings(policy) => self.check.diagnostics.policy = policy,
+                PragmaKind::Overloadable(all) => self.check.all_overloadable = all,
+                PragmaKind::Weak(name) => self.check.weak_names.push(name),
+                PragmaKind::Unroll(_) => {}
             }
             self.pragmas = rest;
         }

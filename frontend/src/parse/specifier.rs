@@ -40,7 +40,8 @@ impl TypeWords {
             (Type::CHAR, 0, 0) => Scalar::Char,
             (Type::INT, 1, 0) => Scalar::Short,
             (Type::INT | Type::Error, 0, 0) => Scalar::Int,
-            (Type::INT, 0, 1 | 2) => Scalar::Long,
+            (Type::INT, 0, 1) => Scalar::Long,
+            (Type::INT, 0, 2) | (Type::Scalar(Scalar::Int128), 0, 0) => Scalar::Int128,
             _ => return None,
         };
         Some(
@@ -56,6 +57,7 @@ fn plain_type(keyword: Keyword) -> Option<Type> {
         Keyword::Bool => Type::BOOL,
         Keyword::Char => Type::CHAR,
         Keyword::Int => Type::INT,
+        Keyword::Int128 => Type::Scalar(Scalar::Int128),
         Keyword::Half => Type::HALF,
         Keyword::Float => Type::FLOAT,
         Keyword::Double => Type::DOUBLE,
@@ -85,6 +87,7 @@ impl<'a> Parser<'a, '_> {
                     | GenericSelection
                     | Goto
                     | If
+                    | Label
                     | Return
                     | Sizeof
                     | StaticAssert
@@ -127,6 +130,8 @@ impl<'a> Parser<'a, '_> {
             storage: None,
             is_inline: false,
             is_kernel: false,
+            is_deduced: false,
+            typeof_space: None,
             attributes: Attributes::default(),
             span: start,
         };
@@ -157,6 +162,10 @@ impl<'a> Parser<'a, '_> {
                     });
                     words.name(ty);
                     result.spelling = Some(("", symbol));
+                    continue;
+                }
+                _ if self.at_attributes() => {
+                    self.attributes(&mut result.attributes)?;
                     continue;
                 }
                 _ => break,
@@ -193,11 +202,12 @@ impl<'a> Parser<'a, '_> {
             self.check.error(result.span, "these words do not name a type of OpenCL C");
             Type::Error.into()
         });
+        self.check.take_space(&mut quals, &mut result.attributes, result.span);
         result.ty = self.check.qualified(base, quals, access, is_pipe, result.span);
         Ok(result)
     }
 
-    /// qualifier = "const" | "volatile" | "restrict" | address-space
+    /// qualifier = "const" | "volatile" | "restrict" | nullability | address-space
     pub(super) fn qualifier(&mut self, quals: &mut Qualifiers) -> bool {
         let Token { kind: TokenKind::Keyword(keyword), span, .. } = self.token() else {
             return false;
@@ -206,6 +216,7 @@ impl<'a> Parser<'a, '_> {
             Keyword::Const => quals.is_const = true,
             Keyword::Volatile => quals.is_volatile = true,
             Keyword::Restrict => quals.is_restrict = true,
+            Keyword::Nullability => {}
             Keyword::Private => self.check.add_space(quals, Space::Private, span),
             Keyword::Global => self.check.add_space(quals, Space::Global, span),
             Keyword::Constant => self.check.add_space(quals, Space::Constant, span),
@@ -224,7 +235,7 @@ impl<'a> Parser<'a, '_> {
         words: &mut TypeWords,
         result: &mut Specifiers,
     ) -> Parsed<bool> {
-        let span = self.advance().span;
+        let Token { symbol, span, .. } = self.advance();
         match keyword {
             _ if let Some(ty) = plain_type(keyword) => words.name(ty),
             Keyword::Short => words.shorts += 1,
@@ -241,8 +252,16 @@ impl<'a> Parser<'a, '_> {
             }
             Keyword::Typeof => {
                 let mut ty = self.parenthesized(Self::type_or_expression)?;
-                ty.quals.space = None;
+                result.typeof_space = ty.quals.space.take().filter(|&it| it != Space::Private);
                 words.name(ty);
+            }
+            Keyword::AutoType => {
+                result.is_deduced = true;
+                words.name(Type::Void);
+            }
+            Keyword::Unsupported => {
+                let name = self.check.symbols.text(symbol);
+                return Err(self.fail(span, format!("'{name}' is not supported")));
             }
             Keyword::Atomic => {
                 let inner = self.parenthesized(Self::type_name)?.ty;
@@ -254,13 +273,16 @@ impl<'a> Parser<'a, '_> {
                         true => parser.type_name().map(|ty| parser.check.align_of(ty, span)),
                         false => parser.conditional(),
                     })?;
-                result.attributes.aligned =
-                    result.attributes.aligned.max(self.check.alignment(bytes));
+                if !bytes.is_zero() {
+                    result.attributes.aligned =
+                        result.attributes.aligned.max(self.check.alignment(bytes));
+                }
             }
             _ => {
                 self.position -= 1;
+                let has_attributes = self.at_attributes();
                 self.attributes(&mut result.attributes)?;
-                return Ok(keyword == Keyword::Attribute);
+                return Ok(has_attributes);
             }
         }
         Ok(true)
@@ -269,7 +291,11 @@ impl<'a> Parser<'a, '_> {
     /// attributes [ name ], where only a definition may leave the name out.
     fn tag_name(&mut self, attributes: &mut Attributes) -> Parsed<Name> {
         self.attributes(attributes)?;
-        if self.at(Punct::LBrace) { Ok(self.optional_name()) } else { self.name() }
+        if self.at(Punct::LBrace) || self.at(Punct::Colon) {
+            Ok(self.optional_name())
+        } else {
+            self.name()
+        }
     }
 
     /// record = ( "struct" | "union" ) tag [ "{" { members } "}" attributes ]
@@ -277,7 +303,7 @@ impl<'a> Parser<'a, '_> {
         let mut attributes = Attributes::default();
         let name = self.tag_name(&mut attributes)?;
         if !self.eat(Punct::LBrace) {
-            return Ok(self.check.tag(kind, name, self.at(Punct::Semi)));
+            return Ok(self.check.tag(kind, name, self.at(Punct::Semi)).ty);
         }
         let id = self.check.begin_record(kind, name);
         let mut members = Vec::new();
@@ -298,6 +324,7 @@ impl<'a> Parser<'a, '_> {
         if self.eat(Punct::Semi) {
             return Ok(());
         }
+        while self.eat_keyword(Keyword::Extension) {}
         if self.at_keyword(Keyword::StaticAssert) {
             return self.static_assert();
         }
@@ -322,15 +349,20 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// enumeration = "enum" tag [ "{" enumerator { "," enumerator } [ "," ] "}" attributes ]
+    /// enumeration = "enum" tag [ ":" specifiers ] [ "{" enumerator { "," enumerator } [ "," ] "}" attributes ]
     /// enumerator = name attributes [ "=" conditional ]
-    fn enumeration(&mut self) -> Parsed<(Type, Symbol)> {
+    fn enumeration(&mut self) -> Parsed<(QualType, Symbol)> {
         let mut attributes = Attributes::default();
         let tag = self.tag_name(&mut attributes)?;
+        let mut enumeration = Enumeration::default();
+        if self.at(Punct::Colon) && self.starts_specifiers(self.peek(1)) {
+            self.advance();
+            let underlying = self.specifiers()?;
+            self.check.fix_enum(&mut enumeration, tag, &underlying);
+        }
         if !self.eat(Punct::LBrace) {
             return Ok((self.check.tag(TagKind::Enum, tag, false), tag.symbol));
         }
-        let mut enumeration = Enumeration::default();
         loop {
             let name = self.name()?;
             self.attributes(&mut Attributes::default())?;
@@ -342,6 +374,6 @@ impl<'a> Parser<'a, '_> {
         }
         self.expect(Punct::RBrace)?;
         self.attributes(&mut attributes)?;
-        Ok((self.check.end_enum(tag, &enumeration, attributes.packed), tag.symbol))
+        Ok((self.check.end_enum(tag, &enumeration, &attributes), tag.symbol))
     }
 }

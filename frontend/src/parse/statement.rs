@@ -11,7 +11,7 @@ impl<'a> Parser<'a, '_> {
     /// It recovers from every error within it, and is only called at a "{".
     pub(super) fn braced_statements(&mut self) -> &'a [Stmt<'a>] {
         let (open, contracts) = (self.advance().span, self.check.contracts);
-        let mut statements = Vec::new();
+        let (mut statements, labels) = (Vec::new(), self.check.declared_label_count());
         while !self.at(Punct::RBrace) && !self.at_end() {
             let start = self.position;
             if self.block_item(&mut statements).is_err() {
@@ -20,6 +20,7 @@ impl<'a> Parser<'a, '_> {
         }
         self.apply_pragmas();
         self.check.contracts = contracts;
+        self.check.forget_labels(labels);
         if !self.eat(Punct::RBrace) && !self.has_given_up {
             self.check.error(open, "this '{' is never closed");
             self.give_up();
@@ -45,9 +46,7 @@ impl<'a> Parser<'a, '_> {
     fn at_declaration(&mut self) -> bool {
         let start = self.position;
         while self.eat_keyword(Keyword::Extension) {}
-        while self.eat_keyword(Keyword::Attribute) {
-            self.skip_parenthesized();
-        }
+        self.skip_attributes();
         let found = self.starts_specifiers(self.token())
             || self.at_keyword(Keyword::StaticAssert)
             || self.at_unknown_type();
@@ -72,6 +71,9 @@ impl<'a> Parser<'a, '_> {
 
     /// label = ( name | "case" conditional [ "..." conditional ] | "default" ) ":"
     fn label(&mut self) -> Parsed<Option<Stmt<'a>>> {
+        // No attribute means anything on a label.
+        let position = self.position;
+        self.skip_attributes();
         let start = self.token().span;
         let label = if self.token().kind == TokenKind::Ident && self.peek(1).is(Punct::Colon) {
             let name = self.name()?;
@@ -83,15 +85,17 @@ impl<'a> Parser<'a, '_> {
         } else if self.eat_keyword(Keyword::Default) {
             self.check.case_label(None, start)
         } else {
+            self.position = position;
             return Ok(None);
         };
         self.expect(Punct::Colon)?;
         Ok(Some(label))
     }
 
-    /// unlabelled-statement = attributes ( compound | if | switch | loop | jump | [ expression ] ";" )
+    /// unlabelled-statement = attributes ( compound | if | switch | loop | simple ";" )
+    /// simple = jump | assembly | "__label__" name { "," name } | [ expression ]
     fn unlabelled_statement(&mut self, mut unroll: Option<Unroll>) -> Parsed<Stmt<'a>> {
-        if self.at_keyword(Keyword::Attribute) {
+        if self.at_attributes() {
             let mut attributes = Attributes::default();
             self.attributes(&mut attributes)?;
             unroll = attributes.unroll.or(unroll);
@@ -108,9 +112,14 @@ impl<'a> Parser<'a, '_> {
             TokenKind::Keyword(Keyword::While | Keyword::Do | Keyword::For) => {
                 return self.nested(|parser| parser.scoped(|parser| parser.loop_statement(unroll)));
             }
-            TokenKind::Keyword(Keyword::Asm) => {
-                return Err(self.fail(span, "OpenCL C has no inline assembly"));
-            }
+            TokenKind::Keyword(Keyword::Asm) => self.assembly()?,
+            _ if self.eat_keyword(Keyword::Label) => loop {
+                let name = self.name()?;
+                self.check.declare_label(name);
+                if !self.eat(Punct::Comma) {
+                    break Stmt::EMPTY;
+                }
+            },
             _ if self.eat_keyword(Keyword::Break) => self.check.break_statement(span),
             _ if self.eat_keyword(Keyword::Continue) => self.check.continue_statement(span),
             _ if self.eat_keyword(Keyword::Goto) => {

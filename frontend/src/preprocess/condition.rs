@@ -1,5 +1,6 @@
-//! The expressions of `#if` and `#elif` (C99 6.10.1), in 64-bit integers.
+//! The expressions of `#if` and `#elif` (C99 6.10.1), in the widest integers, which have 128 bits.
 
+use super::include::Inclusion;
 use super::{MAX_NESTING, Preprocessor, Result};
 use crate::literal::{self, Number, Precision};
 use crate::source::Span;
@@ -15,7 +16,8 @@ impl Preprocessor<'_, '_> {
             let truth = match self.text(token) {
                 _ if token.kind == TokenKind::End => break,
                 "defined" => Some(self.defined_operator(token.span)?),
-                "__has_include" => Some(self.has_include_operator(token.span)?),
+                "__has_include" => Some(self.has_include(token, Inclusion::Plain)?),
+                "__has_include_next" => Some(self.has_include(token, Inclusion::Next)?),
                 _ => None,
             };
             if let Some(truth) = truth {
@@ -43,39 +45,25 @@ impl Preprocessor<'_, '_> {
         }
         self.is_defined(name.symbol)
     }
-
-    fn has_include_operator(&mut self, operator: Span) -> Result<bool> {
-        let mut operand = Vec::new();
-        let mut depth = 0;
-        loop {
-            let token = self.next_unexpanded()?;
-            depth += i32::from(token.is(Punct::LParen)) - i32::from(token.is(Punct::RParen));
-            match depth {
-                0 if !operand.is_empty() => return self.has_include(operator, &operand[1..]),
-                1.. if token.kind != TokenKind::End => operand.push(token),
-                _ => return self.abort(operator, "expected '__has_include(\"name\")'"),
-            }
-        }
-    }
 }
 
 type Evaluated<T> = std::result::Result<T, (Span, String)>;
 
 /// The value of `tokens`, in which names count as 0. Errors about a missing token point at `end`.
-pub(super) fn evaluate(tokens: &[Token], symbols: &Interner, end: Span) -> Evaluated<i64> {
+pub(super) fn evaluate(tokens: &[Token], symbols: &Interner, end: Span) -> Evaluated<i128> {
     let mut evaluator = Evaluator { tokens, symbols, end, depth: 0 };
-    let value = evaluator.conditional(true)?;
+    let value = evaluator.expression(true)?;
     if evaluator.tokens.is_empty() { Ok(value.bits) } else { evaluator.expected("an operator") }
 }
 
 #[derive(Clone, Copy)]
 struct Value {
-    bits: i64,
+    bits: i128,
     unsigned: bool,
 }
 
 impl Value {
-    fn signed(bits: impl Into<i64>) -> Value {
+    fn signed(bits: impl Into<i128>) -> Value {
         Value { bits: bits.into(), unsigned: false }
     }
 }
@@ -89,6 +77,14 @@ struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
+    fn expression(&mut self, live: bool) -> Evaluated<Value> {
+        let mut value = self.conditional(live)?;
+        while self.eat(Punct::Comma) {
+            value = self.conditional(live)?;
+        }
+        Ok(value)
+    }
+
     fn conditional(&mut self, live: bool) -> Evaluated<Value> {
         let test = self.binary(0, live)?;
         if !self.eat(Punct::Question) {
@@ -135,7 +131,7 @@ impl Evaluator<'_> {
             TokenKind::Char => literal::character(text).map(Value::signed),
             TokenKind::Number => integer(text),
             TokenKind::Punct(LParen) => {
-                let inner = self.nested(|this| this.conditional(live))?;
+                let inner = self.nested(|this| this.expression(live))?;
                 return if self.eat(RParen) { Ok(inner) } else { self.expected("')'") };
             }
             TokenKind::Punct(operator @ (Plus | Minus | Tilde | Bang)) => {
@@ -181,7 +177,8 @@ fn integer(text: &str) -> std::result::Result<Value, String> {
     let Number::Integer { value, .. } = literal::number(text, Precision::Double)? else {
         return Err("#if cannot use floating constants".into());
     };
-    Ok(Value { bits: value as i64, unsigned: text.contains(['u', 'U']) || value > i64::MAX as u64 })
+    let bits = value as i128;
+    Ok(Value { bits, unsigned: text.contains(['u', 'U']) || bits < 0 })
 }
 
 /// How tightly a binary operator binds; 0 for any other token.
@@ -205,27 +202,32 @@ fn precedence(operator: Punct) -> u8 {
 fn apply(operator: Punct, left: Value, right: Value) -> Value {
     use Punct::*;
     let unsigned = left.unsigned || right.unsigned && !matches!(operator, Shl | Shr);
-    let widen = |bits: i64| if unsigned { i128::from(bits as u64) } else { i128::from(bits) };
-    let (a, b) = (widen(left.bits), widen(right.bits));
-    let wrapped = |exact: i128| Value { bits: exact as i64, unsigned };
-    match operator {
-        PipePipe => Value::signed(a != 0 || b != 0),
-        AmpAmp => Value::signed(a != 0 && b != 0),
-        EqEq => Value::signed(a == b),
-        Ne => Value::signed(a != b),
-        Lt => Value::signed(a < b),
-        Gt => Value::signed(a > b),
-        Le => Value::signed(a <= b),
-        Ge => Value::signed(a >= b),
-        Pipe => wrapped(a | b),
-        Caret => wrapped(a ^ b),
-        Amp => wrapped(a & b),
-        Shl => wrapped(a << b.clamp(0, 64)),
-        Shr => wrapped(a >> b.clamp(0, 64)),
-        Plus => wrapped(a + b),
-        Minus => wrapped(a - b),
-        Star => wrapped(a.wrapping_mul(b)),
-        Slash => wrapped(a.checked_div(b).unwrap_or(0)),
-        _ => wrapped(a.checked_rem(b).unwrap_or(0)),
-    }
+    let (a, b) = (left.bits, right.bits);
+    let order = if unsigned { (a as u128).cmp(&(b as u128)) } else { a.cmp(&b) };
+    let count = b.clamp(0, 127);
+    let bits = match operator {
+        PipePipe => return Value::signed(a != 0 || b != 0),
+        AmpAmp => return Value::signed(a != 0 && b != 0),
+        EqEq => return Value::signed(order.is_eq()),
+        Ne => return Value::signed(order.is_ne()),
+        Lt => return Value::signed(order.is_lt()),
+        Gt => return Value::signed(order.is_gt()),
+        Le => return Value::signed(order.is_le()),
+        Ge => return Value::signed(order.is_ge()),
+        Pipe => a | b,
+        Caret => a ^ b,
+        Amp => a & b,
+        Plus => a.wrapping_add(b),
+        Minus => a.wrapping_sub(b),
+        Star => a.wrapping_mul(b),
+        Shl => a << count,
+        Shr if unsigned => (a as u128 >> count) as i128,
+        Shr => a >> count,
+        _ if b == 0 => 0,
+        Slash if unsigned => (a as u128 / b as u128) as i128,
+        Slash => a.wrapping_div(b),
+        _ if unsigned => (a as u128 % b as u128) as i128,
+        _ => a.wrapping_rem(b),
+    };
+    Value { bits, unsigned }
 }

@@ -1,6 +1,7 @@
 //! Macro definitions: `#define`, `#undef`, and the table that they change.
 
 use std::rc::Rc;
+use std::slice;
 
 use rustc_hash::FxHashMap;
 
@@ -10,6 +11,8 @@ use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Punct, Token, TokenKind};
 use crate::warning::Warning;
+
+const OPTIONAL: &str = "__VA_OPT__";
 
 #[derive(Clone, Default)]
 pub(super) struct Slot {
@@ -60,6 +63,11 @@ pub(super) enum Role {
     /// An argument as written, since it stands beside `##`.
     Verbatim(u32),
     Stringified(u32),
+    /// `__VA_OPT__`, whose contents are the next so many pieces.
+    Optional {
+        length: u32,
+        is_stringified: bool,
+    },
 }
 
 impl Macro {
@@ -89,7 +97,7 @@ impl Preprocessor<'_, '_> {
         Ok(!matches!(self.meaning(name)?, Meaning::None))
     }
 
-    fn set_meaning(&mut self, name: Symbol, meaning: Meaning) {
+    pub(super) fn set_meaning(&mut self, name: Symbol, meaning: Meaning) {
         self.macros.resize(self.symbols.count(), Slot::default());
         self.macros[name.index()].meaning = meaning;
     }
@@ -157,7 +165,7 @@ impl Preprocessor<'_, '_> {
             parameters = Some(self.parse_parameters(open.span, &list[..close], &mut names)?);
             rest = &list[close + 1..];
         }
-        let body = self.parse_body(rest, parameters.is_some(), &names)?;
+        let body = self.parse_body(rest, parameters, &names)?;
         let ends = rest.first().zip(rest.last());
         let body_span = ends.map_or(Span::NONE, |(first, last)| first.span.to(last.span));
         Ok(Macro { name: name.span, parameters, body, body_span })
@@ -193,15 +201,16 @@ impl Preprocessor<'_, '_> {
     fn parse_body(
         &mut self,
         tokens: &[Token],
-        function_like: bool,
+        parameters: Option<Parameters>,
         names: &ParameterNames,
     ) -> Result<Vec<Piece>> {
         let mut body: Vec<Piece> = Vec::with_capacity(tokens.len());
         let mut tokens = tokens.iter();
-        let mut pasted = false;
+        // Where the latest piece is, not counting those inside a `__VA_OPT__`.
+        let (mut pasted, mut latest) = (false, 0);
         while let Some(&token) = tokens.next() {
             if token.is(Punct::HashHash) {
-                let Some(left) = body.last_mut().filter(|_| tokens.len() > 0) else {
+                let Some(left) = body.get_mut(latest).filter(|_| tokens.len() > 0) else {
                     return self.abort(token.span, "'##' cannot begin or end a macro");
                 };
                 if let Role::Expanded(index) = left.role {
@@ -210,19 +219,46 @@ impl Preprocessor<'_, '_> {
                 pasted = true;
                 continue;
             }
-            let role = match names.get(&token.symbol) {
+            let is_stringified = parameters.is_some() && token.is(Punct::Hash);
+            let operand = if is_stringified { *tokens.next().unwrap_or(&token) } else { token };
+            let mut contents = Vec::new();
+            let role = match names.get(&operand.symbol) {
+                Some(&index) if is_stringified => Role::Stringified(index),
                 Some(&index) if pasted => Role::Verbatim(index),
                 Some(&index) => Role::Expanded(index),
-                None if function_like && token.is(Punct::Hash) => {
-                    match tokens.next().and_then(|operand| names.get(&operand.symbol)) {
-                        Some(&index) => Role::Stringified(index),
-                        None => return self.abort(token.span, "expected a parameter after '#'"),
-                    }
+                None if parameters.is_some_and(|list| list.variadic)
+                    && self.text(operand) == OPTIONAL =>
+                {
+                    let inside = self.optional_contents(operand.span, &mut tokens)?;
+                    contents = self.parse_body(inside, parameters, names)?;
+                    Role::Optional { length: contents.len() as u32, is_stringified }
+                }
+                None if is_stringified => {
+                    return self.abort(token.span, "expected a parameter after '#'");
                 }
                 None => Role::Literal,
             };
+            latest = body.len();
             body.push(Piece { token, role, pasted: std::mem::take(&mut pasted) });
+            body.extend(contents);
         }
         Ok(body)
+    }
+
+    /// Takes the parentheses that follow a `__VA_OPT__`, and returns what is in them.
+    fn optional_contents<'t>(
+        &mut self,
+        operator: Span,
+        tokens: &mut slice::Iter<'t, Token>,
+    ) -> Result<&'t [Token]> {
+        let (rest, mut depth) = (tokens.as_slice(), 0);
+        let close = tokens.position(|token| {
+            depth += i32::from(token.is(Punct::LParen)) - i32::from(token.is(Punct::RParen));
+            depth <= 0
+        });
+        match close.and_then(|close| rest.get(1..close)) {
+            Some(inside) if inside.iter().all(|&token| self.text(token) != OPTIONAL) => Ok(inside),
+            _ => self.abort(operator, "expected '__VA_OPT__(tokens)', without another inside"),
+        }
     }
 }

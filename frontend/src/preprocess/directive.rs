@@ -1,5 +1,6 @@
 //! Reads tokens from files, and carries out the directives between them.
 
+use super::include::Inclusion;
 use super::{Preprocessor, Result};
 use crate::diagnostics::nearest;
 use crate::literal;
@@ -48,7 +49,10 @@ impl Preprocessor<'_, '_> {
         match self.text(name) {
             "define" => self.define(name.span, &line),
             "undef" => self.undefine(name.span, &line),
-            "include" => self.include(name.span, &line),
+            "include" => self.include(name.span, &line, Inclusion::Plain),
+            "include_next" => self.include(name.span, &line, Inclusion::Next),
+            "import" => self.include(name.span, &line, Inclusion::Once),
+            "ident" | "sccs" => Ok(()),
             "if" | "ifdef" | "ifndef" => self.begin_conditional(name, &line, starts_file),
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
                 if self.next_group(name, &line)? {

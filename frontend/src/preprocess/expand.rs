@@ -29,6 +29,20 @@ impl Arguments {
     fn written(&self, index: u32) -> &[Token] {
         &self.tokens[self.written[index as usize].clone()]
     }
+
+    fn expanded(&self, index: usize) -> &[Token] {
+        &self.tokens[self.expanded[index].clone().unwrap_or_default()]
+    }
+}
+
+/// One call whose replacement is being made.
+struct Call<'a> {
+    span: Span,
+    arguments: &'a Arguments,
+    /// The index of the variadic parameter.
+    variadic: Option<u32>,
+    /// How far the locations of this expansion lie from those of the macro's body.
+    shift: u32,
 }
 
 impl Preprocessor<'_, '_> {
@@ -168,16 +182,15 @@ impl Preprocessor<'_, '_> {
         definition: &Macro,
         arguments: &mut Arguments,
     ) -> Result {
-        self.argument_depth += 1;
-        if self.argument_depth > MAX_NESTING {
-            return self
-                .abort(call, format!("macro calls are nested more than {MAX_NESTING} deep"));
-        }
+        self.enter_argument(call)?;
         arguments.expanded = smallvec![None; arguments.written.len()];
         for piece in &definition.body {
-            if let Role::Expanded(index) = piece.role
-                && arguments.expanded[index as usize].is_none()
-            {
+            let index = match piece.role {
+                Role::Expanded(index) => index,
+                Role::Optional { .. } => arguments.written.len() as u32 - 1,
+                _ => continue,
+            };
+            if arguments.expanded[index as usize].is_none() {
                 let start = arguments.tokens.len();
                 self.push_isolated(arguments.written(index));
                 self.expand_to_end(&mut arguments.tokens)?;
@@ -188,27 +201,53 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn enter_argument(&mut self, call: Span) -> Result {
+        self.argument_depth += 1;
+        if self.argument_depth > MAX_NESTING {
+            return self
+                .abort(call, format!("macro calls are nested more than {MAX_NESTING} deep"));
+        }
+        Ok(())
+    }
+
     /// Appends the macro's replacement to `pending`, in reading order.
     fn substitute(&mut self, name: Token, definition: &Macro, arguments: &Arguments) -> Result {
         let shift = self.sources.add_expansion(name.symbol, definition.body_span, name.span);
         let Some(shift) = shift else { return self.too_much_expansion(name.span) };
         let variadic = definition.parameters.filter(|list| list.variadic);
-        let variadic = variadic.map(|list| Role::Verbatim(list.count as u32 - 1));
+        let variadic = variadic.map(|list| list.count as u32 - 1);
+        self.append(&definition.body, &Call { span: name.span, arguments, variadic, shift })
+    }
+
+    fn append(&mut self, mut pieces: &[Piece], call: &Call<'_>) -> Result {
+        let Call { arguments, shift, .. } = *call;
+        let variadic = call.variadic.map(Role::Verbatim);
         let floor = self.pending.len();
         // Where the tokens of the current chain of `##` operands begin.
         let mut chain = floor;
-        for &Piece { mut token, role, pasted } in &definition.body {
+        while let Some(&Piece { mut token, role, pasted }) = pieces.split_off_first() {
             token.span = Span { start: token.span.start + shift, end: token.span.end + shift };
+            let optional;
             let tokens = match role {
                 Role::Literal => &[token],
                 Role::Verbatim(index) => arguments.written(index),
-                Role::Expanded(index) => {
-                    &arguments.tokens
-                        [arguments.expanded[index as usize].clone().unwrap_or_default()]
-                }
+                Role::Expanded(index) => arguments.expanded(index as usize),
                 Role::Stringified(index) => &[self.stringify(token, arguments.written(index))?],
+                Role::Optional { length, is_stringified } => {
+                    let (contents, start) = (&pieces[..length as usize], self.pending.len());
+                    pieces = &pieces[contents.len()..];
+                    if !arguments.expanded(arguments.written.len() - 1).is_empty() {
+                        self.append(contents, call)?;
+                    }
+                    optional = self.pending.split_off(start);
+                    if is_stringified {
+                        &[self.stringify(token, &optional)?]
+                    } else {
+                        &optional[..]
+                    }
+                }
             };
-            self.charge(tokens.len().max(1), name.span)?;
+            self.charge(tokens.len().max(1), call.span)?;
             if !pasted {
                 chain = self.pending.len();
             }
@@ -265,6 +304,12 @@ impl Preprocessor<'_, '_> {
         let (file, line) = position.map_or(("", 0), |at| (at.file, at.line));
         let (kind, text) = match dynamic {
             Dynamic::File => (TokenKind::String, format!("\"{}\"", escaped(file))),
+            Dynamic::FileName => {
+                let name = file.rsplit('/').next().unwrap_or(file);
+                (TokenKind::String, format!("\"{}\"", escaped(name)))
+            }
+            Dynamic::IncludeLevel => (TokenKind::Number, (self.files.len() - 1).to_string()),
+            Dynamic::Query(query) => (TokenKind::Number, self.answer(query, name)?.to_string()),
             Dynamic::Line => (TokenKind::Number, line.to_string()),
             Dynamic::Counter => {
                 self.counter += 1;
@@ -277,7 +322,7 @@ impl Preprocessor<'_, '_> {
     }
 
     #[inline]
-    fn charge(&mut self, size: usize, call: Span) -> Result {
+    pub(super) fn charge(&mut self, size: usize, call: Span) -> Result {
         self.expansion_size += size;
         if self.expansion_size > MAX_EXPANSION { self.too_much_expansion(call) } else { Ok(()) }
     }

@@ -46,7 +46,7 @@ impl<'a, 'b> Includes<'a, 'b> {
     fn find_supplied(&self, path: &Path) -> Option<Found> {
         let plain = |path| Path::strip_prefix(path, ".").unwrap_or(path);
         let index = self.supplied.iter().position(|it| plain(Path::new(it.name)) == plain(path))?;
-        Some(Found { path: path.into(), identity: Identity::Supplied(index) })
+        Some(Found { path: path.into(), identity: Identity::Supplied(index), next_folder: 0 })
     }
 }
 
@@ -54,6 +54,17 @@ struct Found {
     /// As the user would write it.
     path: PathBuf,
     identity: Identity,
+    /// The index of the `-I` folder after the one that holds it.
+    next_folder: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Inclusion {
+    Plain,
+    /// `#include_next`, which searches on from where the current file was found.
+    Next,
+    /// `#import`, which reads no file twice.
+    Once,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -108,20 +119,27 @@ impl<'a> Preprocessor<'a, '_> {
         Ok(self.files.pop_if(|file| file.header.is_some()).is_some())
     }
 
-    pub(super) fn include(&mut self, directive: Span, line: &[Token]) -> Result {
+    pub(super) fn include(
+        &mut self,
+        directive: Span,
+        line: &[Token],
+        inclusion: Inclusion,
+    ) -> Result {
         let name = self.header_name(directive, line)?;
         let span = name.span;
         if self.files.len() > MAX_NESTING {
             return self.abort(span, format!("includes are nested more than {MAX_NESTING} deep"));
         }
-        let Some(header) = self.find_header(&name)? else {
+        let Some(header) = self.find_header(&name, inclusion)? else {
             self.diagnostics
                 .error(span, format!("cannot find the header '{}'", name.name))
                 .help("name the folder that holds it in the build options, as in '-I folder'");
             return Err(Abort);
         };
+        let was_read = self.includes.loaded.contains_key(&header.identity);
         let &Loaded { ref text, once, guard } = self.load(&header, span)?;
         let text = text.clone();
+        let once = once || inclusion == Inclusion::Once && was_read;
         if once || guard.map_or(Ok(false), |guard| self.is_defined(guard))? {
             return Ok(());
         }
@@ -130,9 +148,10 @@ impl<'a> Preprocessor<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn has_include(&mut self, operator: Span, operand: &[Token]) -> Result<bool> {
-        let name = self.header_name(operator, operand)?;
-        Ok(self.find_header(&name)?.is_some())
+    pub(super) fn has_include(&mut self, operator: Token, inclusion: Inclusion) -> Result<bool> {
+        let operand = self.operand(operator)?;
+        let name = self.header_name(operator.span, &operand)?;
+        Ok(self.find_header(&name, inclusion)?.is_some())
     }
 
     pub(super) fn set_include_guard(&mut self, guard: Symbol) {
@@ -173,23 +192,32 @@ impl<'a> Preprocessor<'a, '_> {
     fn find_header(
         &mut self,
         HeaderName { name, quoted, span }: &HeaderName,
+        inclusion: Inclusion,
     ) -> Result<Option<Found>> {
         self.includes.searches += 1;
         if self.includes.searches > MAX_SEARCHES {
             return self.abort(*span, format!("the program has more than {MAX_SEARCHES} includes"));
         }
-        let includer = self.files.last().and_then(|file| file.header.as_ref()).filter(|_| *quoted);
-        let beside = includer.and_then(|header| header.path.parent()).map(|dir| dir.join(name));
-        let in_folders = self.options.include_dirs.iter().map(|dir| dir.join(name));
-        let on_disk = |path: PathBuf| {
+        let includer = self.files.last().and_then(|file| file.header.as_ref());
+        let on_disk = |path: PathBuf, next_folder| {
             let canonical = path.is_file().then(|| path.canonicalize().ok())??;
-            Some(Found { path, identity: Identity::Disk(canonical) })
+            Some(Found { path, identity: Identity::Disk(canonical), next_folder })
         };
+        let in_folders = |first| {
+            let mut folders = (1..).zip(&self.options.include_dirs).skip(first);
+            folders.find_map(|(next, folder)| on_disk(folder.join(name), next))
+        };
+        if let Some(includer) = includer.filter(|_| inclusion == Inclusion::Next) {
+            return Ok(in_folders(includer.next_folder));
+        }
+        let beside = includer.filter(|_| *quoted).and_then(|header| header.path.parent());
+        let beside = beside.map(|folder| folder.join(name));
         let supplied = beside.as_deref().into_iter().chain([Path::new(name)]);
         let supplied = { supplied }.find_map(|path| self.includes.find_supplied(path));
-        Ok(supplied.or_else(|| {
-            beside.into_iter().chain(in_folders).chain([name.into()]).find_map(on_disk)
-        }))
+        Ok(supplied
+            .or_else(|| on_disk(beside?, includer?.next_folder))
+            .or_else(|| in_folders(0))
+            .or_else(|| on_disk(name.into(), 0)))
     }
 
     fn load(&mut self, header: &Found, span: Span) -> Result<&Loaded<'a>> {

@@ -14,14 +14,17 @@ mod include;
 mod lexer;
 mod pragma;
 mod predefined;
+mod query;
 #[cfg(test)]
 mod tests;
+mod type_macros;
 
 use std::borrow::Cow;
 
 use self::define::Slot;
 use self::include::{Includes, OpenFile};
 use self::lexer::Lexer;
+use self::pragma::Stacks;
 use crate::diagnostics::Diagnostics;
 use crate::options::{MacroOption, Options, Version};
 use crate::source::{SourceMap, Span, Text};
@@ -66,7 +69,7 @@ pub fn preprocess<'a>(
         symbols: Interner::default(),
         output: Vec::with_capacity(source.len().min(MAX_SOURCE_BYTES) / 3),
         pragmas: Vec::new(),
-        packings: vec![None],
+        stacks: Stacks::default(),
         includes: Includes::new(headers),
         files: Vec::new(),
         macros: Vec::new(),
@@ -95,8 +98,7 @@ struct Preprocessor<'a, 'b> {
     symbols: Interner,
     output: Vec<Token>,
     pragmas: Vec<Pragma>,
-    /// What `#pragma pack` has pushed, and last the value in force.
-    packings: Vec<Option<u32>>,
+    stacks: Stacks,
     includes: Includes<'a, 'b>,
     /// The files being read, innermost last.
     files: Vec<OpenFile<'a>>,

@@ -3,6 +3,8 @@
 
 use std::f64::consts;
 
+use super::query::Query;
+use super::type_macros;
 use crate::features::{DEVICE_VERSION, EXTENSIONS, FEATURES};
 use crate::options::{Options, Version};
 
@@ -10,10 +12,13 @@ use crate::options::{Options, Version};
 #[derive(Clone, Copy)]
 pub(super) enum Dynamic {
     File,
+    FileName,
+    IncludeLevel,
     Line,
     Counter,
     /// Counts as defined, but only `#if` gives it a value.
     HasInclude,
+    Query(Query),
 }
 
 impl Dynamic {
@@ -22,8 +27,10 @@ impl Dynamic {
             "__FILE__" => Some(Dynamic::File),
             "__LINE__" => Some(Dynamic::Line),
             "__COUNTER__" => Some(Dynamic::Counter),
-            "__has_include" => Some(Dynamic::HasInclude),
-            _ => None,
+            "__FILE_NAME__" => Some(Dynamic::FileName),
+            "__INCLUDE_LEVEL__" => Some(Dynamic::IncludeLevel),
+            "__has_include" | "__has_include_next" => Some(Dynamic::HasInclude),
+            _ => Query::named(name).map(Dynamic::Query),
         }
     }
 }
@@ -42,7 +49,10 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<String> {
     {
         body.into()
     } else {
-        version(name, options).or_else(|| image_format(name)).or_else(|| math_constant(name))?
+        version(name, options)
+            .or_else(|| image_format(name))
+            .or_else(|| math_constant(name))
+            .or_else(|| type_macros::body(name))?
     };
     Some(format!("{name} {body}"))
 }
@@ -53,10 +63,6 @@ fn function_like(name: &str, options: &Options) -> Option<(&'static str, &'stati
             "size, type",
             "__kernel __attribute__((work_group_size_hint(size, 1, 1), vec_type_hint(type)))",
         )),
-        // Programs that ask clang these questions have a plain path for the answer no.
-        "__has_attribute" | "__has_builtin" | "__has_extension" | "__has_feature" => {
-            Some(("name", "0"))
-        }
         "ATOMIC_VAR_INIT" if options.version >= Version::Cl20 => Some(("value", "(value)")),
         _ => None,
     }
@@ -65,9 +71,14 @@ fn function_like(name: &str, options: &Options) -> Option<(&'static str, &'stati
 /// Whether `name` is defined as 1.
 fn is_flag(name: &str, options: &Options) -> bool {
     match name {
-        "__ENDIAN_LITTLE__" | "__STDC__" | "__GANTRY__" => true,
+        "__ENDIAN_LITTLE__" | "__LITTLE_ENDIAN__" | "__LP64__" | "_LP64" | "__GANTRY__" => true,
+        "__STDC__" | "__STDC_HOSTED__" | "__STDC_UTF_16__" | "__STDC_UTF_32__" => true,
+        "__STRICT_ANSI__" | "__NO_MATH_ERRNO__" | "__opencl_c_int64" => true,
+        "__OPTIMIZE__" => !options.opt_disable,
+        "__NO_INLINE__" => options.opt_disable,
         "__IMAGE_SUPPORT__" => FEATURES.contains(&"__opencl_c_images"),
-        "__FAST_RELAXED_MATH__" => options.math.fast_relaxed_math,
+        "__FAST_RELAXED_MATH__" | "__FAST_MATH__" => options.math.fast_relaxed_math,
+        "__FINITE_MATH_ONLY__" => options.math.finite_math_only,
         _ if name.starts_with("__opencl_c_") => {
             options.version >= Version::Cl20 && FEATURES.contains(&name)
         }
@@ -128,9 +139,9 @@ fn image_format(name: &str) -> Option<String> {
     numbered.find(|&(_, known)| known == name).map(|(number, _)| format!("{number:#x}"))
 }
 
-fn limit(name: &str) -> Option<&'static str> {
+pub(super) fn limit(name: &str) -> Option<&'static str> {
     Some(match name {
-        "CHAR_BIT" => "8",
+        "CHAR_BIT" | "__CHAR_BIT__" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",
         "CHAR_MIN" | "SCHAR_MIN" => "(-128)",
         "UCHAR_MAX" => "255",
@@ -188,11 +199,24 @@ fn constant(name: &str) -> Option<&'static str> {
         // Were these absent, comparing the byte order with either would hold.
         "__BYTE_ORDER__" | "__ORDER_LITTLE_ENDIAN__" => "1234",
         "__ORDER_BIG_ENDIAN__" => "4321",
-        "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => "8",
+        "__ORDER_PDP_ENDIAN__" => "3412",
+        "__BIGGEST_ALIGNMENT__" => "16",
+        "__FINITE_MATH_ONLY__" => "0",
+        "__USER_LABEL_PREFIX__" => "",
+        "__BASE_FILE__" => "\"<source>\"",
+        "__VERSION__" => concat!("\"Gantry ", env!("CARGO_PKG_VERSION"), "\""),
         "__STDC_VERSION__" => "199901L",
         // C allows any valid date when none is at hand, and builds stay reproducible.
         "__DATE__" => "\"Jan  1 1970\"",
         "__TIME__" => "\"00:00:00\"",
+        "__TIMESTAMP__" => "\"Thu Jan  1 00:00:00 1970\"",
+
+        "__ATOMIC_RELAXED" | "__OPENCL_MEMORY_SCOPE_WORK_ITEM" => "0",
+        "__ATOMIC_CONSUME" | "__OPENCL_MEMORY_SCOPE_WORK_GROUP" => "1",
+        "__ATOMIC_ACQUIRE" | "__OPENCL_MEMORY_SCOPE_DEVICE" => "2",
+        "__ATOMIC_RELEASE" | "__OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES" => "3",
+        "__ATOMIC_ACQ_REL" | "__OPENCL_MEMORY_SCOPE_SUB_GROUP" => "4",
+        "__ATOMIC_SEQ_CST" => "5",
         "ATOMIC_FLAG_INIT" => "0",
         "CLK_NULL_RESERVE_ID" => "((reserve_id_t)0)",
 

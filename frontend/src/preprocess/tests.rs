@@ -57,6 +57,72 @@ fn a_macro_never_expands_within_itself() {
 }
 
 #[test]
+fn optional_tokens_depend_on_the_expanded_arguments() {
+    check("#define f(a, ...) g(a __VA_OPT__(,) __VA_ARGS__)\nf(1) f(1, 2)", "g ( 1 ) g ( 1 , 2 )");
+    check("#define none\n#define f(...) [__VA_OPT__((x))]\nf(none) f(,)", "[ ] [ ( x ) ]");
+    check("#define f(a, ...) a ## __VA_OPT__(b c) ## d\nf(x) f(x, y)", "xd xb cd");
+    check("#define f(a, ...) #__VA_OPT__(a ## a  b)\nf(x) f(x, y)", r#""" "xx b""#);
+    check_log("#define f(...) __VA_OPT__(__VA_OPT__())", "without another inside");
+    check_log("#define f(...) __VA_OPT__", "expected '__VA_OPT__(tokens)'");
+}
+
+#[test]
+fn macros_are_pushed_and_popped() {
+    let (push, pop) = ("_Pragma(\"push_macro(\\\"A\\\")\")", "\n#pragma pop_macro(\"A\")\n");
+    check(&format!("{push}\n#define A 1\n{push}\n#undef A\nA{pop}A{pop}A{pop}A"), "A 1 A A");
+}
+
+#[test]
+fn questions_are_answered_from_the_tables() {
+    for (question, answer) in [
+        ("#define NAME __packed__\n__has_attribute(NAME)", "1"),
+        ("__has_attribute(cleanup) __has_attribute(none)", "0 0"),
+        ("__has_c_attribute(fallthrough) __has_c_attribute(gnu::aligned)", "201910 1"),
+        ("__has_builtin(__builtin_addcl) __has_builtin(__sync_swap_4)", "1 1"),
+        ("__has_builtin(__builtin_clz32) __has_builtin(__builtin_get_global_id)", "0 0"),
+        ("__has_feature(c_alignas) __has_extension(c_alignas) __has_feature(blocks)", "0 1 0"),
+        (
+            "__has_warning(\"-Wint-conversion\") __is_identifier(half) __is_target_os(linux)",
+            "1 0 0",
+        ),
+    ] {
+        check(question, answer);
+    }
+    check_log(&("__has_attribute(".repeat(300) + &")".repeat(300)), "nested more than");
+}
+
+#[test]
+fn types_describe_themselves() {
+    check("__UINT_LEAST16_TYPE__ __UINT64_MAX__", "unsigned short 18446744073709551615UL");
+    check("__INT8_MAX__ __SIZE_WIDTH__ __SIZEOF_LONG_LONG__ __INT64_C_SUFFIX__", "127 64 16 L");
+    check("__UINT8_FMTx__ __FLT_MANT_DIG__ __DBL_DENORM_MIN__", "\"hhx\" 24 0x1p-1074");
+    check("__GNUC__ __clang__ __INT24_MAX__", "__GNUC__ __clang__ __INT24_MAX__");
+}
+
+#[test]
+fn pragmas_that_would_change_the_meaning_are_refused() {
+    check_log("#pragma redefine_extname a b", "error: '#pragma redefine_extname a b' is not");
+    check_log("#pragma GCC error \"too old\"", "error: too old");
+    check_log(
+        "#pragma clang attribute push(__attribute__((packed)), apply_to = record)",
+        "'packed'",
+    );
+}
+
+#[test]
+fn include_next_searches_the_later_folders() {
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let texts =
+        ["a\n#include_next <h.h>", "b __INCLUDE_LEVEL__\n#if __has_include_next(<h.h>)\nc\n#endif"];
+    let mut options = String::new();
+    for (folder, text) in folders.iter().zip(texts) {
+        std::fs::write(folder.path().join("h.h"), text).unwrap();
+        options += &format!("-I {} ", crate::quote(folder.path().to_str().unwrap()));
+    }
+    check_with("#include <h.h>\n#import <h.h>", &options, &[], "a b 2");
+}
+
+#[test]
 fn calls_may_span_lines_and_directives() {
     check("#define f(x) [x]\nf\n(\n#if 0\n1\n#else\n2\n#endif\n) f + f", "[ 2 ] f + f");
     check("#define f() 1\n#define g (x)\nf() g", "1 ( x )");
@@ -234,7 +300,7 @@ fn limits_end_runaway_input() {
 fn random_input_never_panics() {
     let pieces: Vec<&str> = "\n#define ,\n#if ,\n#else,\n#endif,\n#line ,\n#pragma unroll ,\
         \n#include ,\n,f(,f,x, ,(,),#,##,...,\
-        defined,__has_include,_Pragma,__LINE__,\",',\\,/*,*/,1,?,:,é,\r,<,>"
+        defined,__has_include,__has_attribute,__VA_OPT__,\n#pragma pack,\n#pragma clang loop unroll,_Pragma,__LINE__,\",',\\,/*,*/,1,?,:,é,\r,<,>"
         .split(',')
         .chain([",", "\n#define f(x, ...) "])
         .collect();

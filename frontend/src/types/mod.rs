@@ -15,7 +15,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use conversion::Rank;
+pub use conversion::{Rank, is_better};
 pub use record::{Field, Record, RecordKind};
 pub use scalar::Scalar;
 
@@ -90,6 +90,11 @@ impl Type {
 
     pub fn is_integer(self) -> bool {
         matches!(self, Type::Scalar(scalar) if scalar.is_integer())
+    }
+
+    /// Whether it is an integer of 128 bits.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::Scalar(Scalar::Int128 | Scalar::UInt128))
     }
 
     pub fn is_vector(self) -> bool {

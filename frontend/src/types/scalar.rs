@@ -14,6 +14,9 @@ pub enum Scalar {
     UInt,
     Long,
     ULong,
+    /// `long long` and `__int128`.
+    Int128,
+    UInt128,
     Half,
     Float,
     Double,
@@ -22,7 +25,7 @@ pub enum Scalar {
 use Scalar::*;
 
 impl Scalar {
-    /// The types that vectors are made of: all but `bool`.
+    /// The types that vectors are made of: all but `bool` and those of 128 bits.
     pub const ELEMENTS: [Scalar; 11] =
         [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
 
@@ -37,6 +40,8 @@ impl Scalar {
             UInt => "uint",
             Long => "long",
             ULong => "ulong",
+            Int128 => "long long",
+            UInt128 => "unsigned long long",
             Half => "half",
             Float => "float",
             Double => "double",
@@ -50,6 +55,7 @@ impl Scalar {
             Short | UShort | Half => 2,
             Int | UInt | Float => 4,
             Long | ULong | Double => 8,
+            Int128 | UInt128 => 16,
         }
     }
 
@@ -68,12 +74,12 @@ impl Scalar {
 
     /// Whether it is a signed integer type.
     pub fn is_signed(self) -> bool {
-        matches!(self, Char | Short | Int | Long)
+        matches!(self, Char | Short | Int | Long | Int128)
     }
 
     /// The signed integer type of the same size.
     pub fn signed(self) -> Scalar {
-        [Char, Short, Int, Long][self.size().ilog2() as usize]
+        [Char, Short, Int, Long, Int128][self.size().ilog2() as usize]
     }
 
     /// The unsigned integer type of the same size.
@@ -82,7 +88,12 @@ impl Scalar {
     }
 
     pub fn unsigned_of_size(bytes: u64) -> Scalar {
-        [UChar, UShort, UInt, ULong][bytes.ilog2() as usize]
+        [UChar, UShort, UInt, ULong, UInt128][bytes.ilog2() as usize]
+    }
+
+    /// The greatest value of this integer type.
+    pub fn greatest(self) -> u128 {
+        u128::MAX >> (128 - self.bits() + u32::from(self.is_signed()))
     }
 
     /// The bits of the value of this floating-point type that is nearest to `value`.

@@ -1,3 +1,4 @@
+// OPTIONS: -cl-std=CL1.2
 int counter;
 constant int limit;
 

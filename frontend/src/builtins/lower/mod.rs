@@ -26,6 +26,13 @@ pub struct Lowering {
     pub(super) element: Scalar,
 }
 
+impl Lowering {
+    /// Of the function `name` with `element` for `T`, even if OpenCL C has no such overload.
+    pub(crate) fn of(name: &str, element: Scalar) -> Lowering {
+        Lowering { family: super::find(name).expect("the table has this name"), element }
+    }
+}
+
 /// How the overloads of a row become instructions.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Recipe {
