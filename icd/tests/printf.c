@@ -30,10 +30,30 @@ TEST(arguments_of_every_width_stay_in_step)
                   "-1,2,-3 x 1,-5000000000,3 text 0.5,-2.0 200 0x1.8p-1 1e-10,2,inf cu\n"));
 }
 
+TEST(strings_come_from_every_address_space_in_every_lane)
+{
+    cl_kernel kernel = build_kernel("kernel void k(global char *text) {"
+                                    "    local char shared[16][2];"
+                                    "    int id = get_global_id(0);"
+                                    "    char own[3] = {'a' + id, 'z', 0};"
+                                    "    shared[id][0] = 'A' + id, shared[id][1] = 0;"
+                                    "    printf(\"[%s %s %s]\", own, shared[id], text + id % 2);"
+                                    "    own[0] = shared[id][0] = '?';"
+                                    "}",
+                                    "");
+    cl_mem text = new_buffer(3, "xy");
+    SET_ARG(kernel, 0, text);
+    char *printed = printed_by(kernel, 16), line[16];
+    for (int id = 0; id < 16; id++) {
+        sprintf(line, "[%cz %c %s]", 'a' + id, 'A' + id, &"xy"[id % 2]);
+        CHECK(strstr(printed, line));
+    }
+}
+
 TEST(a_call_that_fails_prints_nothing_and_says_so)
 {
     cl_kernel kernel = build_kernel("kernel void k(global int *out) {"
-                                    "    out[0] = printf(\"bad %s\\n\", 1L);"
+                                    "    out[0] = printf(\"bad %99999d\\n\", 1);"
                                     "    out[1] = printf(\"good\\n\");"
                                     "}",
                                     "");

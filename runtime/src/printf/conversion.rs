@@ -3,6 +3,8 @@
 /// The largest width or precision. It bounds what one call can allocate.
 const MAX_FIELD: usize = 1 << 15;
 
+const MAX_LANES: usize = 16;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Conversion {
     pub left_justify: bool,
@@ -19,8 +21,9 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    /// Takes a specification, from just after its `%`, off the front of `text`.
-    pub fn parse(text: &mut &[u8]) -> Option<Self> {
+    /// Takes a specification, from just after its `%`, off the front of `text`. `star` gives the
+    /// value for a `*`. `None` if a field is too wide. If `text` ends first, the letter is NUL.
+    pub fn parse(text: &mut &[u8], mut star: impl FnMut() -> i32) -> Option<Self> {
         let mut conversion = Self::default();
         while let Some((flag, rest)) = text.split_first() {
             match flag {
@@ -29,19 +32,24 @@ impl Conversion {
                 b'#' => conversion.alternative = true,
                 b'+' => conversion.plus_sign = "+",
                 b' ' if conversion.plus_sign.is_empty() => conversion.plus_sign = " ",
-                b' ' => {}
+                b' ' | b'\'' => {}
                 _ => break,
             }
             *text = rest;
         }
-        conversion.width = number(text)?;
+        let mut field =
+            |text: &mut &[u8]| if take(text, "*") { star().into() } else { number(text) };
+        let width = field(text);
+        conversion.left_justify |= width < 0;
+        conversion.width = width.unsigned_abs() as usize;
         if take(text, ".") {
-            conversion.precision = Some(number(text)?);
+            conversion.precision = field(text).try_into().ok();
         }
-        conversion.lanes = if take(text, "v") { number(text)? } else { 1 };
+        let lanes = if take(text, "v") { number(text) as usize } else { 1 };
+        conversion.lanes = lanes.clamp(1, MAX_LANES);
         conversion.integer_bits = integer_bits(text);
-        conversion.letter = *text.split_off_first()?;
-        Some(conversion)
+        conversion.letter = text.split_off_first().copied().unwrap_or(0);
+        (conversion.width.max(conversion.precision.unwrap_or(0)) <= MAX_FIELD).then_some(conversion)
     }
 
     /// Appends `prefix` (a sign or a base) and `body`, padded to the width.
@@ -71,18 +79,27 @@ fn take(text: &mut &[u8], prefix: &str) -> bool {
 }
 
 /// Takes a run of digits, which may be empty.
-fn number(text: &mut &[u8]) -> Option<usize> {
-    let mut value = 0;
+fn number(text: &mut &[u8]) -> i64 {
+    let mut value: i64 = 0;
     while let [digit @ b'0'..=b'9', rest @ ..] = *text {
-        value = Some(value * 10 + usize::from(digit - b'0')).filter(|&n| n <= MAX_FIELD)?;
+        value = value.saturating_mul(10).saturating_add((digit - b'0').into());
         *text = rest;
     }
-    Some(value)
+    value
 }
 
 fn integer_bits(text: &mut &[u8]) -> u32 {
-    // `ll` is only reserved in OpenCL C, but people write it.
-    const MODIFIERS: [(&str, u32); 7] =
-        [("hh", 8), ("hl", 32), ("h", 16), ("ll", 64), ("l", 64), ("z", 64), ("t", 64)];
+    // OpenCL C has only `hh`, `hl`, `h` and `l`, but people write those of C.
+    const MODIFIERS: [(&str, u32); 9] = [
+        ("hh", 8),
+        ("hl", 32),
+        ("h", 16),
+        ("ll", 64),
+        ("l", 64),
+        ("z", 64),
+        ("t", 64),
+        ("j", 64),
+        ("L", 64),
+    ];
     MODIFIERS.iter().find(|(modifier, _)| take(text, modifier)).map_or(32, |&(_, bits)| bits)
 }

@@ -1,46 +1,80 @@
 //! Applies a format string to a call's arguments.
 //!
-//! Arguments carry their types, so a format that does not match them fails the call and never
-//! reads memory that it should not.
+//! A call whose format and arguments disagree still prints its line. Arguments carry their sizes,
+//! so each conversion takes exactly one and reads its bits as its letter says. A missing one is zero.
 
+use half::f16;
 use smallvec::SmallVec;
 
 use super::conversion::Conversion;
 use super::number::{write_float, write_integer};
 
 /// One argument of a call. A scalar is a vector of one lane.
-#[derive(Clone, Debug)]
-pub enum Argument<'a> {
-    Integers(SmallVec<[i64; 4]>),
-    Floats(SmallVec<[f64; 4]>),
-    Pointer(usize),
-    /// A pointer to constant memory, and the text there, which is read only under `%s`.
-    Text(usize, &'a dyn Text),
+#[derive(Clone, Debug, Default)]
+pub struct Argument {
+    pub kind: Kind,
+    pub lane_bytes: u8,
+    /// The bits of each, extended with zeros.
+    pub lanes: SmallVec<[u64; 4]>,
 }
 
-/// A string that may not be one.
-pub trait Text: std::fmt::Debug {
-    /// The bytes up to the NUL, or the first `limit` of them.
-    fn bytes(&self, limit: usize) -> &[u8];
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Integer,
+    Float,
+    Pointer,
 }
 
-/// The text that a call prints; `None` if its format is malformed or unlike its arguments, or the
-/// text is longer than `limit`.
+impl Argument {
+    fn bits(&self, lane: usize) -> u64 {
+        self.lanes.get(lane).copied().unwrap_or(0)
+    }
+
+    fn signed(&self, lane: usize) -> i64 {
+        let unused = 64 - 8 * u32::from(self.lane_bytes.clamp(1, 8));
+        (self.bits(lane) as i64) << unused >> unused
+    }
+
+    fn float(&self, lane: usize) -> f64 {
+        match (self.kind, self.lane_bytes) {
+            (Kind::Float, 2) => f16::from_bits(self.bits(lane) as u16).into(),
+            (Kind::Float, 4) => f32::from_bits(self.bits(lane) as u32).into(),
+            _ => f64::from_bits(self.bits(lane)),
+        }
+    }
+}
+
+/// The text that a call prints; `None` if a field is too wide or the text is longer than `limit`.
+/// `string` gives the bytes that an argument of `%s` points at, up to a number of them.
 pub fn render<'a>(
     mut format: &[u8],
-    mut arguments: impl Iterator<Item = Argument<'a>>,
+    mut arguments: impl Iterator<Item = Argument>,
+    string: impl Fn(&Argument, usize) -> &'a [u8],
     limit: usize,
 ) -> Option<Vec<u8>> {
     let mut out = Vec::with_capacity(format.len() + 64);
-    while let Some(&byte) = format.split_off_first() {
-        if byte != b'%' {
-            out.push(byte);
-        } else {
-            match Conversion::parse(&mut format)? {
-                Conversion { letter: b'%', .. } => out.push(b'%'),
-                conversion => convert(&conversion, &arguments.next()?, &mut out)?,
+    let mut next = || arguments.next().unwrap_or_default();
+    while let Some((&byte, mut rest)) = format.split_first() {
+        if byte == b'%' {
+            let conversion = Conversion::parse(&mut rest, || next().signed(0) as i32)?;
+            match conversion.letter {
+                b'%' => out.push(b'%'),
+                b'n' => drop(next()),
+                b's' => {
+                    let text = string(&next(), conversion.precision.unwrap_or(limit + 1));
+                    conversion.pad("", text, false, &mut out);
+                }
+                letter if b"diouxXfFeEgGaAcp".contains(&letter) => {
+                    convert(&conversion, &next(), &mut out);
+                }
+                // Not a conversion after all, as in "100%\n".
+                _ => out.extend_from_slice(&format[..format.len() - rest.len()]),
             }
+        } else {
+            out.push(byte);
         }
+        format = rest;
         if out.len() > limit {
             return None;
         }
@@ -48,37 +82,18 @@ pub fn render<'a>(
     Some(out)
 }
 
-fn convert(conversion: &Conversion, argument: &Argument<'_>, out: &mut Vec<u8>) -> Option<()> {
-    match (conversion.letter, argument) {
-        (b'd' | b'i' | b'o' | b'u' | b'x' | b'X', Argument::Integers(lanes)) => {
-            write_lanes(conversion, lanes, write_integer, out)?;
-        }
-        (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A', Argument::Floats(lanes)) => {
-            write_lanes(conversion, lanes, write_float, out)?;
-        }
-        (b'c', Argument::Integers(lanes)) => conversion.pad("", &[lanes[0] as u8], false, out),
-        (b's', Argument::Text(_, text)) => {
-            conversion.pad("", text.bytes(conversion.precision.unwrap_or(usize::MAX)), false, out);
-        }
-        (b'p', Argument::Pointer(address) | Argument::Text(address, _)) => {
-            conversion.pad("0x", format!("{address:x}").as_bytes(), true, out);
-        }
-        _ => return None,
-    }
-    Some(())
-}
-
-fn write_lanes<T: Copy>(
-    conversion: &Conversion,
-    lanes: &[T],
-    write: fn(&Conversion, T, &mut Vec<u8>),
-    out: &mut Vec<u8>,
-) -> Option<()> {
-    for (index, &lane) in lanes.get(..conversion.lanes)?.iter().enumerate() {
-        if index > 0 {
+fn convert(conversion: &Conversion, argument: &Argument, out: &mut Vec<u8>) {
+    for lane in 0..conversion.lanes {
+        if lane > 0 {
             out.push(b',');
         }
-        write(conversion, lane, out);
+        let bits = argument.bits(lane);
+        match conversion.letter {
+            b'd' | b'i' => write_integer(conversion, argument.signed(lane), out),
+            b'o' | b'u' | b'x' | b'X' => write_integer(conversion, bits as i64, out),
+            b'c' => conversion.pad("", &[bits as u8], false, out),
+            b'p' => conversion.pad("0x", format!("{bits:x}").as_bytes(), true, out),
+            _ => write_float(conversion, argument.float(lane), out),
+        }
     }
-    Some(())
 }

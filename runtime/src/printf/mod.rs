@@ -14,11 +14,11 @@ use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
 use gantry_codegen::abi::Launch;
-use half::f16;
 
-use self::format::{Argument, Text};
+use self::format::{Argument, Kind};
 use crate::device::limits::PRINTF_BUFFER_SIZE;
 use crate::error::catch_panic;
+use crate::host;
 
 unsafe extern "C" {
     static mut stdout: *mut libc::FILE;
@@ -28,7 +28,7 @@ unsafe extern "C" {
 ///
 /// # Safety
 /// `request` has the address of the format and the number of arguments. Each of those is a
-/// [`Header`] and then its lanes, padded to whole words. The format, and any constant pointer that
+/// [`Header`] and then its lanes, padded to whole words. The format, and any pointer that
 /// it prints with `%s`, are C strings.
 pub unsafe extern "C" fn helper(_launch: *const Launch, request: *mut u64) -> u64 {
     let printed = catch_panic(|| {
@@ -39,7 +39,10 @@ pub unsafe extern "C" fn helper(_launch: *const Launch, request: *mut u64) -> u6
         let mut next = request.wrapping_add(2).cast_const();
         // SAFETY: `count` arguments follow, and they outlive this call.
         let arguments = (0..count).map(|_| unsafe { read_argument(&mut next) });
-        Ok(format::render(format.to_bytes(), arguments, PRINTF_BUFFER_SIZE).is_some_and(write))
+        // SAFETY: the caller vouches for what the format prints with `%s`.
+        let string = |argument: &Argument, limit| unsafe { read_string(argument, limit) };
+        Ok(format::render(format.to_bytes(), arguments, string, PRINTF_BUFFER_SIZE)
+            .is_some_and(write))
     });
     if printed == Ok(true) { 0 } else { u64::MAX }
 }
@@ -65,54 +68,45 @@ struct Header {
 
 const INTEGER: u8 = 0;
 const FLOAT: u8 = 1;
-const CONSTANT_POINTER: u8 = 3;
 
 /// # Safety
-/// `next` points at an argument of a request that outlives `'a`.
-unsafe fn read_argument<'a>(next: &mut *const u64) -> Argument<'a> {
+/// `next` points at an argument of a request.
+unsafe fn read_argument(next: &mut *const u64) -> Argument {
     // SAFETY: passed on from the caller.
     let Header { kind, lane_bytes, lanes } = unsafe { next.cast::<Header>().read() };
     let (start, size) = (next.wrapping_add(1), usize::from(lane_bytes) * usize::from(lanes));
     *next = start.wrapping_add(size.div_ceil(8));
     // SAFETY: the header says how many bytes follow it.
     let bytes = unsafe { slice::from_raw_parts(start.cast::<u8>(), size) };
-    let lanes = bytes.chunks_exact(lane_bytes.into()).map(sign_extend);
-    match kind {
-        INTEGER => Argument::Integers(lanes.collect()),
-        FLOAT => Argument::Floats(lanes.map(|bits| widen(bits, lane_bytes)).collect()),
-        CONSTANT_POINTER => {
-            // SAFETY: the lane is a pointer, which is all that a `ConstantText` is.
-            let text = unsafe { &*start.cast::<ConstantText>() };
-            Argument::Text(text.0.addr(), text)
-        }
-        _ => Argument::Pointer(sign_extend(bytes) as usize),
+    let low_bits = |lane: &[u8]| lane.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let kind = match kind {
+        INTEGER => Kind::Integer,
+        FLOAT => Kind::Float,
+        _ => Kind::Pointer,
+    };
+    Argument {
+        kind,
+        lane_bytes,
+        lanes: bytes.chunks_exact(lane_bytes.into()).map(low_bits).collect(),
     }
 }
 
-fn sign_extend(lane: &[u8]) -> i64 {
-    let mut word = [0; 8];
-    word[8 - lane.len()..].copy_from_slice(lane);
-    i64::from_le_bytes(word) >> (64 - 8 * lane.len())
-}
-
-fn widen(bits: i64, bytes: u8) -> f64 {
-    match bytes {
-        2 => f16::from_bits(bits as u16).into(),
-        4 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits as u64),
+/// The bytes that `argument` points at, up to a NUL or `limit`. A number counts as an address only
+/// if the process has memory there.
+///
+/// # Safety
+/// An address has a NUL or `limit` bytes after it, which outlive `'a`.
+unsafe fn read_string<'a>(argument: &Argument, limit: usize) -> &'a [u8] {
+    let address = argument.lanes.first().map_or(0, |&bits| bits as usize);
+    let is_address = match argument.kind {
+        Kind::Pointer => address != 0,
+        Kind::Integer => argument.lane_bytes == 8 && host::is_mapped(address),
+        Kind::Float => false,
+    };
+    if !is_address {
+        return b"(null)";
     }
-}
-
-#[derive(Debug)]
-#[repr(transparent)]
-struct ConstantText(*const c_char);
-
-impl Text for ConstantText {
-    fn bytes(&self, limit: usize) -> &[u8] {
-        if self.0.is_null() {
-            return b"(null)";
-        }
-        // SAFETY: a kernel that prints a pointer with `%s` vouches for a NUL or `limit` bytes there.
-        unsafe { slice::from_raw_parts(self.0.cast(), libc::strnlen(self.0, limit)) }
-    }
+    let start = ptr::with_exposed_provenance::<c_char>(address);
+    // SAFETY: passed on from the caller.
+    unsafe { slice::from_raw_parts(start.cast(), libc::strnlen(start, limit)) }
 }

@@ -2,13 +2,30 @@
 
 use std::ffi::CString;
 
-use smallvec::smallvec;
-
-use super::format::{Argument, render};
+use super::format::render;
 use super::*;
 
-fn printed(format: &str, arguments: &[Argument<'_>]) -> Option<String> {
-    let bytes = render(format.as_bytes(), arguments.iter().cloned(), 1000)?;
+fn integers(lane_bytes: u8, lanes: &[i64]) -> Argument {
+    let lanes = lanes.iter().map(|&lane| lane as u64 & u64::MAX >> (64 - 8 * lane_bytes)).collect();
+    Argument { kind: Kind::Integer, lane_bytes, lanes }
+}
+
+fn floats(lanes: &[f64]) -> Argument {
+    Argument {
+        kind: Kind::Float,
+        lane_bytes: 8,
+        lanes: lanes.iter().map(|x| x.to_bits()).collect(),
+    }
+}
+
+fn pointer(text: &'static CStr) -> Argument {
+    Argument { kind: Kind::Pointer, ..integers(8, &[text.as_ptr().expose_provenance() as i64]) }
+}
+
+fn printed(format: &str, arguments: &[Argument]) -> Option<String> {
+    // SAFETY: the only addresses are those that `pointer` takes.
+    let string = |argument: &Argument, limit| unsafe { read_string(argument, limit) };
+    let bytes = render(format.as_bytes(), arguments.iter().cloned(), string, 1000)?;
     Some(String::from_utf8(bytes).unwrap())
 }
 
@@ -39,7 +56,7 @@ fn integers_print_as_in_c() {
         formats(&["d", "i", "o", "u", "x", "X", "hhd", "hhx", "hd", "hu", "ld", "lX", "zu"])
     {
         for value in [0, 1, -1, 8, 200, -40_000, 1 << 31, i64::MIN, i64::MAX] {
-            let ours = printed(&format, &[Argument::Integers(smallvec![value])]);
+            let ours = printed(&format, &[integers(8, &[value])]);
             assert_eq!(ours, printed_by_c!(format, value), "{format} of {value}");
         }
     }
@@ -52,7 +69,7 @@ fn floats_print_as_in_c() {
     let others = [1.0, -0.1, 1e-4, 9.999_999e-5, 100_000.0, 999_999.0, 123_456_789.125, 1e21];
     for format in formats(&["f", "F", "e", "E", "g", "G", "a", "A"]) {
         for &value in ties.iter().chain(&edges).chain(&others) {
-            let ours = printed(&format, &[Argument::Floats(smallvec![value])]);
+            let ours = printed(&format, &[floats(&[value])]);
             assert_eq!(ours, printed_by_c!(format, value), "{format} of {value:e}");
         }
     }
@@ -60,28 +77,47 @@ fn floats_print_as_in_c() {
 
 #[test]
 fn each_lane_of_a_vector_is_padded_alone() {
-    let arguments =
-        [Argument::Integers(smallvec![-6, 11]), Argument::Floats(smallvec![1.0, -2.5, 0.0])];
+    let arguments = [integers(1, &[-6, 11]), floats(&[1.0, -2.5, 0.0])];
     assert_eq!(printed("%#5v2hhx|%.1v3hlf%%", &arguments).unwrap(), " 0xfa,  0xb|1.0,-2.5,0.0%");
 }
 
 #[test]
 fn text_is_cut_to_the_precision() {
-    let text = ConstantText(c"gantry".as_ptr());
-    let arguments = [Argument::Text(16, &text), Argument::Integers(smallvec![0x141])];
+    let arguments = [pointer(c"gantry"), integers(4, &[0x141])];
     assert_eq!(printed("%-5.3s|%2c", &arguments).unwrap(), "gan  | A");
-    assert_eq!(printed("%p", &arguments).unwrap(), "0x10");
 }
 
 #[test]
-fn a_format_that_does_not_fit_prints_nothing() {
-    let one = [Argument::Integers(smallvec![1])];
-    for format in
-        ["%s", "%f", "%v2hld", "%d %d", "%n", "%*d", "%", "%1001d", "%.99999999999999999999d"]
-    {
-        assert_eq!(printed(format, &one), None, "{format}");
+fn a_format_that_does_not_fit_still_prints_its_line() {
+    let int = |value| integers(4, &[value]);
+    let address = Argument { kind: Kind::Integer, ..pointer(c"abc") };
+    for (format, first, expected) in [
+        ("%lu %d", int(-2), "4294967294 7"),
+        ("%ld %d", int(-2), "-2 7"),
+        ("%d %d", integers(8, &[1 << 33 | 5]), "5 7"),
+        ("%lx %d", floats(&[1.1]), "3ff199999999999a 7"),
+        ("%f %d", int(97), "0.000000 7"),
+        ("%p %d", int(97), "0x61 7"),
+        ("%s %d", int(97), "(null) 7"),
+        ("%s %d", integers(8, &[97]), "(null) 7"),
+        ("%s %d", address, "abc 7"),
+        ("%d %d", integers(4, &[1, 2]), "1 7"),
+        ("%v4hld %d", integers(4, &[1, 2]), "1,2,0,0 7"),
+        ("%d %d %d %s.", int(1), "1 7 0 (null)."),
+        ("%n%d", int(1), "7"),
+        ("%*d|", int(-3), "7  |"),
+        ("%.*d", int(3), "007"),
+        ("%y %d%\n%", int(1), "%y 1%\n%"),
+    ] {
+        assert_eq!(printed(format, &[first, int(7)]).unwrap(), expected, "{format}");
     }
-    assert_eq!(printed("%s", &[Argument::Pointer(8)]), None);
+}
+
+#[test]
+fn a_call_past_the_limits_prints_nothing() {
+    for format in ["%1001d", "%.99999999999999999999d", "%*d"] {
+        assert_eq!(printed(format, &[integers(4, &[1 << 30])]), None, "{format}");
+    }
 }
 
 #[test]
