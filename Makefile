@@ -126,6 +126,7 @@ EMULATED_TESTS ?= cases $(addprefix --tier ,default baseline cranelift)
 test-without-avx: test-packages build
 	@scripts/need-packages qemu-user
 	$(ON_GANTRY) EMULATOR="qemu-x86_64 -cpu Nehalem" conformance/run $(EMULATED_TESTS)
+	qemu-x86_64 -cpu core2duo $(COMMAND) doctor | grep 'no device.*lacks sse4.1'
 
 test-aarch64: test-packages
 	@scripts/need-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user

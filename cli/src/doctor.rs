@@ -36,7 +36,7 @@ impl Findings {
     }
 }
 
-/// Fails unless a program started from here would find Gantry.
+/// Fails unless a program started from here would find Gantry and its device.
 pub fn examine(out: &mut impl Write) -> Result<ExitCode> {
     let mut findings = Findings::default();
     findings.add("Version", env!("CARGO_PKG_VERSION"));
@@ -48,6 +48,15 @@ pub fn examine(out: &mut impl Write) -> Result<ExitCode> {
     findings.list("Platforms", loader.iter().flat_map(|loader| loader.platforms.clone()));
     table::write(out, &findings.0, &[])?;
 
+    if let Err(error) = machine::check_processor() {
+        writeln!(
+            out,
+            "\nPrograms find no device: {}.\n\
+             In a virtual machine, choose a newer model of processor, such as QEMU's `-cpu host`.",
+            error.reason
+        )?;
+        return Ok(ExitCode::FAILURE);
+    }
     let position = loader.iter().flat_map(|it| &it.platforms).position(|name| name == PLATFORM);
     let verdict = match (position, &library, &loader) {
         (Some(0), ..) => "Programs find Gantry.".into(),

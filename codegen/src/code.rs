@@ -113,7 +113,7 @@ impl Code {
         let variables = local_arguments.wrapping_add(local_bytes as usize);
         // SAFETY: the executable holds the output of `emit`, whose entry has this signature.
         let entry: unsafe extern "C" fn(&Launch, &Span) =
-            unsafe { std::mem::transmute(self.executable.address()) };
+            unsafe { std::mem::transmute(self.executable.entry()) };
 
         for Bounds { start, end } in self.spans(&launch.range, parts) {
             // SAFETY: the span lies within the launch and has the memory that the code needs.

@@ -26,6 +26,20 @@ impl Target {
         Self { fma: true, avx2: false }
     }
 
+    /// The features that all generated code may use, and that this processor does not have.
+    pub fn lacking_on_host() -> Vec<&'static str> {
+        #[cfg(target_arch = "x86_64")]
+        let features = {
+            macro_rules! detect {
+                ($($name:tt),*) => { [$(($name, std::arch::is_x86_feature_detected!($name))),*] };
+            }
+            detect!("sse3", "ssse3", "sse4.1", "sse4.2", "popcnt")
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let features: [(&str, bool); 0] = [];
+        features.into_iter().filter(|(_, is_there)| !is_there).map(|(name, _)| name).collect()
+    }
+
     /// The tier that runs fastest here.
     pub fn best_tier(self) -> Tier {
         if self.avx2 { Tier::Avx2 } else { Tier::Cranelift }

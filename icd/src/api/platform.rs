@@ -74,7 +74,7 @@ pub unsafe extern "C" fn clGetPlatformInfo(
 }
 
 fn platform_info(name: cl_platform_info, out: InfoSink) -> Result<()> {
-    let extensions = features::PLATFORM_EXTENSIONS.iter().copied();
+    let extensions = features::extensions();
     match name {
         CL_PLATFORM_PROFILE => out.put_str("FULL_PROFILE"),
         CL_PLATFORM_VERSION => out.put_str(version_text()),

@@ -55,16 +55,12 @@ pub const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
 const FIRST: cl_version = make_version(1, 0, 0);
 
-/// Extensions of the platform, which the device lists too.
-pub const PLATFORM_EXTENSIONS: &[(&str, cl_version)] = &[
+/// Extensions that OpenCL C does not see.
+const API_EXTENSIONS: &[(&str, cl_version)] = &[
     ("cl_khr_icd", make_version(2, 0, 0)),
     ("cl_khr_create_command_queue", FIRST),
     ("cl_khr_extended_versioning", FIRST),
     ("cl_khr_semaphore", FIRST),
-];
-
-/// Extensions of the device that OpenCL C does not see.
-const DEVICE_EXTENSIONS: &[(&str, cl_version)] = &[
     ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
     ("cl_ext_immutable_memory_objects", FIRST),
     ("cl_intel_spirv_subgroups", FIRST),
@@ -91,12 +87,13 @@ pub fn opencl() -> Version {
     if complete { latest } else { Version(3, 0) }
 }
 
+/// The platform lists them too, because all of its devices have them.
 pub fn extensions() -> impl Iterator<Item = (&'static str, cl_version)> {
     let of_the_language = language::EXTENSIONS.iter().map(|&name| match name {
         "cl_khr_integer_dot_product" => (name, make_version(2, 0, 0)),
         _ => (name, FIRST),
     });
-    PLATFORM_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS).copied().chain(of_the_language)
+    API_EXTENSIONS.iter().copied().chain(of_the_language)
 }
 
 /// Whether the device has the extension or the OpenCL C feature of this name.

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use gantry_cl_headers::*;
 
-use crate::host::{Cpus, PerProcess};
+use crate::host::{Cpus, PerProcess, machine};
 use crate::object::Header;
 use crate::schedule::Pool;
 use crate::{Result, bail, ensure};
@@ -38,6 +38,7 @@ impl Platform {
         let valid = types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0);
         ensure!(valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a device type");
         ensure!(types & OURS != 0, CL_DEVICE_NOT_FOUND, "Gantry's only device is a CPU");
+        machine::check_processor()?;
         Ok(&self.device)
     }
 }

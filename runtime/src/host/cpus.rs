@@ -1,9 +1,15 @@
 //! Which CPUs the driver's threads may use.
 
-use std::mem;
+use std::collections::BTreeSet;
 use std::num::NonZero;
+use std::{fs, io};
 
+use libc::{c_ulong, pid_t};
+
+use super::cgroup;
 use crate::settings::settings;
+
+const WORD_BITS: usize = c_ulong::BITS as usize;
 
 /// A set of CPUs, and how many threads may be busy on it at once.
 #[derive(Clone, Debug)]
@@ -14,18 +20,15 @@ pub struct Cpus {
 }
 
 impl Cpus {
-    /// The caller's affinity mask, with no more threads than the cgroup's quota and the user allow.
+    /// The CPUs that any thread of the process may use, with no more threads than the cgroup's
+    /// quota and the user allow. The caller's own mask may be that of one pinned thread.
     pub fn available() -> Self {
-        let allowed = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-        let threads = settings().threads.map_or(allowed, |limit| limit.min(allowed)).get();
-        // SAFETY: a zeroed `cpu_set_t` is the empty set, the call gets its true size, and every
-        // index is below `CPU_SETSIZE`.
-        let ids = unsafe {
-            let mut set: libc::cpu_set_t = mem::zeroed();
-            libc::sched_getaffinity(0, size_of_val(&set), &mut set);
-            (0..libc::CPU_SETSIZE as usize).filter(|&id| libc::CPU_ISSET(id, &set)).collect()
-        };
-        Self { ids, threads }
+        let tasks = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        let listed = tasks.filter_map(|task| task.file_name().to_str()?.parse().ok());
+        let threads = listed.chain([0, std::process::id() as pid_t]);
+        let ids = Vec::from_iter(threads.flat_map(affinity).collect::<BTreeSet<_>>());
+        let limits = [cgroup::cpu_limit(), settings().threads.map(NonZero::get)];
+        Self { threads: limits.into_iter().flatten().fold(ids.len(), usize::min).max(1), ids }
     }
 
     #[cfg(all(test, feature = "model-check"))]
@@ -45,13 +48,38 @@ impl Cpus {
 
     /// Keeps the calling thread on these CPUs, if the system allows it.
     pub fn confine_this_thread(&self) {
-        // SAFETY: as in `available`, which is where the indices come from.
-        unsafe {
-            let mut set: libc::cpu_set_t = mem::zeroed();
-            self.ids.iter().for_each(|&id| libc::CPU_SET(id, &mut set));
-            libc::sched_setaffinity(0, size_of_val(&set), &set);
+        let mask = mask_of(&self.ids);
+        // SAFETY: the call gets the mask's true size.
+        unsafe { libc::sched_setaffinity(0, size_of_val(&mask[..]), mask.as_ptr().cast()) };
+    }
+}
+
+/// The CPUs that a thread may use; none if it has ended or the system will not say.
+fn affinity(thread: pid_t) -> Vec<usize> {
+    // Linux refuses a mask that is shorter than its own, and does not tell that length.
+    for words in (4..12).map(|power| 1 << power) {
+        let mut mask: Vec<c_ulong> = vec![0; words];
+        let (size, place) = (size_of_val(&mask[..]), mask.as_mut_ptr().cast());
+        // SAFETY: the call gets the mask's true size.
+        if unsafe { libc::sched_getaffinity(thread, size, place) } == 0 {
+            return ids_in(&mask);
+        }
+        if io::Error::last_os_error().raw_os_error() != Some(libc::EINVAL) {
+            break;
         }
     }
+    Vec::new()
+}
+
+fn ids_in(mask: &[c_ulong]) -> Vec<usize> {
+    let is_set = |id: &usize| mask[id / WORD_BITS] >> (id % WORD_BITS) & 1 == 1;
+    (0..mask.len() * WORD_BITS).filter(is_set).collect()
+}
+
+fn mask_of(ids: &[usize]) -> Vec<c_ulong> {
+    let mut mask = vec![0; ids.iter().max().map_or(0, |last| last / WORD_BITS + 1)];
+    ids.iter().for_each(|id| mask[id / WORD_BITS] |= 1 << (id % WORD_BITS));
+    mask
 }
 
 /// The number of the CPU that the caller ran on a moment ago, or 0 if the system will not say.
@@ -63,6 +91,12 @@ pub fn current_cpu() -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_mask_has_room_for_any_cpu() {
+        let ids = [0, 63, 64, 1023, 1024, 8191];
+        assert_eq!(ids_in(&mask_of(&ids)), ids);
+    }
 
     #[test]
     fn parts_share_out_all_cpus_even_under_a_quota() {

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 
+use gantry_cl_headers::CL_DEVICE_NOT_FOUND;
 use gantry_codegen::Target;
 
+use crate::ensure;
 use crate::settings::settings;
 
 pub struct Processor {
@@ -67,6 +69,17 @@ pub fn cache_size() -> u64 {
 
 pub fn cache_line_size() -> u64 {
     system_value(libc::_SC_LEVEL1_DCACHE_LINESIZE).max(64)
+}
+
+/// Fails if the processor lacks instructions that compiled kernels may use.
+pub fn check_processor() -> crate::Result<()> {
+    let lacking = Target::lacking_on_host().join(", ");
+    ensure!(
+        lacking.is_empty(),
+        CL_DEVICE_NOT_FOUND,
+        "Gantry needs an x86-64-v2 processor, and this one lacks {lacking}"
+    );
+    Ok(())
 }
 
 /// The processor features that kernels are compiled for.
