@@ -94,13 +94,8 @@ TEST(a_long_chain_settles_on_a_small_stack)
     for (int i = 0; i < 50000; i++)
         OK(clEnqueueBarrierWithWaitList(queue, NO_EVENTS));
     OK(clEnqueueMarker(queue, &last));
-    pthread_attr_t small;
-    pthread_t thread;
-    pthread_attr_init(&small);
-    EQUAL(pthread_attr_setstacksize(&small, 128 << 10), 0);
-    EQUAL(pthread_create(&thread, &small, open_gate, gate), 0);
+    on_small_stack(open_gate, gate);
     OK(clWaitForEvents(1, &last));
-    pthread_join(thread, NULL);
 }
 
 static atomic_int calls;

@@ -1,12 +1,6 @@
 /* Extensions of the host API. What is newer than the system's headers is declared here. */
 #include "harness.h"
 
-enum {
-    MEM_IMMUTABLE = 1 << 6,
-    MEM_DEVICE_PRIVATE_ADDRESS = 0x5000,
-    MEM_DEVICE_ADDRESS = 0x5001,
-};
-
 struct new_argument {
     cl_uint index;
     size_t size;
@@ -28,13 +22,6 @@ typedef cl_int (*record_launch_fn)(cl_command_buffer_khr, cl_command_queue, cons
 typedef cl_int (*record_fill_fn)(cl_command_buffer_khr, cl_command_queue, const cl_properties *,
                                  cl_mem, const void *, size_t, size_t, size_t, SYNC_POINTS);
 typedef cl_int (*update_fn)(cl_command_buffer_khr, cl_uint, const cl_uint *, const void **);
-
-static void *function(const char *name)
-{
-    void *found = clGetExtensionFunctionAddressForPlatform(platform, name);
-    CHECK(found);
-    return found;
-}
 
 #define CALL(name, ...) ((name##_fn)function(#name))(__VA_ARGS__)
 

@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include <ftw.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -110,6 +111,23 @@ cl_int result_of(cl_program program)
 cl_int status_of(cl_event event)
 {
     return INFO(cl_int, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
+void on_small_stack(void *(*body)(void *), void *argument)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+    pthread_attr_init(&small);
+    EQUAL(pthread_attr_setstacksize(&small, 128 << 10), 0);
+    EQUAL(pthread_create(&thread, &small, body, argument), 0);
+    EQUAL(pthread_join(thread, NULL), 0);
+}
+
+void *function(const char *name)
+{
+    void *found = clGetExtensionFunctionAddressForPlatform(platform, name);
+    CHECK(found);
+    return found;
 }
 
 void await_count(atomic_int *counter, int count)

@@ -17,6 +17,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Newer than the system's headers. */
+enum {
+    MEM_IMMUTABLE = 1 << 6,
+    MEM_DEVICE_PRIVATE_ADDRESS = 0x5000,
+    MEM_DEVICE_ADDRESS = 0x5001,
+};
+
 extern cl_platform_id platform;
 extern cl_device_id device;
 extern cl_context context;
@@ -75,5 +82,9 @@ void *contents(cl_mem buffer);
 /* What one work-item of a program's kernel "k" stores through its only argument. */
 cl_int result_of(cl_program program);
 cl_int status_of(cl_event event);
+/* Calls a function on a thread with a stack of 128 KiB, and waits for it. */
+void on_small_stack(void *(*body)(void *), void *argument);
+/* The address of an extension's entry point. */
+void *function(const char *name);
 /* Waits for another thread to raise a counter. */
 void await_count(atomic_int *counter, int count);

@@ -114,19 +114,47 @@ static void note(cl_program program, void *data)
     notice->calls++;
 }
 
-TEST(a_callback_hears_of_success_and_of_failure_on_another_thread)
+static void expect_notice(struct notice *notice, cl_build_status status)
 {
-    const char *options[] = {"-DVALUE=3", "-DVALUE=?"};
-    cl_build_status expected[] = {CL_BUILD_SUCCESS, CL_BUILD_ERROR};
-    for (size_t i = 0; i < COUNT(options); i++) {
-        struct notice notice = {0};
-        cl_program program = from_source(STORE);
-        OK(clBuildProgram(program, 0, NULL, options[i], note, &notice));
-        OK(clReleaseProgram(program));
-        await_count(&notice.calls, 1);
-        EQUAL(notice.status, expected[i]);
-        CHECK(!pthread_equal(notice.thread, pthread_self()));
-    }
+    CHECK(notice->calls == 1 && pthread_equal(notice->thread, pthread_self()));
+    EQUAL(notice->status, status);
+    notice->calls = 0;
+}
+
+static void note_and_release(cl_program program, void *data)
+{
+    note(program, data);
+    OK(clReleaseProgram(program));
+}
+
+static void *build_with_callbacks(void *unused)
+{
+    struct notice notice = {0};
+    OK(clBuildProgram(from_source(STORE), 0, NULL, "-DVALUE=3", note_and_release, &notice));
+    expect_notice(&notice, CL_BUILD_SUCCESS);
+    EQUAL(clBuildProgram(from_source(STORE), 0, NULL, "-DVALUE=?", note_and_release, &notice),
+          CL_BUILD_PROGRAM_FAILURE);
+    expect_notice(&notice, CL_BUILD_ERROR);
+
+    cl_program object = from_source(STORE);
+    EQUAL(clCompileProgram(object, 0, NULL, "", 0, NULL, NULL, note, &notice),
+          CL_COMPILE_PROGRAM_FAILURE);
+    expect_notice(&notice, CL_BUILD_ERROR);
+    OK(clCompileProgram(object, 0, NULL, "-DVALUE=3", 0, NULL, NULL, note, &notice));
+    expect_notice(&notice, CL_BUILD_SUCCESS);
+
+    clLinkProgram(context, 0, NULL, "", 2, (cl_program[]){object, object}, note, &notice, &error);
+    EQUAL(error, CL_LINK_PROGRAM_FAILURE);
+    expect_notice(&notice, CL_BUILD_ERROR);
+    cl_program whole = MADE(clLinkProgram(context, 0, NULL, "", 1, &object, note, &notice, &error));
+    expect_notice(&notice, CL_BUILD_SUCCESS);
+    EQUAL(result_of(whole), 3);
+    return unused;
+}
+
+TEST(a_callback_has_run_on_the_calling_thread_however_small_its_stack)
+{
+    on_small_stack(build_with_callbacks, NULL);
     EQUAL(clBuildProgram(from_source(STORE), 0, NULL, NULL, NULL, &error), CL_INVALID_VALUE);
 }
 
@@ -181,7 +209,7 @@ TEST(objects_and_libraries_link_by_name)
     await_count(&notice.calls, 1);
     EQUAL(result_of(whole), 201);
 
-    EQUAL(clBuildProgram(whole, 0, NULL, NULL, NULL, NULL), CL_INVALID_OPERATION);
+    OK(clBuildProgram(whole, 0, NULL, NULL, NULL, NULL));
     REFUSED(clLinkProgram(context, 0, NULL, "-DX", 2, inputs, NULL, NULL, &error),
             CL_INVALID_LINKER_OPTIONS);
     inputs[1] = whole;

@@ -74,6 +74,11 @@ impl Context {
     /// may call the API.
     pub fn report(&self, message: &str) {
         settings::log(message);
+        self.notify(message);
+    }
+
+    /// As [`Self::report`], for a reason that is in the log already.
+    pub(crate) fn notify(&self, message: &str) {
         if let Some(listener) = &self.listener {
             listener(message);
         }

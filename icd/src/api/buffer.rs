@@ -4,12 +4,11 @@ use std::ffi::c_void;
 use std::slice;
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::ledger::Mapping;
-use gantry_runtime::memory::{Fill, HostMemory, MemoryFlags, Rect, Transfer, View};
+use gantry_runtime::memory::{Fill, HostMemory, Mapping, MemoryFlags, Rect, Transfer};
 use gantry_runtime::{Context, Memory, Result, ensure};
 
 use crate::boundary::{
-    Bytes, Object, Properties, Submission, buffer_in, commands, create, entry_with_value, required,
+    Bytes, Object, Operands, Properties, Submission, commands, create, entry_with_value, required,
 };
 
 #[unsafe(no_mangle)]
@@ -76,35 +75,30 @@ pub unsafe extern "C" fn clCreateSubBuffer(
 commands! {
     clEnqueueReadBuffer(from: cl_mem, blocking: cl_bool, offset: usize, size: usize, to: *mut c_void)
         as CL_COMMAND_READ_BUFFER, blocking
-        => |context| read(context, (from, Rect::range(offset, size)), (to, Rect::range(0, size)));
+        => |operands| read(operands, (from, Rect::range(offset, size)), (to, Rect::range(0, size)));
 
     clEnqueueWriteBuffer(to: cl_mem, blocking: cl_bool, offset: usize, size: usize, from: Bytes)
         as CL_COMMAND_WRITE_BUFFER, blocking
-        => |context| write(context, (from, Rect::range(0, size)), (to, Rect::range(offset, size)));
+        => |operands| write(operands, (from, Rect::range(0, size)), (to, Rect::range(offset, size)));
 
     clEnqueueCopyBuffer(from: cl_mem, to: cl_mem, from_at: usize, to_at: usize, size: usize)
-        as CL_COMMAND_COPY_BUFFER => |context| copy(context, (from, from_at), (to, to_at), size);
+        as CL_COMMAND_COPY_BUFFER => |operands| copy(operands, (from, from_at), (to, to_at), size);
 
     clEnqueueFillBuffer(to: cl_mem, pattern: Bytes, period: usize, offset: usize, size: usize)
-        as CL_COMMAND_FILL_BUFFER => |context| fill(context, to, pattern, period, offset, size);
-}
-
-/// The bytes of `rect` in the application's memory.
-///
-/// # Safety
-/// As for [`HostMemory::new`].
-pub unsafe fn host_view(pointer: *const c_void, rect: Rect) -> Result<View> {
-    // SAFETY: passed on from the caller.
-    View::of_host(required(unsafe { HostMemory::new(pointer) }, "the host pointer")?, rect)
+        as CL_COMMAND_FILL_BUFFER => |operands| fill(operands, to, pattern, period, offset, size);
 }
 
 /// The work of a copy from a buffer to the application's memory.
 ///
 /// # Safety
 /// The arguments follow the API's contract.
-pub unsafe fn read(context: &Context, from: (cl_mem, Rect), to: (Bytes, Rect)) -> Result<Transfer> {
+pub unsafe fn read(
+    operands: &Operands<'_>,
+    from: (cl_mem, Rect),
+    to: (Bytes, Rect),
+) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
-    let (buffer, host) = unsafe { (buffer_in(context, from.0)?, host_view(to.0, to.1)?) };
+    let (buffer, host) = unsafe { (operands.buffer(from.0)?, operands.host_view(to.0, to.1)?) };
     let transfer = Transfer::new(buffer.view(from.1)?, host);
     buffer.flags().check_host_read().map(|()| transfer)
 }
@@ -114,12 +108,12 @@ pub unsafe fn read(context: &Context, from: (cl_mem, Rect), to: (Bytes, Rect)) -
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn write(
-    context: &Context,
+    operands: &Operands<'_>,
     from: (Bytes, Rect),
     to: (cl_mem, Rect),
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
-    let (buffer, host) = unsafe { (buffer_in(context, to.0)?, host_view(from.0, from.1)?) };
+    let (buffer, host) = unsafe { (operands.buffer(to.0)?, operands.host_view(from.0, from.1)?) };
     let transfer = Transfer::new(host, buffer.view(to.1)?);
     buffer.flags().check_host_write().map(|()| transfer)
 }
@@ -129,13 +123,13 @@ pub unsafe fn write(
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn copy(
-    context: &Context,
+    operands: &Operands<'_>,
     from: (cl_mem, usize),
     to: (cl_mem, usize),
     size: usize,
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
-    let (source, target) = unsafe { (buffer_in(context, from.0)?, buffer_in(context, to.0)?) };
+    let (source, target) = unsafe { (operands.buffer(from.0)?, operands.buffer(to.0)?) };
     target.flags().check_mutable()?;
     Transfer::disjoint(
         source.view(Rect::range(from.1, size))?,
@@ -164,7 +158,7 @@ pub unsafe fn read_pattern<'a>(
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn fill(
-    context: &Context,
+    operands: &Operands<'_>,
     buffer: cl_mem,
     pattern: *const c_void,
     pattern_size: usize,
@@ -172,9 +166,8 @@ pub unsafe fn fill(
     size: usize,
 ) -> Result<Fill> {
     // SAFETY: passed on from the caller.
-    let (buffer, pattern) = unsafe {
-        (buffer_in(context, buffer)?, read_pattern(pattern, pattern_size, offset, size)?)
-    };
+    let (buffer, pattern) =
+        unsafe { (operands.buffer(buffer)?, read_pattern(pattern, pattern_size, offset, size)?) };
     buffer.flags().check_mutable()?;
     Ok(Fill::new(buffer.view(Rect::range(offset, size))?, pattern))
 }
@@ -197,13 +190,13 @@ pub unsafe extern "C" fn clEnqueueMapBuffer(
         entry_with_value("clEnqueueMapBuffer", queue, errcode_ret, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let buffer = buffer_in(submission.context(), buffer)?;
-            ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
-            Rect::range(offset, size).check_within(buffer.size())?;
-            buffer.flags().check_map(flags)?;
-            let mapping = Mapping::new(flags, buffer.as_ptr().wrapping_add(offset), size);
-            submission.enqueue(CL_COMMAND_MAP_BUFFER, mapping)?;
-            Ok(buffer.map(offset).cast())
+            submission.enqueue_made(CL_COMMAND_MAP_BUFFER, |operands| {
+                let buffer = operands.buffer(buffer)?;
+                ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
+                let bytes = buffer.view(Rect::range(offset, size))?;
+                buffer.flags().check_map(flags).map(|()| Mapping::new(flags, bytes))
+            })?;
+            Ok(Memory::from_handle(buffer)?.map(offset).cast())
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Building, compiling and linking programs.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::program::{BuildListener, BuildRequest};
@@ -29,10 +30,19 @@ unsafe fn read_request(
     ensure!(is_paired, CL_INVALID_VALUE, "there is user data but no callback");
     let data = UserData::new(user_data);
     let listener = pfn_notify.map(|notify| -> BuildListener {
-        // SAFETY: the application gave this function for this call, on any thread.
+        // SAFETY: the application gave this function for this call.
         Box::new(move |program| unsafe { notify(program.handle(), data.get()) })
     });
     Ok(BuildRequest { devices, options: options.to_string_lossy().into(), listener })
+}
+
+/// A reference of the call's own, because the callback may release the application's.
+///
+/// # Safety
+/// `program` follows the API's contract.
+unsafe fn hold(program: cl_program) -> Option<Arc<Program>> {
+    // SAFETY: passed on from the caller.
+    unsafe { Program::recognise(program) }.as_deref().cloned()
 }
 
 #[unsafe(no_mangle)]
@@ -46,6 +56,7 @@ pub unsafe extern "C" fn clBuildProgram(
 ) -> cl_int {
     // SAFETY: the API's contract.
     unsafe {
+        let _held = hold(program);
         entry("clBuildProgram", program, || {
             let program = Program::from_handle(program)?;
             program.build(read_request(num_devices, device_list, options, pfn_notify, user_data)?)
@@ -67,6 +78,7 @@ pub unsafe extern "C" fn clCompileProgram(
 ) -> cl_int {
     // SAFETY: the API's contract.
     unsafe {
+        let _held = hold(program);
         entry("clCompileProgram", program, || {
             let program = Program::from_handle(program)?;
             let request = read_request(num_devices, device_list, options, pfn_notify, user_data)?;
@@ -106,7 +118,7 @@ pub unsafe extern "C" fn clLinkProgram(
             let inputs = read_list(num_input_programs, input_programs, "the list of programs")?;
             let link = Program::link(&context, request, &Program::from_handles(inputs)?)?;
             linked = link.program().clone().into_handle();
-            link.start()
+            link.run()
         }));
     }
     linked

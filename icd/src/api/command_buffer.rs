@@ -161,33 +161,33 @@ recorders! {
     clCommandBarrierWithWaitListKHR() => |_| Ok(Nothing);
 
     clCommandCopyBufferKHR(from: cl_mem, to: cl_mem, from_at: usize, to_at: usize, size: usize)
-        => |context| buffer::copy(context, (from, from_at), (to, to_at), size);
+        => |operands| buffer::copy(operands, (from, from_at), (to, to_at), size);
 
     clCommandCopyBufferRectKHR(
         from: cl_mem, to: cl_mem, from_at: Sizes, to_at: Sizes, region: Sizes,
         from_row: usize, from_slice: usize, to_row: usize, to_slice: usize
-    ) => |context| {
+    ) => |operands| {
         let source = (from, rect::read_rect(from_at, region, from_row, from_slice)?);
-        rect::copy(context, source, (to, rect::read_rect(to_at, region, to_row, to_slice)?))
+        rect::copy(operands, source, (to, rect::read_rect(to_at, region, to_row, to_slice)?))
     };
 
     clCommandFillBufferKHR(to: cl_mem, pattern: Bytes, period: usize, offset: usize, size: usize)
-        => |context| buffer::fill(context, to, pattern, period, offset, size);
+        => |operands| buffer::fill(operands, to, pattern, period, offset, size);
 
     clCommandCopyImageKHR(from: cl_mem, to: cl_mem, from_at: Sizes, to_at: Sizes, region: Sizes)
-        => |context| pixels::copy(context, (from, from_at), (to, to_at), region);
+        => |operands| pixels::copy(operands, (from, from_at), (to, to_at), region);
 
     clCommandCopyImageToBufferKHR(from: cl_mem, to: cl_mem, from_at: Sizes, region: Sizes, to_at: usize)
-        => |context| pixels::copy_to_buffer(context, (from, from_at), (to, to_at), region);
+        => |operands| pixels::copy_to_buffer(operands, (from, from_at), (to, to_at), region);
 
     clCommandCopyBufferToImageKHR(from: cl_mem, to: cl_mem, from_at: usize, to_at: Sizes, region: Sizes)
-        => |context| pixels::copy_from_buffer(context, (from, from_at), (to, to_at), region);
+        => |operands| pixels::copy_from_buffer(operands, (from, from_at), (to, to_at), region);
 
     clCommandFillImageKHR(to: cl_mem, colour: Bytes, origin: Sizes, region: Sizes)
-        => |context| pixels::fill(context, to, colour, origin, region);
+        => |operands| pixels::fill(operands, to, colour, origin, region);
 
-    clCommandSVMMemcpyKHR(to: *mut c_void, from: Bytes, size: usize) => |_| svm::copy(from, to, size);
+    clCommandSVMMemcpyKHR(to: *mut c_void, from: Bytes, size: usize) => |operands| svm::copy(operands, from, to, size);
 
     clCommandSVMMemFillKHR(to: *mut c_void, pattern: Bytes, period: usize, size: usize)
-        => |_| svm::fill(to, pattern, period, size);
+        => |operands| svm::fill(operands, to, pattern, period, size);
 }

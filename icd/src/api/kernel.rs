@@ -201,14 +201,17 @@ pub unsafe extern "C" fn clSetKernelExecInfo(
     // SAFETY: the API's contract.
     unsafe {
         entry("clSetKernelExecInfo", kernel, || {
-            Kernel::from_handle(kernel)?;
-            check_execution_info(name, size, value)
+            set_execution_info(&*Kernel::from_handle(kernel)?, name, size, value)
         })
     }
 }
 
-/// Kernels reach all of the host's memory anyway, so there is nothing to remember.
-pub fn check_execution_info(
+/// Kernels reach all of the host's memory anyway, so only a list of pointers is remembered.
+///
+/// # Safety
+/// `value` is null or has `size` bytes.
+pub unsafe fn set_execution_info(
+    kernel: &Kernel,
     name: cl_kernel_exec_info,
     size: usize,
     value: *const c_void,
@@ -225,5 +228,10 @@ pub fn check_execution_info(
     };
     ensure!(size_fits, CL_INVALID_VALUE, "{name:#x} cannot have {size} bytes");
     ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "the value is null");
+    if let CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL = name {
+        // SAFETY: passed on from the caller.
+        let read = |index| unsafe { value.cast::<usize>().add(index).read_unaligned() };
+        kernel.set_indirect_addresses((0..size / size_of::<usize>()).map(read).collect());
+    }
     Ok(())
 }

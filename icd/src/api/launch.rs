@@ -9,7 +9,7 @@ use gantry_runtime::memory::{Allocation, ledger};
 use gantry_runtime::schedule::{HostCall, Nothing};
 use gantry_runtime::{Kernel, Queue, Result, ensure};
 
-use crate::boundary::{Object, Submission, buffer_in, entry, read_list, required};
+use crate::boundary::{Object, Submission, entry, read_list, required};
 
 /// A null global size stands for an empty launch.
 ///
@@ -146,24 +146,28 @@ pub unsafe extern "C" fn clEnqueueNativeKernel(
             let places = read_list(num_buffers, buffer_places, "the list of places for buffers")?;
             let block = Allocation::new(args_size)?;
             block.as_ptr().copy_from_nonoverlapping(args.cast(), args_size);
-            let mut held = Vec::new();
-            for (&buffer, place) in buffers.iter().zip(places) {
-                let offset = place.addr().wrapping_sub(args.addr());
-                let inside = offset.saturating_add(size_of::<cl_mem>()) <= args_size;
-                ensure!(
-                    inside,
-                    CL_INVALID_VALUE,
-                    "the place {place:p} is not within the arguments"
-                );
-                let buffer = buffer_in(submission.context(), buffer)?;
-                block.as_ptr().add(offset).cast::<*mut u8>().write_unaligned(buffer.as_ptr());
-                held.push((*buffer).clone());
-            }
-            let call = move || {
-                function(if args_size == 0 { ptr::null_mut() } else { block.as_ptr().cast() });
-                held.iter().for_each(|buffer| ledger::mark_written(buffer.as_ptr(), buffer.size()));
-            };
-            submission.enqueue(CL_COMMAND_NATIVE_KERNEL, HostCall::new(call))
+            submission.enqueue_made(CL_COMMAND_NATIVE_KERNEL, |operands| {
+                let mut held = Vec::new();
+                for (&buffer, place) in buffers.iter().zip(places) {
+                    let offset = place.addr().wrapping_sub(args.addr());
+                    let inside = offset.saturating_add(size_of::<cl_mem>()) <= args_size;
+                    ensure!(
+                        inside,
+                        CL_INVALID_VALUE,
+                        "the place {place:p} is not within the arguments"
+                    );
+                    let buffer = operands.buffer(buffer)?;
+                    block.as_ptr().add(offset).cast::<*mut u8>().write_unaligned(buffer.as_ptr());
+                    held.push((*buffer).clone());
+                }
+                let call = move || {
+                    held.iter().for_each(|buffer| buffer.clear_if_new());
+                    function(if args_size == 0 { ptr::null_mut() } else { block.as_ptr().cast() });
+                    held.iter()
+                        .for_each(|buffer| ledger::mark_written(buffer.as_ptr(), buffer.size()));
+                };
+                Ok(HostCall::new(call))
+            })
         })
     }
 }

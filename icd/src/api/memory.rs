@@ -9,7 +9,7 @@ use gantry_runtime::schedule::Nothing;
 use gantry_runtime::{Memory, Result, bail, ensure};
 
 use crate::boundary::{
-    InfoSink, Object, UserData, commands, entry, handle_or_null, memory_in, read_list, required,
+    InfoSink, Object, UserData, commands, entry, handle_or_null, read_list, required,
 };
 
 #[unsafe(no_mangle)]
@@ -87,13 +87,13 @@ pub unsafe extern "C" fn clSetMemObjectDestructorCallback(
 
 commands! {
     clEnqueueUnmapMemObject(memory: cl_mem, pointer: *mut c_void) as CL_COMMAND_UNMAP_MEM_OBJECT
-        => |context| memory_in(context, memory)?.unmap(pointer.cast()).map(|()| Nothing);
+        => |operands| operands.memory(memory)?.unmap(pointer.cast()).map(|()| Nothing);
 
     clEnqueueMigrateMemObjects(count: cl_uint, objects: *const cl_mem, flags: cl_mem_migration_flags)
-        as CL_COMMAND_MIGRATE_MEM_OBJECTS => |context| {
+        as CL_COMMAND_MIGRATE_MEM_OBJECTS => |operands| {
         ensure!(count > 0, CL_INVALID_VALUE, "no memory objects are listed");
         for &object in read_list(count, objects, "the list of memory objects")? {
-            memory_in(context, object)?;
+            operands.memory(object)?;
         }
         migration(flags)
     };

@@ -8,7 +8,7 @@ use gantry_runtime::command_buffer::{Dispatch, DispatchSpec};
 use gantry_runtime::kernel::Argument;
 use gantry_runtime::{CommandBuffer, Kernel, MutableCommand, Result, bail, ensure};
 
-use super::kernel::{check_execution_info, read_argument};
+use super::kernel::{read_argument, set_execution_info};
 use super::launch::read_range;
 use crate::boundary::{InfoSink, Object, Out, Properties, Recording, entry, read_list, required};
 
@@ -115,7 +115,7 @@ unsafe fn apply(
             kernel.set_argument(new.arg_index as usize, |_| Ok(address))?;
         }
         for info in read_list(config.num_exec_infos, config.exec_info_list, "the list of hints")? {
-            check_execution_info(info.param_name, info.param_value_size, info.param_value)?;
+            set_execution_info(kernel, info.param_name, info.param_value_size, info.param_value)?;
         }
         read_range(range.dimensions, offset, global, local)?
     };

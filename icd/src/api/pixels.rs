@@ -4,22 +4,21 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::image::{Pitches, Region};
-use gantry_runtime::memory::ledger::Mapping;
-use gantry_runtime::memory::{Fill, HostMemory, Transfer};
-use gantry_runtime::{Context, Memory, Result, ensure};
+use gantry_runtime::memory::{Fill, Mapping, Rect, Transfer};
+use gantry_runtime::{Memory, Result, ensure};
 
 use crate::boundary::{
-    Borrowed, Bytes, Out, Sizes, Submission, buffer_in, commands, entry_with_value, memory_in,
-    read_array, read_list, required,
+    Borrowed, Bytes, Operands, Out, Sizes, Submission, commands, entry_with_value, read_array,
+    read_list,
 };
 
 commands! {
     clEnqueueReadImage(
         from: cl_mem, blocking: cl_bool, origin: Sizes, region: Sizes, row: usize, slice: usize,
         to: *mut c_void
-    ) as CL_COMMAND_READ_IMAGE, blocking => |context| {
-        let (image, region) = read_operand(context, from, origin, region)?;
-        let host = required(HostMemory::new(to), "the host pointer")?;
+    ) as CL_COMMAND_READ_IMAGE, blocking => |operands| {
+        let (image, region) = read_operand(operands, from, origin, region)?;
+        let host = operands.host(to)?;
         let (pixels, host) = image.pixels_and_host(region, host, Pitches { row, slice })?;
         image.flags().check_host_read().map(|()| Transfer::new(pixels, host))
     };
@@ -27,41 +26,41 @@ commands! {
     clEnqueueWriteImage(
         to: cl_mem, blocking: cl_bool, origin: Sizes, region: Sizes, row: usize, slice: usize,
         from: Bytes
-    ) as CL_COMMAND_WRITE_IMAGE, blocking => |context| {
-        let (image, region) = read_operand(context, to, origin, region)?;
-        let host = required(HostMemory::new(from), "the host pointer")?;
+    ) as CL_COMMAND_WRITE_IMAGE, blocking => |operands| {
+        let (image, region) = read_operand(operands, to, origin, region)?;
+        let host = operands.host(from)?;
         let (pixels, host) = image.pixels_and_host(region, host, Pitches { row, slice })?;
         image.flags().check_host_write().map(|()| Transfer::new(host, pixels))
     };
 
     clEnqueueCopyImage(from: cl_mem, to: cl_mem, from_at: Sizes, to_at: Sizes, region: Sizes)
-        as CL_COMMAND_COPY_IMAGE => |context| copy(context, (from, from_at), (to, to_at), region);
+        as CL_COMMAND_COPY_IMAGE => |operands| copy(operands, (from, from_at), (to, to_at), region);
 
     clEnqueueCopyImageToBuffer(from: cl_mem, to: cl_mem, from_at: Sizes, region: Sizes, to_at: usize)
         as CL_COMMAND_COPY_IMAGE_TO_BUFFER
-        => |context| copy_to_buffer(context, (from, from_at), (to, to_at), region);
+        => |operands| copy_to_buffer(operands, (from, from_at), (to, to_at), region);
 
     clEnqueueCopyBufferToImage(from: cl_mem, to: cl_mem, from_at: usize, to_at: Sizes, region: Sizes)
         as CL_COMMAND_COPY_BUFFER_TO_IMAGE
-        => |context| copy_from_buffer(context, (from, from_at), (to, to_at), region);
+        => |operands| copy_from_buffer(operands, (from, from_at), (to, to_at), region);
 
     clEnqueueFillImage(to: cl_mem, colour: Bytes, origin: Sizes, region: Sizes)
-        as CL_COMMAND_FILL_IMAGE => |context| fill(context, to, colour, origin, region);
+        as CL_COMMAND_FILL_IMAGE => |operands| fill(operands, to, colour, origin, region);
 }
 
-/// An image of `context`, and a region that is yet to be checked against it.
+/// An image, and a region that is yet to be checked against it.
 ///
 /// # Safety
 /// The arguments follow the API's contract, and the result does not outlive the call.
 unsafe fn read_operand(
-    context: &Context,
+    operands: &Operands<'_>,
     image: cl_mem,
     origin: *const usize,
     size: *const usize,
 ) -> Result<(Borrowed<Memory>, Region)> {
     // SAFETY: passed on from the caller.
     unsafe {
-        let image = memory_in(context, image)?;
+        let image = operands.memory(image)?;
         let geometry = image.image()?.geometry;
         let origin = read_list(geometry.origin_length() as cl_uint, origin, "the origin")?;
         Ok((image, geometry.region(origin, read_array(size, "the region")?)?))
@@ -88,21 +87,25 @@ pub unsafe extern "C" fn clEnqueueMapImage(
         entry_with_value("clEnqueueMapImage", queue, errcode_ret, || {
             let submission =
                 Submission::new(queue, num_events, wait_list, event)?.blocking(blocking);
-            let (image, region) = read_operand(submission.context(), image, origin, region)?;
-            image.flags().check_map(flags)?;
-            let (offset, pitches) =
-                (image.pixel_offset(region)?, image.image()?.geometry.pitches());
-            let (row_pitch, slice_pitch) = (Out::new(row_pitch), Out::new(slice_pitch));
-            ensure!(
-                row_pitch.is_wanted() && (slice_pitch.is_wanted() || pitches.slice == 0),
-                CL_INVALID_VALUE,
-                "a place for one of the image's pitches is null"
-            );
-            let mapping =
-                Mapping::new(flags, image.as_ptr().wrapping_add(offset), image.size() - offset);
-            submission.enqueue(CL_COMMAND_MAP_IMAGE, mapping)?;
-            row_pitch.set(pitches.row);
-            slice_pitch.set(pitches.slice);
+            let mut mapped = None;
+            submission.enqueue_made(CL_COMMAND_MAP_IMAGE, |operands| {
+                let (image, region) = read_operand(operands, image, origin, region)?;
+                image.flags().check_map(flags)?;
+                let (offset, pitches) =
+                    (image.pixel_offset(region)?, image.image()?.geometry.pitches());
+                let (row_pitch, slice_pitch) = (Out::new(row_pitch), Out::new(slice_pitch));
+                ensure!(
+                    row_pitch.is_wanted() && (slice_pitch.is_wanted() || pitches.slice == 0),
+                    CL_INVALID_VALUE,
+                    "a place for one of the image's pitches is null"
+                );
+                row_pitch.set(pitches.row);
+                slice_pitch.set(pitches.slice);
+                let bytes = image.view(Rect::range(offset, image.size() - offset))?;
+                mapped = Some((image, offset));
+                Ok(Mapping::new(flags, bytes))
+            })?;
+            let (image, offset) = mapped.expect("the work was made");
             Ok(image.map(offset).cast())
         })
     }
@@ -116,14 +119,14 @@ type Corner = (cl_mem, *const usize);
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn copy(
-    context: &Context,
+    operands: &Operands<'_>,
     from: Corner,
     to: Corner,
     size: *const usize,
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
     let ((from, from_region), (to, to_region)) = unsafe {
-        (read_operand(context, from.0, from.1, size)?, read_operand(context, to.0, to.1, size)?)
+        (read_operand(operands, from.0, from.1, size)?, read_operand(operands, to.0, to.1, size)?)
     };
     to.flags().check_mutable()?;
     from.copy_pixels(from_region, &to, to_region)
@@ -134,14 +137,14 @@ pub unsafe fn copy(
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn copy_to_buffer(
-    context: &Context,
+    operands: &Operands<'_>,
     from: Corner,
     to: (cl_mem, usize),
     size: *const usize,
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
     let (buffer, (image, region)) =
-        unsafe { (buffer_in(context, to.0)?, read_operand(context, from.0, from.1, size)?) };
+        unsafe { (operands.buffer(to.0)?, read_operand(operands, from.0, from.1, size)?) };
     buffer.flags().check_mutable()?;
     let (pixels, bytes) = image.pixels_and_buffer(region, &buffer, to.1)?;
     Ok(Transfer::new(pixels, bytes))
@@ -152,14 +155,14 @@ pub unsafe fn copy_to_buffer(
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn copy_from_buffer(
-    context: &Context,
+    operands: &Operands<'_>,
     from: (cl_mem, usize),
     to: Corner,
     size: *const usize,
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
     let (buffer, (image, region)) =
-        unsafe { (buffer_in(context, from.0)?, read_operand(context, to.0, to.1, size)?) };
+        unsafe { (operands.buffer(from.0)?, read_operand(operands, to.0, to.1, size)?) };
     image.flags().check_mutable()?;
     let (pixels, bytes) = image.pixels_and_buffer(region, &buffer, from.1)?;
     Ok(Transfer::new(bytes, pixels))
@@ -170,7 +173,7 @@ pub unsafe fn copy_from_buffer(
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn fill(
-    context: &Context,
+    operands: &Operands<'_>,
     image: cl_mem,
     colour: *const c_void,
     origin: *const usize,
@@ -178,7 +181,7 @@ pub unsafe fn fill(
 ) -> Result<Fill> {
     // SAFETY: the API's contract, by which a depth is one float and any other colour four numbers.
     unsafe {
-        let (image, region) = read_operand(context, image, origin, size)?;
+        let (image, region) = read_operand(operands, image, origin, size)?;
         ensure!(!colour.is_null(), CL_INVALID_VALUE, "the colour is null");
         image.flags().check_mutable()?;
         let colour = if image.image()?.format.is_depth() {

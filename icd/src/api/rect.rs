@@ -4,34 +4,34 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::memory::{Rect, Transfer};
-use gantry_runtime::{Context, Result, ensure};
+use gantry_runtime::{Result, ensure};
 
 use super::buffer;
-use crate::boundary::{Bytes, Sizes, buffer_in, commands, read_array};
+use crate::boundary::{Bytes, Operands, Sizes, commands, read_array};
 
 commands! {
     clEnqueueReadBufferRect(
         from: cl_mem, blocking: cl_bool, from_at: Sizes, to_at: Sizes, region: Sizes,
         from_row: usize, from_slice: usize, to_row: usize, to_slice: usize, to: *mut c_void
-    ) as CL_COMMAND_READ_BUFFER_RECT, blocking => |context| {
+    ) as CL_COMMAND_READ_BUFFER_RECT, blocking => |operands| {
         let source = (from, read_rect(from_at, region, from_row, from_slice)?);
-        buffer::read(context, source, (to, read_rect(to_at, region, to_row, to_slice)?))
+        buffer::read(operands, source, (to, read_rect(to_at, region, to_row, to_slice)?))
     };
 
     clEnqueueWriteBufferRect(
         to: cl_mem, blocking: cl_bool, to_at: Sizes, from_at: Sizes, region: Sizes,
         to_row: usize, to_slice: usize, from_row: usize, from_slice: usize, from: Bytes
-    ) as CL_COMMAND_WRITE_BUFFER_RECT, blocking => |context| {
+    ) as CL_COMMAND_WRITE_BUFFER_RECT, blocking => |operands| {
         let source = (from, read_rect(from_at, region, from_row, from_slice)?);
-        buffer::write(context, source, (to, read_rect(to_at, region, to_row, to_slice)?))
+        buffer::write(operands, source, (to, read_rect(to_at, region, to_row, to_slice)?))
     };
 
     clEnqueueCopyBufferRect(
         from: cl_mem, to: cl_mem, from_at: Sizes, to_at: Sizes, region: Sizes,
         from_row: usize, from_slice: usize, to_row: usize, to_slice: usize
-    ) as CL_COMMAND_COPY_BUFFER_RECT => |context| {
+    ) as CL_COMMAND_COPY_BUFFER_RECT => |operands| {
         let source = (from, read_rect(from_at, region, from_row, from_slice)?);
-        copy(context, source, (to, read_rect(to_at, region, to_row, to_slice)?))
+        copy(operands, source, (to, read_rect(to_at, region, to_row, to_slice)?))
     };
 }
 
@@ -61,12 +61,12 @@ pub unsafe fn read_rect(
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn copy(
-    context: &Context,
+    operands: &Operands<'_>,
     from: (cl_mem, Rect),
     to: (cl_mem, Rect),
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
-    let (source, target) = unsafe { (buffer_in(context, from.0)?, buffer_in(context, to.0)?) };
+    let (source, target) = unsafe { (operands.buffer(from.0)?, operands.buffer(to.0)?) };
     target.flags().check_mutable()?;
     ensure!(
         from.0 != to.0

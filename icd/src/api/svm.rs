@@ -4,15 +4,15 @@ use std::ffi::c_void;
 use std::{ptr, slice};
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::ledger::Mapping;
-use gantry_runtime::memory::{Fill, Rect, Transfer, check_map_flags};
+use gantry_runtime::memory::{Fill, Mapping, Rect, Transfer, check_map_flags};
 use gantry_runtime::schedule::{HostCall, Nothing};
 use gantry_runtime::{Context, Result, ensure};
 
-use super::buffer::{host_view, read_pattern};
+use super::buffer::read_pattern;
 use super::memory::migration;
 use crate::boundary::{
-    Bytes, Object, Sizes, Submission, UserData, commands, entry, entry_with_value, read_list,
+    Bytes, Object, Operands, Sizes, Submission, UserData, commands, entry, entry_with_value,
+    read_list,
 };
 
 #[unsafe(no_mangle)]
@@ -76,38 +76,39 @@ pub unsafe extern "C" fn clEnqueueSVMFree(
 
 commands! {
     clEnqueueSVMMemcpy(blocking: cl_bool, to: *mut c_void, from: Bytes, size: usize)
-        as CL_COMMAND_SVM_MEMCPY, blocking => |_| copy(from, to, size);
+        as CL_COMMAND_SVM_MEMCPY, blocking => |operands| copy(operands, from, to, size);
 
     clEnqueueSVMMemFill(to: *mut c_void, pattern: Bytes, period: usize, size: usize)
-        as CL_COMMAND_SVM_MEMFILL => |_| fill(to, pattern, period, size);
+        as CL_COMMAND_SVM_MEMFILL => |operands| fill(operands, to, pattern, period, size);
 
     clEnqueueSVMMap(blocking: cl_bool, flags: cl_map_flags, pointer: *mut c_void, size: usize)
-        as CL_COMMAND_SVM_MAP, blocking => |context| {
-        check_range(context, pointer, size)?;
+        as CL_COMMAND_SVM_MAP, blocking => |operands| {
+        check_range(operands, pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
-        check_map_flags(flags).map(|()| Mapping::new(flags, pointer.cast(), size))
+        check_map_flags(flags)?;
+        Ok(Mapping::new(flags, operands.host_view(pointer, Rect::range(0, size))?))
     };
 
     clEnqueueSVMUnmap(pointer: *mut c_void)
-        as CL_COMMAND_SVM_UNMAP => |context| check_range(context, pointer, 0).map(|()| Nothing);
+        as CL_COMMAND_SVM_UNMAP => |operands| check_range(operands, pointer, 0).map(|()| Nothing);
 
     clEnqueueSVMMigrateMem(
         count: cl_uint, pointers: *mut Bytes, sizes: Sizes, flags: cl_mem_migration_flags
-    ) as CL_COMMAND_SVM_MIGRATE_MEM => |context| {
+    ) as CL_COMMAND_SVM_MIGRATE_MEM => |operands| {
         ensure!(count > 0, CL_INVALID_VALUE, "no pointers are listed");
         let pointers = read_list(count, pointers, "the list of pointers")?;
         let sizes = (!sizes.is_null()).then(|| slice::from_raw_parts(sizes, pointers.len()));
         for (index, &pointer) in pointers.iter().enumerate() {
-            check_range(context, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
+            check_range(operands, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
         }
         migration(flags)
     };
 }
 
 /// Any host memory is shared, so a range can only be held to the end of an allocation of ours.
-pub fn check_range(context: &Context, pointer: *const c_void, size: usize) -> Result<()> {
+pub fn check_range(operands: &Operands<'_>, pointer: *const c_void, size: usize) -> Result<()> {
     ensure!(!pointer.is_null(), CL_INVALID_VALUE, "the SVM pointer is null");
-    let room = context.svm.bytes_from(pointer.cast()).unwrap_or(size);
+    let room = operands.shared(pointer).unwrap_or(size);
     ensure!(
         size <= room,
         CL_INVALID_VALUE,
@@ -120,10 +121,15 @@ pub fn check_range(context: &Context, pointer: *const c_void, size: usize) -> Re
 ///
 /// # Safety
 /// The arguments follow the API's contract.
-pub unsafe fn copy(from: *const c_void, to: *mut c_void, size: usize) -> Result<Transfer> {
+pub unsafe fn copy(
+    operands: &Operands<'_>,
+    from: *const c_void,
+    to: *mut c_void,
+    size: usize,
+) -> Result<Transfer> {
     let all = Rect::range(0, size);
     // SAFETY: passed on from the caller.
-    unsafe { Transfer::disjoint(host_view(from, all)?, host_view(to, all)?) }
+    unsafe { Transfer::disjoint(operands.host_view(from, all)?, operands.host_view(to, all)?) }
 }
 
 /// The work of a fill.
@@ -131,6 +137,7 @@ pub unsafe fn copy(from: *const c_void, to: *mut c_void, size: usize) -> Result<
 /// # Safety
 /// The arguments follow the API's contract.
 pub unsafe fn fill(
+    operands: &Operands<'_>,
     to: *mut c_void,
     pattern: *const c_void,
     pattern_size: usize,
@@ -139,6 +146,6 @@ pub unsafe fn fill(
     // SAFETY: passed on from the caller.
     unsafe {
         let pattern = read_pattern(pattern, pattern_size, to.addr(), size)?;
-        Ok(Fill::new(host_view(to, Rect::range(0, size))?, pattern))
+        Ok(Fill::new(operands.host_view(to, Rect::range(0, size))?, pattern))
     }
 }

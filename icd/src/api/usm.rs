@@ -134,22 +134,22 @@ fn allocation_info(
 
 commands! {
     clEnqueueMemcpyINTEL(blocking: cl_bool, to: *mut c_void, from: Bytes, size: usize)
-        as CL_COMMAND_MEMCPY_INTEL, blocking => |_| svm::copy(from, to, size);
+        as CL_COMMAND_MEMCPY_INTEL, blocking => |operands| svm::copy(operands, from, to, size);
 
     clEnqueueMemFillINTEL(to: *mut c_void, pattern: Bytes, period: usize, size: usize)
-        as CL_COMMAND_MEMFILL_INTEL => |_| svm::fill(to, pattern, period, size);
+        as CL_COMMAND_MEMFILL_INTEL => |operands| svm::fill(operands, to, pattern, period, size);
 
     /// The older form of a fill.
     clEnqueueMemsetINTEL(to: *mut c_void, value: cl_int, size: usize)
-        as CL_COMMAND_MEMFILL_INTEL => |_| svm::fill(to, [value as u8].as_ptr().cast(), 1, size);
+        as CL_COMMAND_MEMFILL_INTEL => |operands| svm::fill(operands, to, [value as u8].as_ptr().cast(), 1, size);
 
     clEnqueueMigrateMemINTEL(pointer: Bytes, size: usize, flags: cl_mem_migration_flags)
         as CL_COMMAND_MIGRATEMEM_INTEL
-        => |context| svm::check_range(context, pointer, size).and(migration(flags));
+        => |operands| svm::check_range(operands, pointer, size).and(migration(flags));
 
     clEnqueueMemAdviseINTEL(pointer: Bytes, size: usize, advice: cl_mem_advice_intel)
-        as CL_COMMAND_MEMADVISE_INTEL => |context| {
-        svm::check_range(context, pointer, size)?;
+        as CL_COMMAND_MEMADVISE_INTEL => |operands| {
+        svm::check_range(operands, pointer, size)?;
         ensure!(advice == 0, CL_INVALID_VALUE, "the device knows no advice {advice}");
         Ok(Nothing)
     };

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use gantry_cl_headers::*;
 use gantry_runtime::object::Header;
-use gantry_runtime::{Context, Memory, Result, bail, ensure};
+use gantry_runtime::{Context, Result, bail, ensure};
 use smallvec::SmallVec;
 
 use crate::dispatch;
@@ -166,26 +166,4 @@ pub trait Object: Sized {
 
 pub fn handle_or_null<T: Object>(object: Option<&Arc<T>>) -> Handle {
     object.map_or(NO_HANDLE, T::handle)
-}
-
-/// A memory object that must belong to `context`.
-///
-/// # Safety
-/// As for [`Object::from_handle`].
-pub unsafe fn memory_in(context: &Context, handle: cl_mem) -> Result<Borrowed<Memory>> {
-    // SAFETY: passed on from the caller.
-    let memory = unsafe { Memory::from_handle(handle) }?;
-    context.check_same(memory.context(), "the memory object")?;
-    Ok(memory)
-}
-
-/// A buffer that must belong to `context`.
-///
-/// # Safety
-/// As for [`Object::from_handle`].
-pub unsafe fn buffer_in(context: &Context, handle: cl_mem) -> Result<Borrowed<Memory>> {
-    // SAFETY: passed on from the caller.
-    let buffer = unsafe { memory_in(context, handle) }?;
-    buffer.check_buffer()?;
-    Ok(buffer)
 }

@@ -2,9 +2,9 @@
 
 use gantry_cl_headers::*;
 use gantry_runtime::schedule::Work;
-use gantry_runtime::{CommandBuffer, Context, Error, Result, ensure};
+use gantry_runtime::{CommandBuffer, Error, Result, ensure};
 
-use super::{Borrowed, Object, Out, Properties, read_list};
+use super::{Borrowed, Object, Operands, Out, Properties, read_list};
 
 /// A command buffer and a place for a sync point: all of a recorded command but its work.
 pub struct Recording {
@@ -45,12 +45,12 @@ impl Recording {
         self,
         properties: *const cl_command_properties_khr,
         mutable_handle: *mut cl_mutable_command_khr,
-        make: impl FnOnce(&Context) -> Result<W>,
+        make: impl FnOnce(&Operands<'_>) -> Result<W>,
     ) -> Result<()> {
         // SAFETY: passed on from the caller.
         unsafe { Properties::read(properties, &[], CL_INVALID_VALUE) }?;
         ensure!(mutable_handle.is_null(), CL_INVALID_VALUE, "only a launch has a mutable handle");
-        self.sync_point.set(self.buffer.record(make(self.buffer.context())?)?);
+        self.sync_point.set(self.buffer.record(Operands::bind(self.buffer.context(), make)?)?);
         Ok(())
     }
 }

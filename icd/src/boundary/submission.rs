@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::schedule::{Order, Work};
-use gantry_runtime::{Context, Error, Event, Queue, Result, ensure};
+use gantry_runtime::{Error, Event, Queue, Result, ensure};
 use smallvec::SmallVec;
 
-use super::{Borrowed, Object, Out, read_list};
+use super::{Borrowed, Object, Operands, Out, read_list};
 
 /// A queue, a wait list and a place for an event: all of a command but its work.
 pub struct Submission {
@@ -45,10 +45,6 @@ impl Submission {
         Self { blocking: blocking != CL_FALSE, ..self }
     }
 
-    pub fn context(&self) -> &Context {
-        self.queue.context()
-    }
-
     /// For the commands that are refused, and not just skipped, after a failure in their wait list.
     pub fn check_none_failed(&self) -> Result<()> {
         let failed = self.wait_list.iter().any(|event| event.status() < 0);
@@ -60,19 +56,20 @@ impl Submission {
         Ok(())
     }
 
+    /// Enqueues work that names no memory, or that was made from a kernel's arguments.
+    #[inline]
+    pub fn enqueue(self, kind: cl_command_type, work: impl Work + 'static) -> Result<()> {
+        self.enqueue_made(kind, |_| Ok(work))
+    }
+
     /// Enqueues the work that `make` gives.
     #[inline]
     pub fn enqueue_made<W: Work + 'static>(
         self,
         kind: cl_command_type,
-        make: impl FnOnce(&Context) -> Result<W>,
+        make: impl FnOnce(&Operands<'_>) -> Result<W>,
     ) -> Result<()> {
-        let work = make(self.context())?;
-        self.enqueue(kind, work)
-    }
-
-    #[inline]
-    pub fn enqueue(self, kind: cl_command_type, work: impl Work + 'static) -> Result<()> {
+        let work = Operands::bind(self.queue.context(), make)?;
         let wants_event = self.event.is_wanted();
         let order =
             Order { kind, wait_list: &self.wait_list, blocking: self.blocking, wants_event };
@@ -86,7 +83,7 @@ impl Submission {
 /// Defines `clEnqueue*` entry points from the arguments between the queue and the wait list:
 ///
 /// ```text
-/// name(arguments) as command type, the argument that says whether to block => |context| work;
+/// name(arguments) as command type, the argument that says whether to block => |operands| work;
 /// ```
 macro_rules! commands {
     ($(

@@ -72,6 +72,10 @@ impl Work for Shared {
         self.0.run(parts)
     }
 
+    fn never_waits(&self) -> bool {
+        self.0.never_waits()
+    }
+
     fn finish(&self) -> Result<()> {
         self.0.finish()
     }

@@ -11,7 +11,7 @@ mod threads;
 pub use cpus::{Cpus, current_cpu};
 pub use float_mode::FloatMode;
 pub use fork::{PerProcess, without_forks};
-pub use threads::{THREAD_STACK, try_spawn, with_signals_blocked};
+pub use threads::try_spawn;
 
 /// Nanoseconds on the clock of profiling and of the host and device timers.
 pub fn now() -> u64 {

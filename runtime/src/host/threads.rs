@@ -3,17 +3,17 @@
 use std::{mem, ptr, thread};
 
 /// As much as a main thread has: the application's callbacks and native kernels run on it.
-pub const THREAD_STACK: usize = 8 << 20;
+const THREAD_STACK: usize = 8 << 20;
 
-/// Runs `body` on a new thread, or drops it if the system refuses one.
-pub fn try_spawn(name: &str, body: impl FnOnce() + Send + 'static) {
+/// Runs `body` on a new thread, or drops it and gives false if the system refuses one.
+pub fn try_spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
     let builder = thread::Builder::new().name(name.into()).stack_size(THREAD_STACK);
-    _ = with_signals_blocked(|| builder.spawn(body));
+    with_signals_blocked(|| builder.spawn(body)).is_ok()
 }
 
 /// Threads that `start` makes inherit a mask that blocks signals from their first instruction on.
 /// Faults stay open for the host's crash handler, and `SIGPROF` for its profiler.
-pub fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {
+fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {
     use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
     // SAFETY: zeros are a valid set, and each call gets pointers to live ones.
     let callers = unsafe {

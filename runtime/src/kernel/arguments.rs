@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::family::queue_number;
 use crate::check::Passed;
 use crate::device::features::{self, Version};
+use crate::memory::Allocation;
 use crate::{Context, Memory, Queue, Result, Sampler, bail, ensure};
 
 /// A value for a kernel's parameter.
@@ -29,6 +30,8 @@ pub(super) struct Arguments {
     /// Complete but for the offsets of local arguments.
     block: Vec<u8>,
     slots: Vec<Slot>,
+    /// Addresses that the application says the kernel reaches through memory.
+    pub indirect: Vec<usize>,
 }
 
 /// What an argument needs besides its bytes in the block.
@@ -36,7 +39,7 @@ pub(super) struct Arguments {
 enum Slot {
     Unset,
     Nothing,
-    AnyAddress,
+    Address(usize),
     Local(u64),
     /// Weak, because the specification does not let a kernel object keep its arguments alive.
     Memory(Weak<Memory>),
@@ -49,6 +52,8 @@ pub(super) struct Captured {
     pub extents: SmallVec<[Range<usize>; 8]>,
     pub local_bytes: u64,
     pub objects: SmallVec<[Arc<Memory>; 4]>,
+    /// The shared virtual memory that the arguments name.
+    pub shared: SmallVec<[Arc<Allocation>; 2]>,
     /// The size of each local argument.
     local_sizes: SmallVec<[u64; 2]>,
 }
@@ -56,7 +61,7 @@ pub(super) struct Captured {
 impl Arguments {
     pub fn new(kernel: &KernelInfo) -> Self {
         let block = vec![0; kernel.block_bytes as usize];
-        Self { block, slots: vec![Slot::Unset; kernel.arguments.len()] }
+        Self { block, slots: vec![Slot::Unset; kernel.arguments.len()], indirect: Vec::new() }
     }
 
     pub fn set(
@@ -77,7 +82,7 @@ impl Arguments {
             }
             (Kind::Global | Kind::Constant, Argument::Address(address)) => {
                 bytes.copy_from_slice(&address.to_ne_bytes());
-                if address == 0 { Slot::Nothing } else { Slot::AnyAddress }
+                if address == 0 { Slot::Nothing } else { Slot::Address(address) }
             }
             (Kind::Local, Argument::Local(size)) => {
                 let allowed = size > 0 || features::opencl() >= Version(3, 1);
@@ -135,12 +140,13 @@ impl Arguments {
         })
     }
 
-    pub fn capture(&self, kernel: &KernelInfo) -> Result<Captured> {
+    pub fn capture(&self, context: &Context, kernel: &KernelInfo) -> Result<Captured> {
         let mut captured = Captured {
             block: SmallVec::from_slice(&self.block),
             extents: SmallVec::new(),
             local_bytes: 0,
             objects: SmallVec::new(),
+            shared: self.indirect.iter().filter_map(|&at| context.svm.allocation_at(at)).collect(),
             local_sizes: SmallVec::new(),
         };
         for (index, (slot, parameter)) in self.slots.iter().zip(&kernel.arguments).enumerate() {
@@ -149,7 +155,10 @@ impl Arguments {
                     bail!(CL_INVALID_KERNEL_ARGS, "{} is not set", describe(kernel, index))
                 }
                 Slot::Nothing => 0..0,
-                Slot::AnyAddress => 0..usize::MAX,
+                &Slot::Address(address) => {
+                    captured.shared.extend(context.svm.allocation_at(address));
+                    0..usize::MAX
+                }
                 &Slot::Local(size) => {
                     let range = local_range(captured.local_bytes, size);
                     captured.block[place(parameter)].copy_from_slice(&range.start.to_ne_bytes());
@@ -177,6 +186,11 @@ impl Arguments {
 }
 
 impl Captured {
+    /// Must come before the kernel runs on any thread.
+    pub fn clear_new_objects(&self) {
+        self.objects.iter().for_each(|object| object.clear_if_new());
+    }
+
     /// The arguments as checked mode wants them.
     pub fn passed(&self, kernel: &KernelInfo) -> Vec<Passed> {
         let (mut objects, mut sizes) =

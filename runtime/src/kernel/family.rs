@@ -10,6 +10,8 @@ use gantry_cl_headers::*;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::arguments::Captured;
+use crate::memory::Allocation;
 use crate::{Context, Device, Event, Memory, Queue, Result, error};
 
 pub(super) struct Family {
@@ -21,6 +23,7 @@ pub(super) struct Family {
     events: Mutex<Events>,
     /// The first launch's arguments, which any descendant may point into.
     _objects: Vec<Arc<Memory>>,
+    _shared: Vec<Arc<Allocation>>,
 }
 
 #[derive(Default)]
@@ -36,7 +39,7 @@ pub(super) fn queue_number(queue: &Arc<Queue>) -> u64 {
 }
 
 impl Family {
-    pub fn new(host_queue: &Queue, objects: &[Arc<Memory>]) -> Arc<Self> {
+    pub fn new(host_queue: &Queue, arguments: &Captured) -> Arc<Self> {
         let (context, device) = (host_queue.context().clone(), host_queue.device().clone());
         let queues = context.queues.on(&device);
         let default_queue = context.queues.default_on(&device).as_ref().map_or(0, queue_number);
@@ -46,7 +49,8 @@ impl Family {
             queues,
             default_queue,
             events: Mutex::default(),
-            _objects: objects.to_vec(),
+            _objects: arguments.objects.to_vec(),
+            _shared: arguments.shared.to_vec(),
         })
     }
 

@@ -1,32 +1,43 @@
-//! Host memory for buffers, images, pipes, SVM and kernels' scratch space.
+//! Host memory for buffers, images, pipes and SVM. All of it reads as zero at first.
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gantry_cl_headers::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
 use super::ledger;
 use super::pages::{HUGE_PAGE, Pages};
+use super::stale::Stale;
 use crate::device::limits::BUFFER_ALIGNMENT;
 use crate::{Result, error};
 
 /// From this size on, allocators tend to return addresses that agree in their low bits.
 const STAGGERED_SIZE: usize = 64 << 10;
 
-/// Uninitialised bytes that stay at one address and are only reached through raw pointers.
+/// There are this many offsets to stagger by, this far apart.
+const STAGGERS: usize = 12;
+const STAGGER_STEP: usize = 4096 + 11 * BUFFER_ALIGNMENT;
+
+/// Keeps a kernel that overruns by an element away from the allocator's records.
+const SLACK: usize = BUFFER_ALIGNMENT;
+
+/// Bytes that stay at one address and are only reached through raw pointers.
 pub struct Allocation {
     start: NonNull<u8>,
     size: usize,
+    /// Only for reused pages.
+    stale: Option<Arc<Stale>>,
     source: Source,
 }
 
 enum Source {
     Heap(NonNull<u8>, Layout),
-    Pages { _pages: Pages },
+    Pages(Pages),
 }
 
-// SAFETY: the allocation owns its bytes and never accesses them.
+// SAFETY: the allocation owns its bytes and `Stale` orders the only accesses that it makes.
 unsafe impl Send for Allocation {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Allocation {}
@@ -46,19 +57,54 @@ impl Allocation {
 
     /// `alignment` is a power of two of at most 2 MiB.
     pub fn aligned(size: usize, alignment: usize) -> Result<Self> {
+        Self::reserve(size, alignment).inspect(Self::clear)
+    }
+
+    /// As [`Self::new`], but each use must start with [`Self::clear`] or [`Self::skip_clearing`].
+    pub(super) fn uncleared(size: usize) -> Result<Self> {
+        Self::reserve(size, BUFFER_ALIGNMENT)
+    }
+
+    fn reserve(size: usize, alignment: usize) -> Result<Self> {
         let alignment = alignment.max(BUFFER_ALIGNMENT);
-        let lead = if size < STAGGERED_SIZE { 0 } else { stagger() & !(alignment - 1) };
-        // The slack keeps a kernel that overruns by an element away from the allocator's records.
-        let total = size.saturating_add(lead + BUFFER_ALIGNMENT);
-        let block =
-            if size < HUGE_PAGE / 2 { on_heap(total, alignment) } else { on_huge_pages(total) };
+        // The room does not depend on the lead, so a released block fits the next of its size.
+        let (lead, room) =
+            if size < STAGGERED_SIZE { (0, 0) } else { (stagger(), (STAGGERS - 1) * STAGGER_STEP) };
+        let block = match size < HUGE_PAGE / 2 {
+            true => on_heap(size + lead + alignment + SLACK),
+            false => on_pages(size.saturating_add(room + alignment + SLACK)),
+        };
         let (base, source) = block.ok_or_else(|| {
             error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system has no {size} bytes to give")
         })?;
-        // SAFETY: the block has `total` bytes, which is more than `lead`.
-        let start = unsafe { base.add(lead) };
+        let offset = (base.addr().get() + lead).next_multiple_of(alignment) - base.addr().get();
+        // SAFETY: the block has `size + SLACK` bytes from `offset` on. They live as long as `stale`
+        // can be reached through the allocation.
+        let (start, stale) = unsafe {
+            let start = base.add(offset);
+            let stale =
+                matches!(source, Source::Pages(Pages { are_reused: true, .. })).then(|| {
+                    start.add(size).write_bytes(0, SLACK);
+                    Stale::new(start.as_ptr(), size)
+                });
+            (start, stale)
+        };
         ledger::enter(start.as_ptr(), size);
-        Ok(Self { start, size, source })
+        Ok(Self { start, size, stale, source })
+    }
+
+    pub(super) fn is_stale(&self) -> bool {
+        self.stale.as_ref().is_some_and(|stale| stale.remains())
+    }
+
+    /// Zeroes the bytes, unless they have been used since they were allocated.
+    pub(super) fn clear(&self) {
+        self.stale.iter().for_each(Stale::clear);
+    }
+
+    /// In place of [`Self::clear`], for a use that writes every byte and reads none.
+    pub(super) fn skip_clearing(&self) {
+        self.stale.iter().for_each(|stale| stale.skip());
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
@@ -84,21 +130,21 @@ impl Drop for Allocation {
 /// all their buffers; at equal offsets those accesses would fight for one cache set, and loads
 /// would be mistaken for recent stores to the same place in another page.
 fn stagger() -> usize {
-    const STEP: usize = 4096 + 11 * BUFFER_ALIGNMENT;
     static COUNT: AtomicUsize = AtomicUsize::new(0);
-    COUNT.fetch_add(1, Relaxed) % 12 * STEP
+    COUNT.fetch_add(1, Relaxed) % STAGGERS * STAGGER_STEP
 }
 
-fn on_heap(size: usize, alignment: usize) -> Option<(NonNull<u8>, Source)> {
-    let layout = Layout::from_size_align(size, alignment).ok()?;
+/// With no alignment to keep, the C library knows which of its memory is zero already.
+fn on_heap(size: usize) -> Option<(NonNull<u8>, Source)> {
+    let layout = Layout::array::<u8>(size).ok()?;
     // SAFETY: `size` includes the slack, so it is not zero.
-    let base = NonNull::new(unsafe { alloc::alloc(layout) })?;
+    let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
     Some((base, Source::Heap(base, layout)))
 }
 
-fn on_huge_pages(size: usize) -> Option<(NonNull<u8>, Source)> {
+fn on_pages(size: usize) -> Option<(NonNull<u8>, Source)> {
     let pages = Pages::new(size)?;
-    Some((NonNull::new(pages.start())?, Source::Pages { _pages: pages }))
+    Some((NonNull::new(pages.start())?, Source::Pages(pages)))
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ impl Memory {
         let size = image.geometry.bytes();
         let storage = match host {
             Some(host) if flags.has(CL_MEM_USE_HOST_PTR) => Storage::Host(host),
-            _ => Storage::Owned(Allocation::new(size)?),
+            _ => Storage::Owned(Allocation::uncleared(size)?),
         };
         let memory = Self::new(context, MemoryKind::Image(image), flags, properties, size, storage);
         if let Some(host) = host.filter(|_| flags.has(CL_MEM_COPY_HOST_PTR)) {

@@ -10,12 +10,9 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
-use gantry_cl_headers::*;
 use parking_lot::RwLock;
 
-use crate::Result;
 use crate::device::limits::BUFFER_ALIGNMENT;
-use crate::schedule::{Place, Plan, Work};
 use crate::settings::settings;
 
 static ENTRIES: RwLock<BTreeMap<usize, Arc<Entry>>> = RwLock::new(BTreeMap::new());
@@ -84,28 +81,5 @@ pub(super) fn mark_copied(from: *const u8, to: *const u8, size: usize) {
         // SAFETY: both entries are held, and their shadows have these bytes.
         Some((_entry, old, size)) => unsafe { ptr::copy(old, new, size) },
         None => mark_written(to, size),
-    }
-}
-
-/// The work of a map command. What the host then writes cannot be seen, so all that it may write
-/// counts as written.
-pub struct Mapping(Option<(usize, usize)>);
-
-impl Mapping {
-    pub fn new(flags: cl_map_flags, start: *const u8, size: usize) -> Self {
-        Self((flags != CL_MAP_READ && settings().checks.uninit).then_some((start.addr(), size)))
-    }
-}
-
-impl Work for Mapping {
-    fn plan(&self) -> Plan {
-        Plan { parts: self.0.is_some().into(), grain: 1, place: Place::AnyThread }
-    }
-
-    fn run(&self, _: Range<u64>) -> Result<()> {
-        self.0
-            .into_iter()
-            .for_each(|(start, size)| mark_written(ptr::without_provenance(start), size));
-        Ok(())
     }
 }

@@ -2,13 +2,17 @@
 //!
 //! Kernels, commands and the application may all use the bytes at once, in an order that is the
 //! application's to get right. They are therefore reached through raw pointers, never references.
+//!
+//! A new object may have reused pages. Whatever touches its bytes first calls [`Memory::clear_if_new`].
 
 mod allocation;
 mod flags;
 mod image;
 pub mod ledger;
+mod mapping;
 mod pages;
 mod pipe;
+mod stale;
 pub mod svm;
 mod transfer;
 mod view;
@@ -21,6 +25,7 @@ use parking_lot::Mutex;
 
 pub use self::allocation::Allocation;
 pub use self::flags::{MemoryFlags, check_map_flags};
+pub use self::mapping::Mapping;
 pub use self::pages::SparesGuard;
 pub use self::pipe::Pipe;
 pub use self::transfer::{Fill, Transfer};
@@ -39,6 +44,8 @@ pub struct Memory {
     properties: Vec<cl_mem_properties>,
     size: usize,
     storage: Storage,
+    /// The shared virtual memory that `storage` lies in.
+    _shared: Option<Arc<Allocation>>,
     /// The offset of each mapping that has not been unmapped.
     mappings: Mutex<Vec<usize>>,
     context: Arc<Context>,
@@ -100,6 +107,10 @@ impl Memory {
             Storage::Within { parent, offset } => assert!(offset.strict_add(size) <= parent.size),
             Storage::Host(_) => {}
         }
+        let shared = match &storage {
+            Storage::Host(host) => context.svm.allocation_at(host.as_ptr().addr()),
+            _ => None,
+        };
         Arc::new(Self {
             header: Header::default(),
             destructors: Destructors::default(),
@@ -108,6 +119,7 @@ impl Memory {
             properties,
             size,
             storage,
+            _shared: shared,
             mappings: Mutex::default(),
             context: context.clone(),
         })
@@ -137,7 +149,7 @@ impl Memory {
                 );
                 Storage::Host(host)
             }
-            _ => Storage::Owned(Allocation::new(size)?),
+            _ => Storage::Owned(Allocation::uncleared(size)?),
         };
         let buffer = Self::new(context, MemoryKind::Buffer, flags, properties, size, storage);
         if let Some(host) = host.filter(|_| flags.has(CL_MEM_COPY_HOST_PTR)) {
@@ -227,12 +239,28 @@ impl Memory {
         }
     }
 
+    /// The allocation that holds the bytes, unless they are the application's.
+    fn allocation(&self) -> Option<&Allocation> {
+        match &self.storage {
+            Storage::Owned(allocation) => Some(allocation),
+            Storage::Host(_) => None,
+            Storage::Within { parent, .. } => parent.allocation(),
+        }
+    }
+
+    /// Makes sure that the bytes which nothing has written are zero.
+    pub fn clear_if_new(&self) {
+        self.allocation().into_iter().for_each(Allocation::clear);
+    }
+
     /// The address that kernels know a buffer by, if it was made to have one that stays the same.
     pub fn device_address(&self) -> Result<u64> {
         let has_it = |pair: &[_]| pair[0] == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && pair[1] != 0;
         let whole = self.parent().map_or(self, |parent| parent);
         let asked = whole.properties.chunks_exact(2).any(has_it);
         ensure!(asked, CL_INVALID_OPERATION, "the buffer was not made with a device address");
+        // From now on, a kernel can reach it without naming it.
+        self.clear_if_new();
         Ok(self.as_ptr().expose_provenance() as u64)
     }
 

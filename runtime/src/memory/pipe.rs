@@ -41,10 +41,7 @@ impl Memory {
         let size = HEADER_SIZE + packet_size as usize * capacity as usize;
         let allocation = Allocation::new(size)?;
         // SAFETY: the allocation is new, aligned, and at least as large as the header.
-        unsafe {
-            allocation.as_ptr().write_bytes(0, HEADER_SIZE);
-            allocation.as_ptr().cast::<Pipe>().write(pipe);
-        }
+        unsafe { allocation.as_ptr().cast::<Pipe>().write(pipe) };
         Ok(Self::new(
             context,
             MemoryKind::Pipe(pipe),

@@ -14,7 +14,9 @@ use crate::{Device, Result, ensure, error};
 
 /// A context's allocations, by address.
 #[derive(Default)]
-pub struct SvmHeap(Mutex<BTreeMap<usize, (Allocation, Option<Unified>)>>);
+pub struct SvmHeap(Mutex<BTreeMap<usize, Entry>>);
+
+type Entry = (Arc<Allocation>, Option<Unified>);
 
 /// What an allocation of unified shared memory was asked to be. It only matters to queries.
 #[derive(Clone)]
@@ -91,11 +93,11 @@ impl SvmHeap {
         if is_open {
             ledger::mark_written(pointer, size);
         }
-        self.0.lock().insert(pointer.addr(), (allocation, unified));
+        self.0.lock().insert(pointer.addr(), (Arc::new(allocation), unified));
         Ok(pointer)
     }
 
-    /// Does nothing for address zero.
+    /// Does nothing for address zero. The memory stays until no command or buffer holds it.
     pub fn free(&self, address: usize) -> Result<()> {
         if address == 0 {
             return Ok(());
@@ -106,12 +108,22 @@ impl SvmHeap {
         })
     }
 
+    /// The allocation that `address` is in, for whatever must keep it alive.
+    pub fn allocation_at(&self, address: usize) -> Option<Arc<Allocation>> {
+        self.entry(address).map(|(allocation, _)| allocation)
+    }
+
     /// The addresses of the allocation that `pointer` points into.
     pub fn find(&self, pointer: *const u8) -> Option<(Range<usize>, Option<Unified>)> {
+        let (allocation, unified) = self.entry(pointer.addr())?;
+        let start = allocation.as_ptr().addr();
+        Some((start..start + allocation.size(), unified))
+    }
+
+    fn entry(&self, address: usize) -> Option<Entry> {
         let allocations = self.0.lock();
-        let (&start, (allocation, unified)) = allocations.range(..=pointer.addr()).next_back()?;
-        let addresses = start..start + allocation.size();
-        addresses.contains(&pointer.addr()).then(|| (addresses, unified.clone()))
+        let (start, entry) = allocations.range(..=address).next_back()?;
+        (address - start < entry.0.size()).then(|| entry.clone())
     }
 
     /// The bytes from `pointer` to the end of its allocation, if it points into one.

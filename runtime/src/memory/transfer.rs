@@ -45,6 +45,8 @@ impl Transfer {
     }
 
     fn copy(&self, bytes: Range<usize>) {
+        self.from.prepare_to_read();
+        self.to.prepare_to_overwrite();
         for (row, columns) in pieces(&self.to, bytes) {
             let from = self.from.row(row).wrapping_add(columns.start);
             let to = self.to.row(row).wrapping_add(columns.start);
@@ -131,6 +133,7 @@ impl Work for Fill {
     }
 
     fn run(&self, parts: Range<u64>) -> Result<()> {
+        self.to.prepare_to_overwrite();
         for (row, columns) in pieces(&self.to, bytes_of(&self.to, parts)) {
             self.fill_row(self.to.row(row), columns);
         }

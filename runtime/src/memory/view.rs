@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 
-use super::{HostMemory, Memory};
+use super::{Allocation, HostMemory, Memory};
 use crate::{Result, bail, ensure, error};
 
 /// Bytes in a row, rows in a slice, and slices.
@@ -75,7 +75,7 @@ pub struct View {
     extent: Extent,
     row_pitch: usize,
     slice_pitch: usize,
-    _owner: Option<Arc<Memory>>,
+    owner: Option<Arc<Memory>>,
 }
 
 // SAFETY: the bytes belong to a memory object or are `HostMemory`, and both are `Send` and `Sync`.
@@ -96,7 +96,27 @@ impl View {
 
     fn new(base: *mut u8, rect: Rect, owner: Option<Arc<Memory>>) -> Self {
         let Rect { offset, extent, row_pitch, slice_pitch } = rect;
-        Self { start: base.wrapping_add(offset), extent, row_pitch, slice_pitch, _owner: owner }
+        Self { start: base.wrapping_add(offset), extent, row_pitch, slice_pitch, owner }
+    }
+
+    fn allocation(&self) -> Option<&Allocation> {
+        self.owner.as_ref()?.allocation()
+    }
+
+    pub(super) fn is_stale(&self) -> bool {
+        self.allocation().is_some_and(Allocation::is_stale)
+    }
+
+    pub(super) fn prepare_to_read(&self) {
+        self.allocation().into_iter().for_each(Allocation::clear);
+    }
+
+    /// Rows do not overlap, so a view of as many bytes as its allocation covers it.
+    pub(super) fn prepare_to_overwrite(&self) {
+        match self.allocation() {
+            Some(allocation) if allocation.size() == self.size() => allocation.skip_clearing(),
+            _ => self.prepare_to_read(),
+        }
     }
 
     pub(super) fn extent(&self) -> Extent {

@@ -1,6 +1,6 @@
 //! Builds, compiles and links: what each may ask, and its passage through the program's state.
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_frontend::{LinkOptions, Options};
@@ -9,9 +9,9 @@ use super::binary::BinaryType;
 use super::job::{self, EmbeddedHeader, Input, Product};
 use super::{BuildStatus, DeviceBuild, Origin, Program};
 use crate::settings::settings;
-use crate::{Context, Device, Error, Result, bail, ensure, host, settings};
+use crate::{Context, Device, Error, Result, bail, ensure};
 
-/// Is told that a build has ended, well or badly. Giving one moves the build to the background.
+/// Is told that a build has ended, well or badly. It runs before the building call returns.
 pub type BuildListener = Box<dyn FnOnce(&Arc<Program>) + Send>;
 
 /// What builds, compiles and links have in common.
@@ -36,11 +36,14 @@ pub struct Build {
 
 impl Program {
     pub fn build(self: &Arc<Self>, request: BuildRequest) -> Result<()> {
-        ensure!(
-            !matches!(self.origin, Origin::Link),
-            CL_INVALID_OPERATION,
-            "a program made by clLinkProgram cannot be built again"
-        );
+        if let Origin::Link = self.origin {
+            // Wrappers build every program that they are given, and this one is built already.
+            let is_built = self.check_built().is_ok();
+            ensure!(is_built, CL_INVALID_OPERATION, "the link made no executable to build");
+            request.devices.iter().try_for_each(|device| self.index_of(device).map(drop))?;
+            request.listener.into_iter().for_each(|listener| listener(self));
+            return Ok(());
+        }
         let codes = [CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE];
         self.translate(request, Vec::new(), BinaryType::Executable, codes)
     }
@@ -157,7 +160,7 @@ impl Program {
         for index in indices {
             build.add(index, self.input(index, &headers, options.clone()));
         }
-        build.start()
+        build.run()
     }
 
     fn input(&self, index: usize, headers: &[EmbeddedHeader], options: Options) -> Input {
@@ -224,19 +227,8 @@ impl Build {
         }
     }
 
-    /// Runs the build here or, if it has a listener, in the background.
-    pub fn start(mut self) -> Result<()> {
-        let Some(listener) = self.listener.take() else { return self.run() };
-        in_background(Box::new(move || {
-            if let Err(error) = self.run() {
-                settings::log(&error.to_string());
-            }
-            listener(&self.program);
-        }));
-        Ok(())
-    }
-
-    fn run(&self) -> Result<()> {
+    /// Does the work, and then tells the listener.
+    pub fn run(self) -> Result<()> {
         let mut outcome = Ok(());
         for (input, indices) in &self.jobs {
             let product = job::run(input, self.goal);
@@ -246,15 +238,7 @@ impl Build {
             }
             self.program.finish(indices, &product);
         }
+        self.listener.into_iter().for_each(|listener| listener(&self.program));
         outcome
-    }
-}
-
-/// Runs `work` on a thread of its own or, if the system refuses one, here.
-fn in_background(work: Box<dyn FnOnce() + Send>) {
-    let (sender, receiver) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
-    host::try_spawn("gantry-build", || receiver.into_iter().for_each(|work| work()));
-    if let Err(mpsc::SendError(work)) = sender.send(work) {
-        work();
     }
 }

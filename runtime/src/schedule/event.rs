@@ -5,18 +5,19 @@
 //! dropping an event never drops a chain.
 
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gantry_cl_headers::*;
 use smallvec::SmallVec;
 
+use super::callbacks::{Callback, Ticket};
 use super::pool::Seat;
 use super::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
-use super::sync::{Latch, Mutex, post};
+use super::sync::{Latch, Mutex, post, run_stranded};
 use super::task::Task;
 use super::{Queue, Work, callbacks};
 use crate::object::Header;
-use crate::{Context, Result, bail, ensure, host};
+use crate::{Context, Error, Result, bail, ensure, host, settings};
 
 /// The status of a command that did not run because one in its wait list failed.
 const SKIPPED: cl_int = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -30,10 +31,20 @@ pub struct Event {
     settled: Latch,
     /// Unsettled events that this one follows, plus one while it is being enqueued.
     blockers: AtomicUsize,
-    /// The status to settle with: `CL_COMPLETE`, until something fails.
-    outcome: AtomicI32,
+    /// Why the command is not to complete. Set before the status is final.
+    failure: OnceLock<Failure>,
+    /// The latest of its callbacks to have been posted.
+    ticket: AtomicU64,
     links: Mutex<Links>,
     times: [AtomicU64; 5],
+}
+
+#[derive(Clone)]
+struct Failure {
+    status: cl_int,
+    /// What went wrong in this command or one that it waited for. `None` if the application
+    /// itself called it off, through a user event.
+    cause: Option<Arc<Error>>,
 }
 
 enum Origin {
@@ -117,7 +128,8 @@ impl Event {
             status: status.into(),
             settled: Latch::default(),
             blockers: 1.into(),
-            outcome: CL_COMPLETE.into(),
+            failure: OnceLock::new(),
+            ticket: 0.into(),
             links: Mutex::new(Links { work, ..Links::default() }),
             times: Default::default(),
         })
@@ -202,7 +214,7 @@ impl Event {
     }
 
     /// Has the callback thread call `callback` once the status has reached `status`. It is given
-    /// that status, or the error code if the command failed.
+    /// that status, or the error code if the command failed. If it is due already, waits for it.
     pub fn listen(
         self: &Arc<Self>,
         status: cl_int,
@@ -213,8 +225,15 @@ impl Event {
             CL_INVALID_VALUE,
             "a callback is for CL_SUBMITTED, CL_RUNNING or CL_COMPLETE, not status {status}"
         );
-        self.links.lock().listeners.push(Listener { status, callback: Box::new(callback) });
-        self.advance(CL_QUEUED);
+        let (listener, mut links) =
+            (Listener { status, callback: Box::new(callback) }, self.links.lock());
+        if self.status() > status {
+            links.listeners.push(listener);
+            return Ok(());
+        }
+        let ticket = self.call(listener, self.status());
+        drop(links);
+        callbacks::wait_for(ticket);
         Ok(())
     }
 
@@ -227,11 +246,13 @@ impl Event {
         );
         let first = self.blockers.swap(0, Ordering::AcqRel) == 1;
         ensure!(first, CL_INVALID_OPERATION, "the user event's status has already been set");
-        release(self.advance(status), status);
+        release(self.advance(status), (status < 0).then_some(Failure::CALLED_OFF));
+        callbacks::wait_for(self.ticket.load(Ordering::Relaxed));
         Ok(())
     }
 
-    /// Blocks until all `events` are settled, and fails if one of them did.
+    /// Blocks until all `events` are settled, and fails if one of them did, or another command of
+    /// their queues has.
     pub fn wait_for_all(events: &[Arc<Event>]) -> Result<()> {
         let Some(first) = events.first() else { bail!(CL_INVALID_VALUE, "no events are listed") };
         for event in events {
@@ -240,9 +261,27 @@ impl Event {
         for event in events.iter().filter(|event| !event.is_settled()) {
             event.wait(event.queue().and_then(|queue| queue.seat_waiter()));
         }
-        match events.iter().map(|event| event.status()).find(|&status| status < 0) {
-            Some(status) => bail!(SKIPPED, "an awaited event failed with status {status}"),
-            None => Ok(()),
+        events.iter().map(|event| event.conclude_wait()).fold(Ok(()), Result::and).map_err(
+            |error| {
+                let has_failed = events.iter().any(|event| event.status() < 0);
+                if has_failed { Error { code: SKIPPED, ..error } } else { error }
+            },
+        )
+    }
+
+    /// What a blocking call does once the event has settled, and what it returns.
+    pub(super) fn conclude_wait(&self) -> Result<()> {
+        let of_the_queue = match self.queue() {
+            Some(queue) => queue.conclude_wait(),
+            None => {
+                callbacks::wait_for(self.ticket.load(Ordering::Relaxed));
+                Ok(())
+            }
+        };
+        match (self.status(), self.failure.get().and_then(|failure| failure.cause.as_ref())) {
+            (CL_COMPLETE, _) => of_the_queue,
+            (status, Some(cause)) => bail!(status, "an awaited command failed: {}", cause.reason),
+            (status, None) => bail!(status, "an awaited event failed with status {status}"),
         }
     }
 
@@ -260,13 +299,17 @@ impl Event {
             self.blockers.fetch_add(1, Ordering::Relaxed);
             links.followers.push((self.clone(), edge));
         } else if edge == Edge::WaitList && earlier.status() < 0 {
-            self.outcome.store(SKIPPED, Ordering::Relaxed);
+            self.skip_after(earlier.failure.get().unwrap_or(&Failure::CALLED_OFF));
         }
+    }
+
+    fn skip_after(&self, earlier: &Failure) {
+        _ = self.failure.set(Failure { status: SKIPPED, cause: earlier.cause.clone() });
     }
 
     /// Lets the command run as soon as the events that it follows are settled.
     pub(super) fn unblock(self: Arc<Self>) {
-        release(Followers::from_buf([(self, Edge::Order)]), CL_COMPLETE);
+        release(Followers::from_buf([(self, Edge::Order)]), None);
     }
 
     pub(super) fn start(self: &Arc<Self>) {
@@ -281,7 +324,7 @@ impl Event {
             self.record(Moment::Ended);
         }
         if let Err(error) = outcome {
-            self.outcome.store(self.report(error), Ordering::Relaxed);
+            self.fail(error);
         }
         self.blockers.store(1, Ordering::Relaxed);
         for Child(child) in children {
@@ -291,26 +334,42 @@ impl Event {
         self.clone().unblock();
     }
 
-    fn report(&self, error: crate::Error) -> cl_int {
-        let (context, code) = (self.context().clone(), error.code);
-        post(Box::new(move || context.report(&format!("a command failed: {error}"))));
-        code
+    fn fail(&self, error: Error) {
+        let (context, message) = (self.context().clone(), format!("a command failed: {error}"));
+        // Here and now, because the process may end as soon as the event has settled.
+        settings::log(&message);
+        self.post(Box::new(move || context.notify(&message)));
+        _ = self.failure.set(Failure { status: error.code, cause: Some(Arc::new(error)) });
     }
 
     /// Hands an unblocked command to its pool, or gives its final status if it has nothing to run.
     fn launch(self: &Arc<Self>) -> Option<cl_int> {
         let work = self.links.lock().work.take();
-        let outcome = self.outcome.load(Ordering::Relaxed);
-        if outcome != CL_COMPLETE {
-            callbacks::held_off(|| drop(work));
-            return Some(outcome);
-        }
-        let Some((work, queue)) = work.zip(self.queue()) else { return Some(CL_COMPLETE) };
+        let plan = work.as_ref().map(|work| work.plan()).filter(|plan| plan.parts > 0);
+        let (work, plan, queue) = match (work, plan, self.queue()) {
+            (Some(work), Some(plan), Some(queue)) if self.failure.get().is_none() => {
+                (work, plan, queue)
+            }
+            (None, ..) => return Some(self.outcome()),
+            (work, ..) => {
+                callbacks::held_off(|| drop(work));
+                return Some(self.outcome());
+            }
+        };
         self.record(Moment::Submitted);
         self.advance(CL_SUBMITTED);
-        let (pool, plan) = (queue.device().pool(), work.plan());
+        let pool = queue.device().pool();
         pool.submit(Task::new(self.clone(), work, plan, pool.seats()));
         None
+    }
+
+    /// The status to settle with. The queue hears of a failure before anything can see it.
+    fn outcome(&self) -> cl_int {
+        let Some(Failure { status, cause }) = self.failure.get() else { return CL_COMPLETE };
+        if let Some((queue, cause)) = self.queue().zip(cause.as_ref()) {
+            queue.note_failure(cause);
+        }
+        *status
     }
 
     /// Lowers the status to `status` and tells the listeners that are due. If that settles the
@@ -321,45 +380,68 @@ impl Event {
             self.record(Moment::Completed);
             links.time_readers.iter_mut().for_each(|read| read(self.times()));
         }
-        let status = status.min(self.status());
+        // Posted first, so that whoever sees the status finds the tickets to wait for.
+        for listener in links.listeners.extract_if(.., |listener| status <= listener.status) {
+            self.call(listener, status);
+        }
         self.status.store(status, Ordering::Release);
-        let due: Vec<_> = links.listeners.extract_if(.., |l| status <= l.status).collect();
         let settled = status <= CL_COMPLETE;
         // What a settled event no longer needs is dropped outside the lock.
         let rest = if settled { mem::take(&mut *links) } else { Links::default() };
         drop(links);
-        for Listener { status: awaited, callback } in due {
-            let (event, status) = (self.clone(), if status < 0 { status } else { awaited });
-            post(Box::new(move || callback(&event, status)));
-        }
         if settled {
             self.settled.open();
         }
         rest.followers
     }
+
+    /// Posts a listener's call. Hold `links` until the event has `status`.
+    fn call(self: &Arc<Self>, listener: Listener, status: cl_int) -> Ticket {
+        let (event, status) = (self.clone(), if status < 0 { status } else { listener.status });
+        self.post(Box::new(move || {
+            drop(event.links.lock());
+            (listener.callback)(&event, status);
+        }))
+    }
+
+    fn post(&self, callback: Callback) -> Ticket {
+        let ticket = post(callback);
+        self.ticket.fetch_max(ticket, Ordering::Relaxed);
+        self.queue().inspect(|queue| queue.note_callback(ticket));
+        ticket
+    }
+}
+
+impl Failure {
+    const CALLED_OFF: Self = Self { status: SKIPPED, cause: None };
 }
 
 impl Drop for Event {
     /// A user event that is released before it is set can never complete. Failing what waits for
     /// it is kinder than a hang.
     fn drop(&mut self) {
-        release(mem::take(&mut self.links.get_mut().followers), SKIPPED);
+        release(mem::take(&mut self.links.get_mut().followers), Some(Failure::CALLED_OFF));
     }
 }
 
-/// Tells `followers` that an event has settled with `status`, and so on for each that this settles.
-fn release(followers: Followers, status: cl_int) {
-    let mut worklist: SmallVec<[_; 2]> = smallvec::smallvec![(followers, status)];
-    while let Some((followers, status)) = worklist.pop() {
+/// Tells `followers` that an event has settled, and so on for each that this settles.
+fn release(followers: Followers, failure: Option<Failure>) {
+    let mut worklist: SmallVec<[_; 2]> = smallvec::smallvec![(followers, failure)];
+    let mut has_callbacks = false;
+    while let Some((followers, failure)) = worklist.pop() {
         for (follower, edge) in followers {
-            if status < 0 && edge == Edge::WaitList {
-                follower.outcome.store(SKIPPED, Ordering::Relaxed);
+            if let Some(failure) = failure.as_ref().filter(|_| edge == Edge::WaitList) {
+                follower.skip_after(failure);
             }
             if follower.blockers.fetch_sub(1, Ordering::AcqRel) == 1
                 && let Some(status) = follower.launch()
             {
-                worklist.push((follower.advance(status), status));
+                worklist.push((follower.advance(status), follower.failure.get().cloned()));
+                has_callbacks |= follower.ticket.load(Ordering::Relaxed) != 0;
             }
         }
+    }
+    if has_callbacks {
+        run_stranded();
     }
 }

@@ -4,7 +4,7 @@
 //! that serves tasks until it has been idle for a moment, or by an application thread that is
 //! blocked on a command and does its work instead of sleeping. Counting both kinds keeps threads
 //! from outnumbering the CPUs, and means that none is started or woken while another could do the
-//! work.
+//! work. If the system refuses every thread, whoever makes a task ready runs it.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -34,6 +34,8 @@ struct State {
     waiters: usize,
     /// The workers and waiters that are in a task.
     busy: usize,
+    /// Whether a thread of the application is doing the workers' job, because there are none.
+    has_stand_in: bool,
 }
 
 impl State {
@@ -93,27 +95,33 @@ impl Pool {
         let missing = (state.busy + wanted).min(self.seats()).saturating_sub(seated);
         state.workers += missing;
         drop(state);
-        for _ in 0..missing {
+        for called in 0..missing {
             let pool = self.clone();
-            let serve = move || callbacks::held_off(|| pool.serve());
-            if let Err(error) = self.threads.spawn(&self.cpus, serve) {
-                self.do_without_worker(&error);
+            if !self.threads.spawn(&self.cpus, move || callbacks::held_off(|| pool.serve())) {
+                return self.stand_in(missing - called);
             }
         }
     }
 
-    /// Gives up a worker's seat. With nobody seated the ready tasks would wait for ever, so they
-    /// fail; that includes those which their failure makes ready.
-    fn do_without_worker(&self, error: &crate::Error) {
+    /// Gives up the seats of `refused` workers and runs the ready tasks here, with those that they
+    /// make ready. One thread does so at a time, which keeps a long chain from recursing.
+    fn stand_in(&self, refused: usize) {
         let mut state = self.state.lock();
-        // Marking every seat as taken keeps `staff` from coming back here for each of them.
-        state.workers += self.seats();
-        while state.waiters == 0
-            && let Some(task) = state.ready.pop_front()
-        {
-            MutexGuard::unlocked(&mut state, || task.abandon(error.clone()));
+        state.workers -= refused;
+        if std::mem::replace(&mut state.has_stand_in, true) {
+            return;
         }
-        state.workers -= self.seats() + 1;
+        while let Some(task) = state.take(0) {
+            MutexGuard::unlocked(&mut state, || callbacks::held_off(|| self.execute(task)));
+        }
+        state.has_stand_in = false;
+    }
+
+    /// Has up to `count` idle threads join the caller in a brief `job`, which the caller must be
+    /// able to finish alone.
+    pub fn call_helpers(&self, count: usize, job: impl Fn() + Clone + Send + 'static) {
+        let idle = self.seats().saturating_sub(self.state.lock().busy + 1);
+        (0..count.min(idle)).all(|_| self.threads.spawn(&self.cpus, job.clone()));
     }
 
     /// The life of a worker.

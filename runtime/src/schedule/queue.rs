@@ -8,13 +8,14 @@ use std::sync::{Arc, Weak};
 
 use gantry_cl_headers::*;
 
+use super::callbacks::{self, Ticket};
 use super::event::{Command, Edge};
 use super::pool::Seat;
 use super::sync::Mutex;
-use super::{Child, Event, Nothing, Place, Plan, Work};
+use super::{Child, Event, Nothing, Place, Work};
 use crate::device::{features, limits};
 use crate::object::Header;
-use crate::{Context, Device, Result, ensure};
+use crate::{Context, Device, Error, Result, bail, ensure};
 
 pub struct Queue {
     pub header: Header,
@@ -23,6 +24,10 @@ pub struct Queue {
     flags: AtomicU64,
     spec: QueueSpec,
     backlog: Mutex<Backlog>,
+    /// The first failure of a command since the last blocking call.
+    failure: Mutex<Option<Arc<Error>>>,
+    /// The latest callback of any of its commands.
+    ticket: AtomicU64,
 }
 
 /// What the application asks of a new queue.
@@ -99,6 +104,8 @@ impl Queue {
             flags: spec.flags.into(),
             spec,
             backlog: Mutex::default(),
+            failure: Mutex::default(),
+            ticket: 0.into(),
         });
         Ok(context.queues.add(queue))
     }
@@ -159,23 +166,57 @@ impl Queue {
         enable: bool,
     ) -> Result<cl_command_queue_properties> {
         Self::check_host_flags(flags)?;
-        self.finish()?;
+        self.drain()?;
         Ok(match enable {
             true => self.flags.fetch_or(flags, Relaxed),
             false => self.flags.fetch_and(!flags, Relaxed),
         })
     }
 
-    /// Blocks until every command enqueued so far is settled.
+    /// Blocks until every command enqueued so far is settled, and fails if one of them did.
     pub fn finish(self: &Arc<Self>) -> Result<()> {
+        self.drain()?;
+        self.conclude_wait()
+    }
+
+    /// As [`Self::finish`], but leaves a failure for the next blocking call.
+    pub(super) fn drain(self: &Arc<Self>) -> Result<()> {
         self.check_on_host()?;
         let order =
             Order { kind: CL_COMMAND_MARKER, wait_list: &[], blocking: true, wants_event: false };
-        self.enqueue(&order, Nothing).map(drop)
+        self.submit(&order, Nothing).map(drop)
     }
 
-    /// Enqueues a command. Gives its event, at least if `order` wants it.
+    /// Enqueues a command, which keeps `work` until it is settled. Gives its event, at least if
+    /// `order` wants it.
     pub fn enqueue(
+        self: &Arc<Self>,
+        order: &Order<'_>,
+        work: impl Work + 'static,
+    ) -> Result<Option<Arc<Event>>> {
+        let event = self.submit(order, work)?;
+        if order.blocking {
+            event.as_ref().map_or_else(|| self.conclude_wait(), |event| event.conclude_wait())?;
+        }
+        Ok(event)
+    }
+
+    /// Ends a blocking call: waits for the callbacks that are due, and reports a failure once.
+    pub(super) fn conclude_wait(&self) -> Result<()> {
+        callbacks::wait_for(self.ticket.load(Relaxed));
+        let Some(cause) = self.failure.lock().take() else { return Ok(()) };
+        bail!(CL_OUT_OF_RESOURCES, "an earlier command failed: {}", cause.reason)
+    }
+
+    pub(super) fn note_failure(&self, cause: &Arc<Error>) {
+        self.failure.lock().get_or_insert_with(|| cause.clone());
+    }
+
+    pub(super) fn note_callback(&self, ticket: Ticket) {
+        self.ticket.fetch_max(ticket, Relaxed);
+    }
+
+    fn submit(
         self: &Arc<Self>,
         order: &Order<'_>,
         work: impl Work + 'static,
@@ -202,10 +243,10 @@ impl Queue {
             drop(backlog);
             return Ok(event);
         }
-        let event = Event::new_command(command(), boxed(plan, work));
+        let event = Event::new_command(command(), Some(Box::new(work)));
         backlog.append(&event, follows_all, in_order || order.kind == CL_COMMAND_BARRIER);
         drop(backlog);
-        self.schedule(event, order).map(Some)
+        Ok(Some(self.schedule(event, order)))
     }
 
     /// Makes a command that is the child of another. It is outside the order of the queue.
@@ -216,12 +257,12 @@ impl Queue {
         work: impl Work + 'static,
     ) -> Child {
         let command = Command { queue: self.clone(), kind, serial: 0, follows_all: false };
-        let event = Event::new_command(command, boxed(work.plan(), work));
+        let event = Event::new_command(command, Some(Box::new(work)));
         wait_list.iter().for_each(|earlier| event.follow(earlier, Edge::WaitList));
         Child(event)
     }
 
-    fn schedule(&self, event: Arc<Event>, order: &Order<'_>) -> Result<Arc<Event>> {
+    fn schedule(&self, event: Arc<Event>, order: &Order<'_>) -> Arc<Event> {
         for earlier in order.wait_list {
             event.follow(earlier, Edge::WaitList);
         }
@@ -230,10 +271,8 @@ impl Queue {
         event.clone().unblock();
         if order.blocking {
             event.wait(seat);
-            let status = event.status();
-            ensure!(status == CL_COMPLETE, status, "the command or one in its wait list failed");
         }
-        Ok(event)
+        event
     }
 
     /// Whether the application's threads may do this queue's work. A sub-device keeps to its CPUs.
@@ -244,11 +283,6 @@ impl Queue {
     pub(super) fn seat_waiter(&self) -> Option<Seat<'_>> {
         self.admits_callers().then(|| self.device.pool().seat_waiter()).flatten()
     }
-}
-
-/// `None` if there is nothing to do.
-fn boxed(plan: Plan, work: impl Work + 'static) -> Option<Box<dyn Work>> {
-    (plan.parts > 0).then(|| Box::new(work) as _)
 }
 
 impl QueueSpec {

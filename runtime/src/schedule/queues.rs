@@ -22,7 +22,7 @@ struct Lists {
 impl Queues {
     /// Blocks until every command that the host has enqueued so far is settled.
     pub fn finish_all(&self) -> Result<()> {
-        self.all().iter().filter(|queue| !queue.is_on_device()).try_for_each(Queue::finish)
+        self.all().iter().filter(|queue| !queue.is_on_device()).try_for_each(Queue::drain)
     }
 
     /// The queues that kernels on `device` may enqueue to.

@@ -3,16 +3,14 @@
 //! The tests in `model` put a model checker's own in this module's place.
 
 use std::hint::spin_loop;
-use std::sync::OnceLock;
 pub use std::sync::atomic;
+use std::sync::{OnceLock, mpsc};
 
-use gantry_cl_headers::CL_OUT_OF_RESOURCES;
 pub use parking_lot::{Mutex, MutexGuard};
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
-pub use super::callbacks::post;
+pub(super) use super::callbacks::{post, run_stranded};
 use crate::host::{self, Cpus};
-use crate::{Result, error};
 
 /// Nanoseconds that an idle thread watches for work before it sleeps: about twice what it costs to
 /// sleep and be woken.
@@ -32,29 +30,57 @@ impl Latch {
     }
 }
 
-/// A thread for each seat. They start with the first job.
+/// A thread for each seat, or as many as the system allows. They start with the first job, and
+/// each later one asks again for those that were refused.
 #[derive(Default)]
-pub struct Threads(OnceLock<ThreadPool>);
+pub struct Threads(Mutex<Option<Crew>>);
+
+struct Crew {
+    pool: ThreadPool,
+    unstarted: Vec<ThreadBuilder>,
+}
 
 impl Threads {
-    pub fn spawn(&self, cpus: &Cpus, job: impl FnOnce() + Send + 'static) -> Result<()> {
-        let threads = match self.0.get() {
-            Some(threads) => threads,
-            None => self.start(cpus.clone())?,
-        };
-        threads.spawn(job);
-        Ok(())
+    /// Drops `job` and gives false if there is no thread at all.
+    pub fn spawn(&self, cpus: &Cpus, job: impl FnOnce() + Send + 'static) -> bool {
+        let mut crew = self.0.lock();
+        let crew = crew.get_or_insert_with(|| Crew::new(cpus.clone()));
+        crew.start_threads();
+        let has_threads = crew.unstarted.len() < cpus.threads();
+        if has_threads {
+            crew.pool.spawn(job);
+        }
+        has_threads
+    }
+}
+
+impl Crew {
+    /// Rayon gives up its pool if one thread is refused, so it only plans them. Its jobs go to
+    /// whichever threads there are.
+    fn new(cpus: Cpus) -> Self {
+        let mut unstarted = Vec::new();
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(cpus.threads())
+            .start_handler(move |_| cpus.confine_this_thread())
+            .spawn_handler(|thread| {
+                unstarted.push(thread);
+                Ok(())
+            })
+            .build()
+            .expect("only starting a thread can fail");
+        Self { pool, unstarted }
     }
 
-    fn start(&self, cpus: Cpus) -> Result<&ThreadPool> {
-        let builder = ThreadPoolBuilder::new()
-            .num_threads(cpus.threads())
-            .stack_size(host::THREAD_STACK)
-            .thread_name(|index| format!("gantry-{index}"))
-            .start_handler(move |_| cpus.confine_this_thread());
-        let threads = host::with_signals_blocked(|| builder.build())
-            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "cannot start threads: {cause}"))?;
-        Ok(self.0.get_or_init(|| threads))
+    fn start_threads(&mut self) {
+        while let Some(next) = self.unstarted.last() {
+            // A refusal drops the closure, so the thread gets its part only once it exists.
+            let (sender, receiver) = mpsc::sync_channel(1);
+            let life = move || receiver.into_iter().take(1).for_each(ThreadBuilder::run);
+            if !host::try_spawn(&format!("gantry-{}", next.index()), life) {
+                return;
+            }
+            self.unstarted.pop().map(|thread| sender.send(thread));
+        }
     }
 }
 

@@ -93,10 +93,4 @@ impl Task {
             event.end(failure.into_inner().map_or(finished, Err), children);
         }
     }
-
-    /// Fails the command without running it.
-    pub fn abandon(self: Arc<Self>, error: Error) {
-        _ = self.failure.set(error);
-        self.leave();
-    }
 }

@@ -227,8 +227,37 @@ fn a_parent_is_complete_only_after_its_children() {
     });
 }
 
+/// Work that cannot get what it needs.
+struct Doomed;
+
+impl Work for Doomed {
+    fn plan(&self) -> Plan {
+        Plan { parts: 2, grain: 1, place: Place::WorkerOrWaiter }
+    }
+
+    fn run(&self, _: Range<u64>) -> Result<()> {
+        crate::bail!(CL_OUT_OF_RESOURCES, "no room")
+    }
+}
+
 #[test]
-fn without_threads_a_command_fails_or_a_waiter_runs_it() {
+fn a_failure_reaches_the_next_blocking_call_of_each_queue_that_it_touched() {
+    check(|context| {
+        let [own, other] = [(); 2].map(|()| queue(context, IN_ORDER));
+        let kind = CL_COMMAND_NDRANGE_KERNEL;
+        let order = Order { kind, wait_list: &[], blocking: false, wants_event: true };
+        let doomed = own.enqueue(&order, Doomed).unwrap().unwrap();
+        let skipped = Command::enqueue(&other, &[doomed], Probe::after(&[]));
+        for queue in [other, own] {
+            assert!(queue.finish().unwrap_err().reason.ends_with("no room"));
+            queue.finish().unwrap();
+        }
+        skipped.assert_settled(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    });
+}
+
+#[test]
+fn without_threads_the_callers_run_every_command() {
     REFUSES_THREADS.set(true);
     check(|context| {
         let context = context.clone();
@@ -237,10 +266,7 @@ fn without_threads_a_command_fails_or_a_waiter_runs_it() {
             let first = Command::enqueue(&queue, &[], Probe::after(&[]));
             let second = Command::enqueue(&queue, &[], Probe::after(&[&first]));
             second.wait();
-            for command in [first, second] {
-                assert!([CL_COMPLETE, CL_OUT_OF_RESOURCES].contains(&command.event.status()));
-                assert!(command.trace.is_dropped.load(SeqCst));
-            }
+            [first, second].iter().for_each(|command| command.assert_settled(CL_COMPLETE));
         });
     });
     REFUSES_THREADS.set(false);

@@ -3,15 +3,13 @@
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
-use gantry_cl_headers::CL_OUT_OF_RESOURCES;
 use shuttle::rand::{Rng, thread_rng};
 use shuttle::sync::Condvar;
 pub use shuttle::sync::atomic;
 use shuttle::thread;
 
-use super::callbacks::Callback;
+use super::callbacks::{Callback, Ticket};
 use crate::host::Cpus;
-use crate::{Result, ensure};
 
 thread_local! {
     /// Whether the system refuses threads. It holds for all of a model's, which share a real one.
@@ -84,16 +82,18 @@ impl Latch {
 pub struct Threads(());
 
 impl Threads {
-    pub fn spawn(&self, _: &Cpus, job: impl FnOnce() + Send + 'static) -> Result<()> {
-        ensure!(!REFUSES_THREADS.get(), CL_OUT_OF_RESOURCES, "cannot start threads");
-        thread::spawn(job);
-        Ok(())
+    pub fn spawn(&self, _: &Cpus, job: impl FnOnce() + Send + 'static) -> bool {
+        (!REFUSES_THREADS.get()).then(|| thread::spawn(job)).is_some()
     }
 }
 
-pub fn post(callback: Callback) {
+/// Nobody waits for the ticket: the mailbox and its timeouts are outside the model.
+pub fn post(callback: Callback) -> Ticket {
     thread::spawn(callback);
+    0
 }
+
+pub fn run_stranded() {}
 
 /// Patience may run out at any moment.
 pub fn watch(happened: impl Fn() -> bool) -> bool {
