@@ -74,10 +74,25 @@ TEST(host_memory_is_used_and_mapped_in_place)
     EQUAL(INFO(cl_uint, clGetMemObjectInfo, part, CL_MEM_MAP_COUNT), 1);
     OK(clEnqueueUnmapMemObject(queue, part, mapped, NO_EVENTS));
     EQUAL(clEnqueueUnmapMemObject(queue, part, mapped, NO_EVENTS), CL_INVALID_VALUE);
-    EQUAL(clEnqueueCopyBuffer(queue, buffer, part, 120, 0, 9, NO_EVENTS), CL_MEM_COPY_OVERLAP);
+    cl_mem twin = MADE(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error));
+    EQUAL(clEnqueueCopyBuffer(queue, twin, part, 8, 0, 9, NO_EVENTS), CL_MEM_COPY_OVERLAP);
     region.origin = 64;
     REFUSED(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error),
             CL_MISALIGNED_SUB_BUFFER_OFFSET);
+}
+
+TEST(rectangles_in_the_same_host_memory_are_read_before_they_are_overwritten)
+{
+    char host[] = "abcdefghijklmnop";
+    cl_mem a = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 16, host, &error));
+    cl_mem b = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 16, host, &error));
+    size_t zero[3] = {0}, one[3] = {1, 1, 0}, region[3] = {3, 3, 1};
+    OK(clEnqueueCopyBufferRect(queue, a, b, zero, one, region, 4, 0, 4, 0, NO_EVENTS));
+    CHECK(!memcmp(contents(b), "abcdeabciefgmijk", 16));
+    OK(clEnqueueCopyBufferRect(queue, a, b, one, zero, region, 4, 0, 4, 0, NO_EVENTS));
+    CHECK(!memcmp(contents(b), "abcdefgcijkgmijk", 16));
+    EQUAL(clEnqueueCopyBufferRect(queue, a, b, zero, zero, region, 4, 0, 5, 0, NO_EVENTS),
+          CL_MEM_COPY_OVERLAP);
 }
 
 TEST(a_refusal_says_why)

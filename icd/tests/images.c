@@ -141,7 +141,7 @@ TEST(bad_images_are_refused)
     REFUSED(PLANE(&WORD, 4, 4, 18, host), CL_INVALID_IMAGE_SIZE);
     REFUSED(PLANE(&WORD, 4, 4, (size_t)1 << 62, host), CL_MEM_OBJECT_ALLOCATION_FAILURE);
     REFUSED(PLANE(&WORD, 4, 4, 0, NULL), CL_INVALID_HOST_PTR);
-    REFUSED(clCreateImage3D(context, 0, &WORD, 4, 4, 1, 0, 0, NULL, &error), CL_INVALID_IMAGE_SIZE);
+    REFUSED(clCreateImage3D(context, 0, &WORD, 4, 4, 0, 0, 0, NULL, &error), CL_INVALID_IMAGE_SIZE);
     REFUSED(clCreateImage(context, 0, &WORD, &SHAPES[2].desc, NULL, &error),
             CL_INVALID_IMAGE_DESCRIPTOR);
     cl_image_desc no_buffer = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 4};
@@ -157,7 +157,7 @@ TEST(bad_commands_are_refused)
     size_t square[] = {2, 2, 1};
     const size_t regions[][2][3] = {
         {{3, 0, 0}, {2, 1, 1}}, {{0, 0, 1}, {1, 1, 1}},        {{0, 0, 0}, {1, 1, 2}},
-        {{0, 0, 0}, {1, 0, 1}}, {{SIZE_MAX, 0, 0}, {2, 1, 1}},
+        {{0, 0, 0}, {1, 1, 0}}, {{SIZE_MAX, 0, 0}, {2, 1, 1}},
     };
     for (size_t i = 0; i < COUNT(regions); i++)
         EQUAL(clEnqueueFillImage(queue, image, host, regions[i][0], regions[i][1], NO_EVENTS),

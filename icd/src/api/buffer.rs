@@ -88,7 +88,7 @@ commands! {
         as CL_COMMAND_FILL_BUFFER => |operands| fill(operands, to, pattern, period, offset, size);
 }
 
-/// The work of a copy from a buffer to the application's memory.
+/// The work of a copy from a buffer, or the bytes of an image, to the application's memory.
 ///
 /// # Safety
 /// The arguments follow the API's contract.
@@ -98,12 +98,13 @@ pub unsafe fn read(
     to: (Bytes, Rect),
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
-    let (buffer, host) = unsafe { (operands.buffer(from.0)?, operands.host_view(to.0, to.1)?) };
+    let (buffer, host) = unsafe { (operands.memory(from.0)?, operands.host_view(to.0, to.1)?) };
+    buffer.check_not_pipe()?;
     let transfer = Transfer::new(buffer.view(from.1)?, host);
     buffer.flags().check_host_read().map(|()| transfer)
 }
 
-/// The work of a copy from the application's memory to a buffer.
+/// The work of a copy from the application's memory to a buffer, or to the bytes of an image.
 ///
 /// # Safety
 /// The arguments follow the API's contract.
@@ -113,7 +114,8 @@ pub unsafe fn write(
     to: (cl_mem, Rect),
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
-    let (buffer, host) = unsafe { (operands.buffer(to.0)?, operands.host_view(from.0, from.1)?) };
+    let (buffer, host) = unsafe { (operands.memory(to.0)?, operands.host_view(from.0, from.1)?) };
+    buffer.check_not_pipe()?;
     let transfer = Transfer::new(host, buffer.view(to.1)?);
     buffer.flags().check_host_write().map(|()| transfer)
 }
@@ -131,7 +133,7 @@ pub unsafe fn copy(
     // SAFETY: passed on from the caller.
     let (source, target) = unsafe { (operands.buffer(from.0)?, operands.buffer(to.0)?) };
     target.flags().check_mutable()?;
-    Transfer::disjoint(
+    Transfer::checked(
         source.view(Rect::range(from.1, size))?,
         target.view(Rect::range(to.1, size))?,
     )

@@ -148,8 +148,6 @@ pub unsafe extern "C" fn clCreateImage3D(
     // SAFETY: the API's contract.
     unsafe {
         create("clCreateImage3D", context, errcode_ret, || {
-            Context::from_handle(context)?;
-            ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "the depth must be more than 1, not {depth}");
             new_image(context, std::ptr::null(), flags, format, &desc, host_ptr).map_err(old_error)
         })
     }

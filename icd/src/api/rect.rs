@@ -75,5 +75,5 @@ pub unsafe fn copy(
         CL_INVALID_VALUE,
         "a copy within one buffer cannot change both pitches"
     );
-    Transfer::disjoint(source.view(from.1)?, target.view(to.1)?)
+    Transfer::checked(source.view(from.1)?, target.view(to.1)?)
 }

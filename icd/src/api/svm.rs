@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::{ptr, slice};
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::{Fill, Mapping, Rect, Transfer, check_map_flags};
+use gantry_runtime::memory::{Fill, Mapping, Rect, Transfer};
 use gantry_runtime::schedule::{HostCall, Nothing};
 use gantry_runtime::{Context, Result, ensure};
 
@@ -85,7 +85,6 @@ commands! {
         as CL_COMMAND_SVM_MAP, blocking => |operands| {
         check_range(operands, pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
-        check_map_flags(flags)?;
         Ok(Mapping::new(flags, operands.host_view(pointer, Rect::range(0, size))?))
     };
 
@@ -129,7 +128,7 @@ pub unsafe fn copy(
 ) -> Result<Transfer> {
     let all = Rect::range(0, size);
     // SAFETY: passed on from the caller.
-    unsafe { Transfer::disjoint(operands.host_view(from, all)?, operands.host_view(to, all)?) }
+    unsafe { Transfer::checked(operands.host_view(from, all)?, operands.host_view(to, all)?) }
 }
 
 /// The work of a fill.

@@ -35,7 +35,8 @@ impl Platform {
         const OURS: cl_device_type = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
         const KNOWN: cl_device_type =
             OURS | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-        let valid = types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0);
+        // Other bits may come along: bindings without unsigned numbers pass "all" as -1.
+        let valid = types & KNOWN != 0;
         ensure!(valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a device type");
         ensure!(types & OURS != 0, CL_DEVICE_NOT_FOUND, "Gantry's only device is a CPU");
         machine::check_processor()?;

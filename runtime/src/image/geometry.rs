@@ -229,16 +229,21 @@ impl Geometry {
     /// The bytes of as many pixels as `region` has, in memory with these pitches. `region` must
     /// have passed [`Self::rect`].
     pub(crate) fn outside_rect(&self, region: Region, pitches: Pitches) -> Result<Rect> {
-        ensure!(
-            self.image_type.has_slices() || pitches.slice == 0,
-            CL_INVALID_VALUE,
-            "the slice pitch for a 1D or 2D image must be 0, not {}",
-            pitches.slice
-        );
+        // A pitch that the region never steps by may be anything.
+        let pitches = match region.size {
+            [_, 1, 1] => Pitches::default(),
+            [_, _, 1] if self.image_type != ImageType::Lines => Pitches { slice: 0, ..pitches },
+            _ => pitches,
+        };
         self.rect_with([0; 3], region.size, pitches)
     }
 
     fn rect_with(&self, origin: [usize; 3], size: [usize; 3], pitches: Pitches) -> Result<Rect> {
+        // A zero on an axis that the image lacks is more likely a mistake for 1, and is refused.
+        let (own, lacking) = size.split_at(self.image_type.axes());
+        if own.contains(&0) && !lacking.contains(&0) {
+            return Ok(Rect::range(0, 0));
+        }
         let in_bytes = |[x, y, z]: [usize; 3]| [x * self.pixel_size, y, z];
         let [row_step, slice_step] = self.image_type.steps(pitches);
         Rect::new(in_bytes(origin), in_bytes(size), row_step, slice_step)

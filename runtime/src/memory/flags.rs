@@ -107,22 +107,16 @@ impl MemoryFlags {
         Ok(())
     }
 
+    /// A mapping is the memory itself, so any mix of map flags means the same.
     pub fn check_map(self, map: cl_map_flags) -> Result<()> {
-        check_map_flags(map)?;
         if map & CL_MAP_READ != 0 {
             self.check_host_read()?;
         }
-        if map & !CL_MAP_READ != 0 {
+        if map & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0 {
             self.check_host_write()?;
         }
         Ok(())
     }
-}
-
-pub fn check_map_flags(map: cl_map_flags) -> Result<()> {
-    let valid = map == CL_MAP_WRITE_INVALIDATE_REGION || map & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
-    ensure!(valid, CL_INVALID_VALUE, "{map:#x} is not a valid set of map flags");
-    Ok(())
 }
 
 #[cfg(test)]

@@ -33,8 +33,12 @@ impl Memory {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "a 1D image buffer needs a buffer"
         );
+        // A pitch that steps along no axis of the image says nothing.
+        let image_type = image.geometry.image_type();
+        let has_pitch = (image_type != ImageType::Line && desc.image_row_pitch != 0)
+            || (image_type.has_slices() && desc.image_slice_pitch != 0);
         ensure!(
-            host.is_some() || (desc.image_row_pitch == 0 && desc.image_slice_pitch == 0),
+            host.is_some() || !has_pitch,
             CL_INVALID_IMAGE_DESCRIPTOR,
             "without a host pointer the pitches must be 0"
         );
@@ -153,7 +157,7 @@ impl Memory {
     ) -> Result<Transfer> {
         let is_alike = self.image()?.format == to.image()?.format;
         ensure!(is_alike, CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
-        Transfer::disjoint(self.pixels(region)?, to.pixels(to_region)?)
+        Transfer::checked(self.pixels(region)?, to.pixels(to_region)?)
     }
 
     /// `colour` has the bits of four floats or integers, as the image's format demands.

@@ -24,7 +24,7 @@ use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
 pub use self::allocation::Allocation;
-pub use self::flags::{MemoryFlags, check_map_flags};
+pub use self::flags::MemoryFlags;
 pub use self::mapping::Mapping;
 pub use self::pages::SparesGuard;
 pub use self::pipe::Pipe;

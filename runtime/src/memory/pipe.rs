@@ -52,6 +52,16 @@ impl Memory {
         ))
     }
 
+    /// Refuses a pipe, whose bytes are the built-in library's alone.
+    pub fn check_not_pipe(&self) -> Result<()> {
+        ensure!(
+            !matches!(self.kind, MemoryKind::Pipe(_)),
+            CL_INVALID_MEM_OBJECT,
+            "the memory object is a pipe"
+        );
+        Ok(())
+    }
+
     pub fn pipe(&self) -> Result<Pipe> {
         match self.kind {
             MemoryKind::Pipe(pipe) => Ok(pipe),

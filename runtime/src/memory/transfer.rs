@@ -23,6 +23,8 @@ const SHARED: usize = 512 << 10;
 pub struct Transfer {
     from: View,
     to: View,
+    /// Then it is done as one part, in the order that reads each byte before it is overwritten.
+    overlaps: bool,
 }
 
 impl Transfer {
@@ -30,13 +32,15 @@ impl Transfer {
     /// If the extents differ.
     pub fn new(from: View, to: View) -> Self {
         assert_eq!(from.extent(), to.extent());
-        Self { from, to }
+        Self { from, to, overlaps: false }
     }
 
-    /// As `new`, for the commands that must refuse views with a byte in common.
-    pub fn disjoint(from: View, to: View) -> Result<Self> {
-        ensure!(!from.overlaps(&to), CL_MEM_COPY_OVERLAP, "the source and destination overlap");
-        Ok(Self::new(from, to))
+    /// As `new`, for the commands that refuse to copy bytes over each other within one object.
+    pub fn checked(from: View, to: View) -> Result<Self> {
+        let overlaps = from.overlaps(&to);
+        let is_plain = !overlaps || (from.may_alias(&to) && from.is_laid_out_like(&to));
+        ensure!(is_plain, CL_MEM_COPY_OVERLAP, "the source and destination overlap");
+        Ok(Self { overlaps, ..Self::new(from, to) })
     }
 
     /// Copies at once, outside any queue.
@@ -47,7 +51,7 @@ impl Transfer {
     fn copy(&self, bytes: Range<usize>) {
         self.from.prepare_to_read();
         self.to.prepare_to_overwrite();
-        for (row, columns) in pieces(&self.to, bytes) {
+        let copy_piece = |(row, columns): (usize, Range<usize>)| {
             let from = self.from.row(row).wrapping_add(columns.start);
             let to = self.to.row(row).wrapping_add(columns.start);
             // Reading a buffer into the host memory that it uses has nothing to do.
@@ -56,17 +60,22 @@ impl Transfer {
                 unsafe { ptr::copy(from, to, columns.len()) };
                 ledger::mark_copied(from, to, columns.len());
             }
+        };
+        match self.overlaps && self.to.row(0) > self.from.row(0) {
+            true => pieces(&self.to, bytes).rev().for_each(copy_piece),
+            false => pieces(&self.to, bytes).for_each(copy_piece),
         }
     }
 }
 
 impl Work for Transfer {
     fn plan(&self) -> Plan {
-        plan(&self.to)
+        let plan = plan(&self.to);
+        if self.overlaps { Plan { parts: 1, ..plan } } else { plan }
     }
 
     fn run(&self, parts: Range<u64>) -> Result<()> {
-        self.copy(bytes_of(&self.to, parts));
+        self.copy(if self.overlaps { 0..self.to.size() } else { bytes_of(&self.to, parts) });
         Ok(())
     }
 }
@@ -159,7 +168,10 @@ fn bytes_of(view: &View, parts: Range<u64>) -> Range<usize> {
 }
 
 /// Splits a range of packed bytes into rows, and the columns that it has of each.
-fn pieces(view: &View, bytes: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
+fn pieces(
+    view: &View,
+    bytes: Range<usize>,
+) -> impl DoubleEndedIterator<Item = (usize, Range<usize>)> {
     let width = view.extent()[0].max(1);
     (bytes.start / width..bytes.end.div_ceil(width)).map(move |row| {
         let first = row * width;
@@ -224,7 +236,7 @@ mod tests {
         let mut bytes = [0; 100];
         let mut overlap = |origin| {
             let mut at = |origin| view(&mut bytes, Rect::new(origin, [4, 3, 1], 10, 0).unwrap());
-            Transfer::disjoint(at([0, 1, 0]), at(origin)).is_err()
+            Transfer::checked(at([0, 1, 0]), at(origin)).is_err()
         };
         assert!(!overlap([4, 1, 0]) && !overlap([6, 0, 0]) && !overlap([0, 4, 0]));
         assert!(overlap([3, 3, 0]) && overlap([7, 0, 0]) && overlap([0, 1, 0]));

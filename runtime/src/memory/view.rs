@@ -133,6 +133,22 @@ impl View {
         self.start.wrapping_add(slice * self.slice_pitch + row * self.row_pitch)
     }
 
+    /// Whether the views are of two objects that the application may not know to share memory: a
+    /// buffer and a part of it, or buffers in the same host memory.
+    pub(super) fn may_alias(&self, other: &View) -> bool {
+        let Some((mine, theirs)) = self.owner.as_ref().zip(other.owner.as_ref()) else {
+            return false;
+        };
+        !Arc::ptr_eq(mine, theirs) && (mine.parent().is_none() || theirs.parent().is_none())
+    }
+
+    /// Whether each row is as far from the first as it is in `other`, which has the same extent.
+    pub(super) fn is_laid_out_like(&self, other: &View) -> bool {
+        let [_, rows, slices] = self.extent;
+        (rows == 1 || self.row_pitch == other.row_pitch)
+            && (slices == 1 || self.slice_pitch == other.slice_pitch)
+    }
+
     /// Whether a byte is in both views.
     pub(super) fn overlaps(&self, other: &View) -> bool {
         if self.size() == 0 || other.size() == 0 {

@@ -38,8 +38,8 @@ impl Program {
     pub fn build(self: &Arc<Self>, request: BuildRequest) -> Result<()> {
         if let Origin::Link = self.origin {
             // Wrappers build every program that they are given, and this one is built already.
-            let is_built = self.check_built().is_ok();
-            ensure!(is_built, CL_INVALID_OPERATION, "the link made no executable to build");
+            let is_linked = self.builds().iter().any(|build| build.binary().is_some());
+            ensure!(is_linked, CL_INVALID_OPERATION, "the program's link has failed");
             request.devices.iter().try_for_each(|device| self.index_of(device).map(drop))?;
             request.listener.into_iter().for_each(|listener| listener(self));
             return Ok(());

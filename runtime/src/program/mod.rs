@@ -104,12 +104,10 @@ impl Program {
         }))
     }
 
-    /// NULs are dropped: applications count the one that ends a string in its length.
+    /// Each string ends at its first NUL: applications give the size of its array as its length.
     pub fn from_source(context: &Arc<Context>, strings: &[&[u8]]) -> Result<Arc<Self>> {
-        let mut text = strings.concat();
-        if text.contains(&0) {
-            text.retain(|&byte| byte != 0);
-        }
+        let ended = strings.iter().flat_map(|string| string.split(|&byte| byte == 0).next());
+        let text = Vec::from_iter(ended).concat();
         Self::new(context, context.devices(), Origin::Source(text.into()))
     }
 
