@@ -166,7 +166,7 @@ TEST(bad_commands_are_refused)
           CL_INVALID_VALUE);
     EQUAL(clEnqueueReadImage(queue, buffer, CL_TRUE, START, square, 0, 0, host, NO_EVENTS),
           CL_INVALID_MEM_OBJECT);
-    EQUAL(clEnqueueReadBuffer(queue, image, CL_TRUE, 0, 4, host, NO_EVENTS), CL_INVALID_MEM_OBJECT);
+    EQUAL(clEnqueueFillBuffer(queue, image, host, 4, 0, 4, NO_EVENTS), CL_INVALID_MEM_OBJECT);
     EQUAL(clEnqueueCopyImageToBuffer(queue, image, buffer, START, square, 1, NO_EVENTS),
           CL_INVALID_VALUE);
     EQUAL(clEnqueueCopyImage(queue, image, other, START, START, square, NO_EVENTS),

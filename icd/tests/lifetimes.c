@@ -38,7 +38,7 @@ static void open_queue(cl_event gate)
         OK(clReleaseMemObject(object));                                                            \
         EQUAL(destroyed, 0);                                                                       \
         open_queue(gate);                                                                          \
-        await_count(&destroyed, 1);                                                                \
+        EQUAL(destroyed, 1);                                                                       \
     } while (0)
 
 static void *map(cl_command_queue on, cl_mem buffer)
@@ -50,15 +50,29 @@ TEST(commands_that_move_nothing_hold_their_objects)
 {
 #define BUFFER clCreateBuffer(context, 0, 64, NULL, &error)
 #define IMAGE clCreateImage2D(context, 0, &(cl_image_format){CL_R, CL_FLOAT}, 4, 4, 0, NULL, &error)
-    size_t origin[3] = {0}, region[3] = {1, 1, 1}, pitch;
-    HOLDS(BUFFER, !map(queue, object));
+    char byte;
     HOLDS(BUFFER, clEnqueueUnmapMemObject(queue, object, map(new_queue(0), object), NO_EVENTS));
-    HOLDS(BUFFER, clEnqueueReadBuffer(queue, object, CL_FALSE, 0, 0, &pitch, NO_EVENTS));
-    HOLDS(IMAGE, !clEnqueueMapImage(queue, object, CL_FALSE, CL_MAP_READ, origin, region, &pitch,
-                                    NULL, NO_EVENTS, NULL));
+    HOLDS(BUFFER, clEnqueueReadBuffer(queue, object, CL_FALSE, 0, 0, &byte, NO_EVENTS));
     HOLDS(IMAGE, clEnqueueMigrateMemObjects(queue, 1, &object, 0, NO_EVENTS));
     HOLDS(clCreatePipe(context, 0, 4, 4, NULL, &error),
           clEnqueueMigrateMemObjects(queue, 1, &object, 0, NO_EVENTS));
+}
+
+TEST(a_mapping_holds_its_object_until_it_is_unmapped)
+{
+    size_t origin[3] = {0}, region[3] = {1, 1, 1}, pitch;
+    cl_mem objects[] = {MADE(BUFFER), MADE(IMAGE)};
+    void *pointers[] = {map(queue, objects[0]),
+                        MADE(clEnqueueMapImage(queue, objects[1], CL_TRUE, CL_MAP_READ, origin,
+                                               region, &pitch, NULL, NO_EVENTS, &error))};
+    for (int i = 0; i < 2; i++) {
+        OK(clSetMemObjectDestructorCallback(objects[i], count_destruction, NULL));
+        OK(clReleaseMemObject(objects[i]));
+        EQUAL(destroyed, i);
+        OK(clEnqueueUnmapMemObject(queue, objects[i], pointers[i], NO_EVENTS));
+        OK(clFinish(queue));
+        EQUAL(destroyed, i + 1);
+    }
 }
 
 static bool is_mapped(void *page)

@@ -46,8 +46,9 @@ pub struct Memory {
     storage: Storage,
     /// The shared virtual memory that `storage` lies in.
     _shared: Option<Arc<Allocation>>,
-    /// The offset of each mapping that has not been unmapped.
-    mappings: Mutex<Vec<usize>>,
+    /// The offset of each mapping that has not been unmapped. Each holds the object itself, since
+    /// the application may go on using the pointer after it has released the handle.
+    mappings: Mutex<Vec<(usize, Arc<Memory>)>>,
     context: Arc<Context>,
 }
 
@@ -270,15 +271,15 @@ impl Memory {
     }
 
     /// Records a mapping that starts `offset` bytes into the object, and gives its address.
-    pub fn map(&self, offset: usize) -> *mut u8 {
-        self.mappings.lock().push(offset);
+    pub fn map(self: &Arc<Self>, offset: usize) -> *mut u8 {
+        self.mappings.lock().push((offset, self.clone()));
         self.as_ptr().wrapping_add(offset)
     }
 
     pub fn unmap(&self, pointer: *mut u8) -> Result<()> {
         let offset = pointer.addr().wrapping_sub(self.as_ptr().addr());
         let mut mappings = self.mappings.lock();
-        let Some(index) = mappings.iter().rposition(|&mapped| mapped == offset) else {
+        let Some(index) = mappings.iter().rposition(|&(mapped, _)| mapped == offset) else {
             bail!(CL_INVALID_VALUE, "{pointer:p} is not a current mapping of the memory object");
         };
         mappings.swap_remove(index);

@@ -26,6 +26,8 @@ const YIELDS: usize = 64;
 
 thread_local! {
     static EXECUTING: Cell<bool> = const { Cell::new(false) };
+    /// The latest callback that [`run_or_post`] has posted from this thread.
+    static DEFERRED: Cell<Ticket> = const { Cell::new(0) };
     static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -71,7 +73,7 @@ pub(super) fn wait_for(ticket: Ticket) {
 /// Runs `callback` now, unless this thread is executing commands.
 pub fn run_or_post(callback: Callback) {
     if EXECUTING.get() {
-        post(callback);
+        DEFERRED.set(post(callback));
         run_stranded();
     } else {
         callback();
@@ -84,6 +86,13 @@ pub(super) fn held_off<T>(body: impl FnOnce() -> T) -> T {
     let result = body();
     EXECUTING.set(before);
     result
+}
+
+/// Drops the work of a command, and gives the last of the destructor callbacks that this posts.
+pub(super) fn dispose<T>(work: T) -> Option<Ticket> {
+    let before = DEFERRED.get();
+    held_off(|| drop(work));
+    Some(DEFERRED.get()).filter(|&after| after != before)
 }
 
 #[derive(Default)]

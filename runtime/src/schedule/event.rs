@@ -317,6 +317,11 @@ impl Event {
         self.advance(CL_RUNNING);
     }
 
+    /// Drops the command's work. A blocking call waits for the destructor callbacks that follow.
+    pub(super) fn let_go(&self, work: Box<dyn Work>) {
+        callbacks::dispose(work).into_iter().for_each(|ticket| self.note_callback(ticket));
+    }
+
     /// The command's own work is over. It is complete once its `children` are.
     pub(super) fn end(self: &Arc<Self>, outcome: Result<()>, children: Vec<Child>) {
         // A command buffer's children are a part of its own work.
@@ -345,17 +350,12 @@ impl Event {
     /// Hands an unblocked command to its pool, or gives its final status if it has nothing to run.
     fn launch(self: &Arc<Self>) -> Option<cl_int> {
         let work = self.links.lock().work.take();
-        let plan = work.as_ref().map(|work| work.plan()).filter(|plan| plan.parts > 0);
-        let (work, plan, queue) = match (work, plan, self.queue()) {
-            (Some(work), Some(plan), Some(queue)) if self.failure.get().is_none() => {
-                (work, plan, queue)
-            }
-            (None, ..) => return Some(self.outcome()),
-            (work, ..) => {
-                callbacks::held_off(|| drop(work));
-                return Some(self.outcome());
-            }
-        };
+        let Some((work, queue)) = work.zip(self.queue()) else { return Some(self.outcome()) };
+        let plan = work.plan();
+        if plan.parts == 0 || self.failure.get().is_some() {
+            self.let_go(work);
+            return Some(self.outcome());
+        }
         self.record(Moment::Submitted);
         self.advance(CL_SUBMITTED);
         let pool = queue.device().pool();
@@ -406,9 +406,13 @@ impl Event {
 
     fn post(&self, callback: Callback) -> Ticket {
         let ticket = post(callback);
+        self.note_callback(ticket);
+        ticket
+    }
+
+    fn note_callback(&self, ticket: Ticket) {
         self.ticket.fetch_max(ticket, Ordering::Relaxed);
         self.queue().inspect(|queue| queue.note_callback(ticket));
-        ticket
     }
 }
 

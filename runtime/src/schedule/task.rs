@@ -89,7 +89,7 @@ impl Task {
         if let Some(Self { event, mut work, failure, .. }) = Arc::into_inner(self) {
             let finished = catch_panic(|| work.finish());
             let children = work.children();
-            drop(work);
+            event.let_go(work);
             event.end(failure.into_inner().map_or(finished, Err), children);
         }
     }
