@@ -121,7 +121,8 @@ test-validator: test-packages
 	cargo test --locked --package gantry-runtime --features validate-spirv
 
 # Emulated processors. Nehalem is the oldest x86-64 that Gantry supports, and has no AVX.
-EMULATED_TESTS ?= cases $(addprefix --tier ,default baseline cranelift)
+# qemu does not pass on the call that sets MemoryDenyWriteExecute.
+EMULATED_TESTS ?= cases $(addprefix --tier ,default baseline cranelift) --without '*/memory-deny-*'
 
 test-without-avx: test-packages build
 	@scripts/need-packages qemu-user
