@@ -156,6 +156,7 @@ fn named_type(name: &str) -> String {
         Some((image, "wo")) => format!("write_only {image}_t"),
         Some((image, "rw")) => format!("read_write {image}_t"),
         _ if name == "clkevent" => "clk_event_t".into(),
+        _ if name == "reserveid" => "reserve_id_t".into(),
         _ => format!("{name}_t"),
     }
 }
