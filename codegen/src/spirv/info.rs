@@ -26,6 +26,8 @@ pub struct KernelInfo {
     pub uses_printf: bool,
     /// Whether it uses queues on the device, or their events.
     pub enqueues_kernels: bool,
+    /// Whether it constructs program-scope variables, and so must run once before any other.
+    pub is_initializer: bool,
 }
 
 impl KernelInfo {

@@ -5,6 +5,7 @@ mod audit;
 mod binding;
 mod enqueue_helper;
 mod family;
+mod initializers;
 mod launch;
 mod range;
 
@@ -18,6 +19,7 @@ pub use self::arguments::Argument;
 use self::arguments::Arguments;
 use self::binding::Binding;
 use self::family::Family;
+pub(crate) use self::initializers::run_initializers;
 pub use self::launch::Launch;
 pub use self::range::RangeRequest;
 use crate::object::Header;

@@ -19,7 +19,8 @@ use crate::settings::settings;
 use crate::tiering::Variants;
 use crate::{Error, Result, cache};
 
-static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
+static LIBRARY: Library =
+    Library::new(gantry_builtins::ARCHIVE).with_mangled_names(gantry_builtins::define_mangled);
 
 pub struct Executable {
     binary: Arc<Binary>,

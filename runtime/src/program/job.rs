@@ -10,6 +10,7 @@ use super::binary::{Binary, BinaryType, Module, ModuleOptions};
 use super::dump::Dump;
 use super::executable::Executable;
 use super::guest::run_compiler;
+use crate::kernel;
 use crate::profile::{Activity, Stopwatch};
 
 /// A header that is found by its name before any folder is searched.
@@ -53,7 +54,10 @@ impl Product {
 /// Makes a binary of type `goal`.
 pub fn run(input: &Input, goal: BinaryType) -> Product {
     let stopwatch = Stopwatch::started();
-    let product = run_compiler(|| Ok(produce(input, goal)));
+    let product = run_compiler(|| Ok(produce(input, goal))).and_then(|product| {
+        product.executable.iter().try_for_each(kernel::run_initializers)?;
+        Ok(product)
+    });
     stopwatch.stop(|| (Activity::Build, ""));
     product.unwrap_or_else(|error| Product::failure(&error.reason))
 }

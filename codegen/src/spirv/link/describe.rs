@@ -122,8 +122,14 @@ fn add_mode(kernel: &mut KernelInfo, module: &Module, inst: Instruction<'_>) -> 
         Some(ExecutionMode::SubgroupsPerWorkgroup | ExecutionMode::SubgroupsPerWorkgroupId) => {
             kernel.required_sub_groups = Some(number(2)?);
         }
-        Some(ExecutionMode::Initializer | ExecutionMode::Finalizer) => {
-            return Err(invalid!("kernels that construct or destroy variables are not supported"));
+        Some(ExecutionMode::Initializer) if kernel.arguments.is_empty() => {
+            kernel.is_initializer = true;
+        }
+        Some(ExecutionMode::Initializer) => {
+            return Err(invalid!("an initializer has no arguments"));
+        }
+        Some(ExecutionMode::Finalizer) => {
+            return Err(invalid!("kernels that run when the program ends are not supported"));
         }
         _ => {}
     }
