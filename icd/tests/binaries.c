@@ -112,6 +112,25 @@ TEST(a_binary_of_format_1_still_runs)
     CHECK(!strcmp(name, "Terms"));
 }
 
+/* Nor must this one. It was built when `long long` had 64 bits, in the kernel and for the host. */
+TEST(a_binary_of_format_1_keeps_the_language_that_it_was_built_in)
+{
+    cl_program program = built(MADE(load(output_of("cat data/format-1-choices.bin"))));
+    cl_kernel kernel = MADE(clCreateKernel(program, "k", &error));
+    struct {
+        cl_char tag;
+        cl_long count;
+    } counted = {1, 0x100000003};
+    cl_ulong factor = 0x500000000;
+    cl_long expected[] = {8, 15, 128, 4, 5};
+    cl_mem buffer = new_buffer(sizeof expected, NULL);
+    SET_ARG(kernel, 0, buffer);
+    SET_ARG(kernel, 1, counted);
+    SET_ARG(kernel, 2, factor);
+    launch(kernel, 1, 1);
+    CHECK(!memcmp(contents(buffer), expected, sizeof expected));
+}
+
 TEST(specialisation_constants_hold_from_the_next_build_on)
 {
     Blob *il = output_of("spirv-as --target-env spv1.2 -o - data/constants.spvasm");
