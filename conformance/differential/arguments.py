@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from random import Random
 
+from .memory import ZERO
+
 # The parameter, and the address that it holds. `@` is its name.
 WAYS = {
     "buffer": ("global char *@", "@"),
@@ -28,17 +30,23 @@ class Arguments:
     def __init__(self, random: Random, elements: dict[str, str]) -> None:
         """`elements` has the type of each buffer's elements, by its name."""
         self.random = random
-        self.oddity = random.choice((0, 0, 0.3, 0.6))
-        self.memory = "svm" if random.random() < self.oddity else "guarded"
+        # Mostly one buffer differs, since a second may keep the driver from assuming anything.
+        likely = [*elements, *[it for it in elements if it in ("out", "twin", "sparse")] * 2]
+        self.odd = random.choices(likely, k=random.choice((0, 0, 0, 1, 1, 1, 2, 6)))
+        self.odd += ["sparse"] * random.getrandbits(1)
+        self.memory = "svm" if random.random() < 0.25 else "guarded"
         self.binding, self.declarations = self.memory, ""
         self.parameters: list[str] = []
         for name, element in elements.items():
             self._add(name, element)
         self.parameters += ["int n", "uint m", "int start", "uint islands"]
+        # A compile takes scalars for constants until they change, unless they come from memory.
+        for name in random.choice((*[()] * 4, ("n",), ("m",), ("n", "m", "start"))):
+            self.declarations += f"{name} ^= totals[{ZERO}];\n"
 
     def _add(self, name: str, element: str) -> None:
         random = self.random
-        way = random.choice(list(WAYS)) if random.random() < self.oddity else "buffer"
+        way = random.choice(list(WAYS)) if name in self.odd else "buffer"
         leads: tuple[int, ...] = SVM_LEADS if self.memory == "svm" else (0,)
         if way != "buffer":
             leads += (0, -1024, *(1 << 31, -(1 << 33)) * (way in INTEGERS))

@@ -14,6 +14,7 @@ from .guards import Guards
 from .launches import MAX_GROUP, MAX_ITEMS, Ranges
 from .scope import Scope, Together
 from .statements import BARRIER, GUARDS, Statements
+from .sweeps import Sweeps
 from .tree import Node
 from .waiting import Waiting
 
@@ -51,12 +52,14 @@ class _Generator:
         self.has_deserters = self.cooperates and random.random() < 0.15
         units = ("work_group", "sub_group", None)
         self.unit = random.choice(units) if self.cooperates and not self.has_deserters else None
-        # The items of a sub-group cannot run one after another.
-        waits = self.unit != "sub_group" and random.random() < 0.12
-        self.may_return = not waits or self.has_deserters or random.random() < 0.4
+        waits = random.random() < 0.12
+        # Sub-groups may overtake each other, so their items can share locks but have no order.
+        is_ordered = waits and self.unit != "sub_group" and not self.has_deserters
+        self.may_return = not is_ordered or random.random() < 0.3
         self.layout = memory.Layout(random)
         limits = (1, 3, 12, 100) if self.layout.kind == "rows" else (128 if waits else MAX_ITEMS,)
         self.ranges = Ranges(random, sees_groups=self.sees_groups, limits=limits)
+        self.takes_constant = random.random() < 0.1
         self.is_sparse = random.random() < 0.1
         own = self.layout.element
         elements = {"in": "const uint", "out": own, "twin": own, "totals": "uint"}
@@ -67,7 +70,7 @@ class _Generator:
         self.vector = (self.layout.vector() or any_vector) if random.random() < 0.25 else None
         expressions = Expressions(random, self.vector)
         self.fill = expressions.fill
-        self.statements = Statements(expressions, self.layout, self.unit)
+        self.statements = Statements(expressions, self.unit)
         self.extensions: list[Guards | Waiting] = [
             Guards(self.statements, has_local_memory=self.cooperates)
         ]
@@ -80,7 +83,8 @@ class _Generator:
                     cooperates=self.cooperates,
                 )
             )
-        self.statements.extensions = [it.kinds for it in self.extensions]
+        sweeps = Sweeps(self.statements, self.layout)
+        self.statements.extensions = [sweeps.kinds, *(it.kinds for it in self.extensions)]
 
     def program(self) -> Node:
         callees = [self.callee(f"callee{index}") for index in range(self.random.randint(-1, 2))]
@@ -127,6 +131,7 @@ class _Generator:
             "f": ("((global const float *)in)[at + $l]", "(float)x"),
         }
         leaves = joined(joined(uniform, ids), layout.reading(random.sample(layout.elements, 2)))
+        leaves = joined(leaves, {"u": memory.CONSTANTS * self.takes_constant})
         updates = random.sample(layout.stores(self.vector), 5)
         if random.random() < 0.3:
             updates += random.sample(memory.ATOMICS, 2)
@@ -144,7 +149,8 @@ class _Generator:
         if self.unit == "sub_group":
             text += f"SUB_GROUPS_OF({random.choice((8, 8, 16, 32))})\n"
         takes_tile = self.cooperates and random.random() < 0.3
-        parameters = self.arguments.parameters + ["local uint *tile"] * takes_tile
+        parameters = self.arguments.parameters + ["constant uint *fixed"] * self.takes_constant
+        parameters += ["local uint *tile"] * takes_tile
         text += f"kernel void k({', '.join(parameters)}) {{\n{self.arguments.declarations}"
         text += self.ranges.ids(random.choice(("int", "int", "uint", "size_t", "long")))
         text += self.layout.declarations()
@@ -162,7 +168,8 @@ class _Generator:
         if scope.jumps and random.random() < 0.5:
             guard = self.fill(f"if (!({random.choice(GUARDS)})) return;\n", scope.leaves)
             parts.append(Node([guard], [""]))
-        optional = (*variables.OPTIONAL, *[variables.output_pointers(self.layout)] * 2)
+        pointers = (variables.output_pointers(self.layout), variables.held_pointers(self.layout))
+        optional = (*variables.OPTIONAL, *pointers, pointers[0])
         chosen = {it.declaration: it for it in random.sample(optional, random.randrange(4))}
         special = [variables.vectors(self.vector)] if self.vector else []
         special += [variables.SPARSE] * self.is_sparse

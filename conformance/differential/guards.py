@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from .expressions import joined
+from .memory import DETOURS, subscripted
 from .scope import Scope, Together
 from .statements import BARRIER, MAX_NESTING, Kind, Statements
 from .tree import Node
@@ -36,6 +37,7 @@ class Guards:
         self.random = random = statements.random
         self.private = self._arrays("own") if random.random() < 0.15 else []
         self.local = self._arrays("near") if has_local_memory and random.random() < 0.5 else []
+        self.subscript = random.choice(DETOURS) if random.random() < 0.2 else "@[#]"
         self.weight = 3 if self.private else random.choice((0, 0, 1, 3))
 
     def _arrays(self, prefix: str) -> list[Array]:
@@ -85,7 +87,7 @@ class Guards:
     def _element(self, array: Array, index: str, first: int) -> str:
         """It differs for each `index` from `first` on, and starts at either end of the array."""
         forms = (f"{index} - {first}", f"{array.length - 1 + first} - {index}")
-        return f"{array.name}[{self.random.choice(forms)}]"
+        return subscripted(self.subscript, array.name, self.random.choice(forms))
 
     def _within(self, index: str, first: int, count: int | str) -> str:
         forms = (

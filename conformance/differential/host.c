@@ -20,7 +20,7 @@ static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 /* The memory objects of the current launch. */
-static cl_mem objects[2 * BUFFERS];
+static cl_mem objects[2 * (BUFFERS + 1)];
 static int object_count;
 
 static void require(cl_int status, const char *what)
@@ -43,7 +43,7 @@ static cl_kernel read_kernel(void)
     cl_program program =
         clCreateProgramWithSource(context, 1, (const char **)&source, NULL, &status);
     require(status, "clCreateProgramWithSource");
-    status = clBuildProgram(program, 1, &device, "-cl-std=CL3.0 -w", NULL, NULL);
+    status = clBuildProgram(program, 1, &device, "-cl-std=CL3.0 -cl-kernel-arg-info -w", NULL, NULL);
     OK(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
     require(status, log);
     cl_kernel kernel = clCreateKernel(program, "k", &status);
@@ -123,13 +123,21 @@ static void set_arguments(cl_kernel kernel, char *const places[], const Launch *
             SET(view.data);
         }
     }
-    for (const cl_uint *scalar = (cl_uint[]){l->n, l->m, l->start, l->islands}, *end = scalar + 4;
-         scalar < end; scalar++, index++)
-        SET(*scalar);
+    const cl_uint scalars[] = {l->n, l->m, l->start, l->islands};
+    for (int i = 0; i < 4; i++, index++)
+        SET(scalars[i]);
     cl_uint arguments;
     OK(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL));
-    if (index < arguments)
-        OK(clSetKernelArg(kernel, index, MAX_GROUP * sizeof(cl_uint), NULL));
+    for (cl_kernel_arg_address_qualifier space; index < arguments; index++) {
+        OK(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                              NULL));
+        if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
+            OK(clSetKernelArg(kernel, index, MAX_GROUP * sizeof(cl_uint), NULL));
+        } else {
+            cl_mem fixed = object_for(&wholes[TOTALS], places[TOTALS], BYTES, 0);
+            SET(fixed);
+        }
+    }
 }
 
 static void run(cl_kernel kernel, char *const places[], Launch l, int rounds)

@@ -51,8 +51,9 @@ def _report_bytes(case: Case) -> int:
 def _entry(case: Case, index: int, source: str) -> str:
     """A function of one type for all kernels, which calls this one."""
     arguments = [f"AS_{way}(given[{buffer}])" for buffer, way in enumerate(_ways(case))]
-    arguments.append("n, m, start, islands" + ", tile" * ("local uint *tile) {" in source))
-    parameters = "char **given, int n, uint m, int start, uint islands, uint *tile"
+    arguments += ["n", "m", "start", "islands"]
+    arguments += re.findall(r"\*(fixed|tile)\b", source.partition("uint islands")[2].split(")")[0])
+    parameters = "char **given, int n, uint m, int start, uint islands, uint *fixed, uint *tile"
     return f"static void enter_{index}({parameters}) {{ k_{index}({', '.join(arguments)}); }}\n"
 
 

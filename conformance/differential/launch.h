@@ -58,14 +58,14 @@ static unsigned read_sizes(size_t sizes[3])
     return 0;
 }
 
-/* Reads `GLOBAL/LOCAL+OFFSET,N,M,START,ISLANDS,ALIASED`. */
+/* Reads `GLOBAL/LOCAL+OFFSET,START,N,M,ISLANDS,ALIASED`. */
 static Launch read_launch(void)
 {
     Launch l = {.global = {1, 1, 1}, .local = {1, 1, 1}};
     l.dimensions = read_sizes(l.global);
     read_sizes(l.local);
     read_sizes(l.offset);
-    if (scanf("%d,%u,%d,%u,%d", &l.n, &l.m, &l.start, &l.islands, &l.aliased) != 5)
+    if (scanf("%d,%d,%u,%u,%d", &l.start, &l.n, &l.m, &l.islands, &l.aliased) != 5)
         fail("bad launch");
     return l;
 }

@@ -65,12 +65,15 @@ class Ranges:
         return f"int lid = {lid};\nint size = {size}, group = {group}, rank = {rank};\n"
 
     def launches(self) -> list[str]:
-        """Later ones keep the range or the arguments of the one before, or both, or neither."""
+        """Later ones keep the range or the arguments of the one before, or both, or neither.
+
+        Only `start` is new each time, as when a stream is worked through in chunks.
+        """
         choice = self.random.choice
         shape, arguments = self._shape(), self._arguments()
         launches = []
         for _ in range(choice((1, 2, 2, 2, 3, 5))):
-            launches.append(f"{shape},{arguments}")
+            launches.append(f"{shape},{self._start()},{arguments}")
             shape = choice((shape, self._shape()))
             arguments = choice((arguments, self._arguments()))
         return launches
@@ -91,15 +94,21 @@ class Ranges:
             sizes = tuple(size * choice((1, 1, 2, 3, 5, 9)) + choice(spares) for size in local)
             if prod(sizes) <= most:
                 break
-        offsets = (0, 5, 16, 0x7FFFFFF0, 0xFFFFFFFA) if self.has_offsets else (0,)
+        offsets = tuple(self._offset(size) if self.has_offsets else 0 for size in sizes)
         if not self.sees_groups and self.random.random() < 0.3:
             local = (0,) * self.dimensions
-        return f"{_text(sizes)}/{_text(local)}+{_text(tuple(choice(offsets) for _ in local))}"
+        return f"{_text(sizes)}/{_text(local)}+{_text(offsets)}"
+
+    def _offset(self, size: int) -> int:
+        last = (1 << 64) - 1 - size - self.random.choice((0, 3, 40))
+        return self.random.choice((0, 0, 5, 16, 16, 0x7FFFFFF0, 0xFFFFFFFA, (1 << 63) - 6, last))
+
+    def _start(self) -> int:
+        anywhere = self.random.randint(-FARTHEST, FARTHEST)
+        return self.random.choice((0, (1 << 29) - 20, 1 << 30, FARTHEST, *[anywhere] * 4))
 
     def _arguments(self) -> str:
         n = self.random.choice((0, 1, 2, 5, 8, 17, 32, 64, 100, 333, 1000))
         m = self.random.choice((0, 3, 0x7FFFFFF9, 0xFFFFFFF5, self.random.getrandbits(32)))
-        anywhere = self.random.randint(-FARTHEST, FARTHEST)
-        start = self.random.choice((0, (1 << 29) - 20, 1 << 30, FARTHEST, anywhere, anywhere))
         islands = self.random.choice((1, 2, 3, 5, 6, 9, 9))
-        return f"{n},{m},{start},{islands},{int(self.random.random() < 0.3)}"
+        return f"{n},{m},{islands},{int(self.random.random() < 0.4)}"

@@ -14,6 +14,8 @@ from .expressions import Leaves, Vector
 
 # As in launch.h. An unmapped page lies on either side of each buffer.
 WORDS, SLOTS, SIGNALS = 9216, 5120, 6144
+# Two of the signals: one that stays zero, and one that counts jobs.
+ZERO, QUEUE = WORDS - 2, WORDS - 1
 ELEMENT_BYTES = {"uchar": 1, "ushort": 2, "uint": 4, "float": 4, "ulong": 8}
 
 
@@ -54,6 +56,8 @@ NEIGHBOURS = (
     " + ((global const uchar *)in)[3 * at + 2] * 5)",
     *("((global const Record *)in)[at].a", "(uint)((global const Record *)in)[at].u.byte[$l]"),
 )
+# `fixed` is `totals` again, in constant memory.
+CONSTANTS = ("fixed[4096 + at]", "fixed[4096 + $u % 512]", "fixed[4096 + $c]")
 MOVING = (
     *("x", "x", "id", "at", "y", "(x + $c)", "(x - $c)", "($c * x + $l)", "(n - x)", "(x * n)"),
     *("(x + y)", "(x << 1)", "(uint)(x - $c)", "((uint)x + m)", "(int)((uint)x + m)"),
@@ -62,10 +66,17 @@ MOVING = (
     *("((uint)x * $h)", "(start + x)", "(short)(x + 32760)", "(uchar)(x * $c + 200)"),
 )
 STILL = ("n", "n", "m", "(int)m", "(uint)n", "(ulong)n", "(long)n", "(n - $c)", "(m + $c)")
-# Ways to write `@[#]` whose base or index, taken alone, is far outside the buffer.
+# Ways to write `@[#]` whose base or index, taken alone, is far outside the object.
 DETOURS = (
     *("(@ - start)[start + (int)(#)]", "(@ + start)[(int)(#) - start]", "(@ - m)[(long)m + (#)]"),
     *("@[(uint)(#) + m - m]", "(@ + (#) + (long)start * 64)[(long)start * -64]"),
+)
+
+# Ways to write it for global elements of type `T` that go through an integer.
+ROUND_TRIPS = (
+    "(*(global T *)((ulong)@ + sizeof(T) * (#)))",
+    "((global T *)((ulong)totals + ((ulong)@ - (ulong)totals)))[#]",
+    "((global T *)((ulong)@ ^ m ^ (ulong)in ^ m ^ (ulong)in))[#]",
 )
 
 ATOMICS = (
@@ -75,7 +86,13 @@ ATOMICS = (
     # Who gets which ticket is open, but not which tickets are handed out.
     "atomic_add(totals + 12, rotate(atomic_add(totals + 11, 3u), 7u) * 77u)",
     "retry_add(totals + 13, $u)",
+    # A queue of `n` jobs.
+    f"for (uint t; (t = atomic_inc(totals + {QUEUE})) < n;) atomic_add(totals + 14, in[t])",
 )
+
+
+def subscripted(form: str, base: str, index: str) -> str:
+    return form.replace("@", base).replace("#", index)
 
 
 class Layout:
@@ -83,7 +100,7 @@ class Layout:
 
     def __init__(self, random: Random) -> None:
         self.element = random.choice(("uint", "uint", *ELEMENT_BYTES))
-        self.kind = random.choice(("records", "records", "planes", "planes", "rows"))
+        self.kind = random.choice(("records", "planes") * 3 + ("rows",) * 2)
         widths = [it for it in (1, 2, 3, 4, 8, 16) if it * ELEMENT_BYTES[self.element] <= 64]
         self.count = random.choice(widths) if self.kind == "records" else 4
         owners = ["at", "id"] * 3
@@ -91,7 +108,7 @@ class Layout:
             owners += ["(items - 1 - at)", "(at ^ 1)", "((id + n) % items)"]
             owners += ["((z * width + x) * height + y)"]
         self.owner = random.choice(owners)
-        self.subscript = random.choice(DETOURS) if random.random() < 0.1 else "@[#]"
+        self.subscript = random.choice(DETOURS + ROUND_TRIPS) if random.random() < 0.15 else "@[#]"
         fields = [*map(str, random.choices(range(self.count), k=2)), f"$u % {self.count}"]
         self.elements = [self.at(buffer, field) for buffer in ("out", "twin") for field in fields]
 
@@ -104,7 +121,7 @@ class Layout:
             index = f"({field}) * (items + {int('^' in self.owner)}) + {self.owner}"
         else:
             index = f"{self.owner} * {'span' if self.kind == 'rows' else self.count} + {field}"
-        return self.subscript.replace("@", buffer).replace("#", index)
+        return subscripted(self.subscript.replace("T", self.element), buffer, index)
 
     def value(self) -> str:
         return {"float": "tame($f)", "ulong": "$w"}.get(self.element, "$u")

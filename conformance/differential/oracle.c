@@ -14,7 +14,7 @@
 enum { STACK_BYTES = 1 << 17, SECONDS = 60 };
 
 typedef struct {
-    void (*run)(char **given, int n, uint m, int start, uint islands, uint *tile);
+    void (*run)(char **given, int n, uint m, int start, uint islands, uint *fixed, uint *tile);
     uint sub_group_size;
 } Kernel;
 
@@ -82,7 +82,8 @@ static void run_items(void)
         char *given[BUFFERS];
         for (int buffer = 0; buffer < binding.buffers; buffer++)
             given[buffer] = given_address(guarded, buffer, &launch);
-        kernel->run(given, launch.n, launch.m, launch.start, launch.islands, tile);
+        uint *fixed = (uint *)guarded[TOTALS];
+        kernel->run(given, launch.n, launch.m, launch.start, launch.islands, fixed, tile);
     }
 }
 

@@ -10,8 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from .expressions import RELATIONS, Expressions, Leaves, joined
-from .memory import Layout
+from .expressions import RELATIONS, Expressions, Leaves
 from .scope import Scope, Together
 from .tree import Node
 
@@ -37,25 +36,6 @@ SHORT_LOOPS = (
     "uint @ = $i & 15; @ < 20; @ += $c",
     "ulong @ = 1; @ < 9 && $b; @ *= 2",
     "uchar @ = 252 + $l; @ != 2; @++",
-)
-# `@` stays below `#`, and is not negative.
-LONG_LOOPS = (
-    *(f"{it} @ = 0; @ < #; @++" for it in ("int", "int", "uint", "size_t")),
-    *("int @ = $l; @ <= # - 1; @++", "int @ = $l; @ < #; @ += 2", "int @ = 0; @ != #; @++"),
-    *("int @ = # - 1; @ >= 0; @--", "uint @ = $u % 9; @ < #; @ += 3"),
-)
-# A loop that counts from far away, and how far it has come: that stays below `#`.
-FAR_LOOPS = (
-    *((f"{it} @ = start; @ < start + #; @++", "(@ - start)") for it in ("int", "int", "long")),
-    ("int @ = start, @end = start + #; @ < @end; @ += 2", "(@ - start)"),
-    ("int @ = start; @ > start - #; @--", "(start - @)"),
-    ("uint @ = m; @ != m + #; @++", "(@ - m)"),
-    ("size_t @ = m; @ < (size_t)m + #; @++", "(@ - m)"),
-    ("int @ = -start; @ < # - start; @++", "(@ + start)"),
-)
-FOLDS = (
-    *("a += $u", "a -= $u", "b ^= $u", "b |= $u", "b &= $u", "c = min(c, $u)", "c = max(c, $u)"),
-    *("c = max((int)c, (int)$u)", "if ($b) a += $u", "b += $c", "c *= $u | 1", "c = $u"),
 )
 
 ROUNDS = (
@@ -101,10 +81,10 @@ Kind = Callable[[Scope], Node]
 class Statements:
     """Each kernel has its own weights for the kinds of statement, and leaves some out."""
 
-    def __init__(self, expressions: Expressions, layout: Layout, unit: str | None) -> None:
+    def __init__(self, expressions: Expressions, unit: str | None) -> None:
         """`unit` is `work_group` or `sub_group`, if the kernel may use their functions."""
         self.random, self.fill = expressions.random, expressions.fill
-        self.layout, self.unit = layout, unit
+        self.unit = unit
         self.names = count()
         self.left = 0
         self.group_calls: tuple[str, ...] = ()
@@ -114,9 +94,6 @@ class Statements:
         self.functions: list[Node] = []
         self.flow = self._weighted(self.branch, self.loop) * 2 + self._weighted(
             self.switch, self.skip, self.tangle, self.repeat, self.walk
-        )
-        self.sweeps = self._weighted(self.sweep, self.sweep) + [self.sweep] * 4 * (
-            layout.kind == "rows"
         )
         self.cooperation = [self.phase, *self._weighted(self.phase, *[self.collective] * 3) * 2]
 
@@ -141,7 +118,6 @@ class Statements:
             kinds += [self.jump] * 2
         if scope.nesting < MAX_NESTING and self.left > 0 and scope.trips <= MAX_TRIPS:
             kinds += self.flow
-            kinds += self.sweeps if scope.is_kernel and scope.trips < 10 else []
         if scope.together == Together.GROUP and self.left > 0:
             kinds += self.cooperation
         elif scope.together:
@@ -178,7 +154,7 @@ class Statements:
         heading = self.fill(f"if ({self.random.choice(conditions)}) {{\n", leaves)
         return Node([heading, arms[0], *otherwise, "}\n"], [*arms])
 
-    def _counting(self, name: str, scope: Scope) -> Leaves:
+    def counting(self, name: str, scope: Scope) -> Leaves:
         reads = [f"in[{name} + 1100 + $l]", f"in[2 * {name} + 2]", f"(uint){name}"]
         if scope.is_kernel:
             row = f"({name} & 15)" if self.random.random() < 0.2 else f"(int){name} % 16 + 1"
@@ -186,7 +162,7 @@ class Statements:
             reads += [f"in[at * 9 + {name} + 1]", f"in[x + {name} + 1]"]
         return {"i": (f"(int){name}",) * 3, "u": tuple(reads), "n": (name,)}
 
-    def _for(self, heading: str, leaves: Leaves, body: Node) -> Node:
+    def for_loop(self, heading: str, leaves: Leaves, body: Node) -> Node:
         hint = self.random.choice(("", "", "", "", "#pragma unroll\n", "#pragma unroll 1\n"))
         return Node([self.fill(f"{hint}for ({heading}) {{\n", leaves), body, "}\n"], [body])
 
@@ -196,10 +172,10 @@ class Statements:
             inner = inner.apart()
         name, heading = f"i{next(self.names)}", self.random.choice(SHORT_LOOPS)
         inner = inner.declaring({"i": (f"(int){name}",) * 2}, is_uniform=bool(inner.together))
-        inner = inner.declaring(self._counting(name, scope))
+        inner = inner.declaring(self.counting(name, scope))
         if heading.startswith("int @ = 0") and scope.is_kernel:
             inner = inner.declaring({"u": (f"in[{name} * width + x]", f"in[{name} * n + y]") * 2})
-        return self._for(heading.replace("@", name), leaves, self.block(inner.in_loop(6)))
+        return self.for_loop(heading.replace("@", name), leaves, self.block(inner.in_loop(6)))
 
     def walk(self, scope: Scope) -> Node:
         """A loop over a pointer, whose last value is used after it."""
@@ -208,45 +184,8 @@ class Statements:
         step = self.random.choice(("1", "2", "$u % 3 + 1"))
         start = f"{{\nglobal const uint *{name} = in + ($i & 1023), *{name}end = {name} + $u % 7;\n"
         body = self.block(inner.declaring({"u": (f"*{name}", f"{name}[$l]") * 2}).in_loop(4))
-        loop = self._for(f"; {name} < {name}end; {name} += {step}", leaves, body)
+        loop = self.for_loop(f"; {name} < {name}end; {name} += {step}", leaves, body)
         return Node([self.fill(start, leaves), loop, f"a += *{name};\n}}\n"], [body])
-
-    def sweep(self, scope: Scope) -> Node:
-        """A long loop with a plain body: along a row or a column, or in strides of the grid."""
-        layout, name = self.layout, f"j{next(self.names)}"
-        heading, index, own = self.random.choice(LONG_LOOPS), name, []
-        if self.random.random() < 0.35:
-            heading, index = (it.replace("@", name) for it in self.random.choice(FAR_LOOPS))
-        counting = self._counting(index, scope)
-        if layout.kind == "rows":
-            heading = heading.replace("#", self.random.choice(("(span - 8)", "min(span - 8, n)")))
-            shifts = self.random.choices(("0", "0", "1", "3", "8", "(n & 7)", "m % 9"), k=3)
-            buffers = ("out", "twin", "out")
-            own = [layout.at(it, f"{index} + {by}") for it, by in zip(buffers, shifts, strict=True)]
-        elif (
-            layout.kind == "planes" and layout.owner in ("at", "id") and self.random.getrandbits(1)
-        ):
-            limit = self.random.choice(("min(n, 40 * items)", "min(4000, 40 * items)", "3 * items"))
-            heading = f"{self.random.choice(('int', 'uint'))} @ = id; @ < {limit}; @ += items"
-            own = [f"out[{name}]", f"twin[{name}]"]
-            counting = {"u": (f"in[{name}]", f"in[{name} + $c]", f"(uint){name}")}
-        elif layout.kind == "planes":
-            heading = heading.replace("#", "min(4096 / (items + 1), 40)")
-            own = [layout.at(buffer, index) for buffer in ("out", "twin")]
-            counting = {"u": (f"in[{index} * items + at]", f"in[{index}]", f"*{name}column")}
-        else:
-            heading = heading.replace("#", self.random.choice(("min(n, 70)", "32", "(id % 40)")))
-            columns = (f"in[{index} * 64 + at]", f"in[{index} * 100 + x + $l]", f"*{name}column")
-            rows = (f"in[at * 16 + {index}]", f"in[id * (n % 16) + {index}]")
-            counting = self.random.choice((counting, {"u": columns}, {"u": rows}))
-        leaves = joined(joined(counting, counting), layout.reading(own * 2) if own else {})
-        leaves = joined(leaves, scope.leaves if self.random.random() < 0.2 else scope.uniform)
-        updates = (*self.random.sample(FOLDS, 4), *(w for it in own for w in layout.writing(it)))
-        inner = replace(scope.apart(), leaves=leaves, updates=updates)
-        lines = [self.update(inner) for _ in range(self.random.randint(1, 3))]
-        body = Node([Node([line], [""]) for line in lines])
-        loop = self._for(f"{heading}, @column += 32".replace("@", name), scope.leaves, body)
-        return Node([f"{{\nglobal const uint *{name}column = in + at;\n", loop, "}\n"])
 
     def repeat(self, scope: Scope) -> Node:
         """A loop that tests at its end or in its middle."""

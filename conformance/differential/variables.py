@@ -183,6 +183,23 @@ def vectors(vector: Vector) -> Variables:
     )
 
 
+def held_pointers(layout: Layout) -> Variables:
+    """Addresses of the item's own global elements, kept in an array, a struct and an integer."""
+    pointer, own = f"global {layout.element} *", [f"&{element}" for element in layout.elements]
+    targets = ["*held[id & 1]", "*held[n % 3]", f"*({pointer})view.data", f"*({pointer})number"]
+    return Variables(
+        f"{pointer}held[3] = {{{own[0]}, {own[4]}, {own[1]}}};"
+        f" View view = {{n, (global char *){own[3]}}}; ulong number = (ulong){own[0]}",
+        layout.reading([f"({it})" for it in targets]),
+        (
+            *(f"held[$u % 3] = {own[5]}", "number = (ulong)held[$u % 3]"),
+            *("view.data = (global char *)number", f"held[$l % 3] = ({pointer})view.data"),
+            *(write for it in targets for write in layout.writing(it)[1:4]),
+        ),
+        layout.reading(["(*held[2])"])["u"][0],
+    )
+
+
 def output_pointers(layout: Layout) -> Variables:
     """One to the item's own global elements, and a generic one that may also be private."""
     own = [f"&{element}" for element in layout.elements]
