@@ -84,7 +84,7 @@ impl Build {
     }
 
     fn preprocessed(&self) -> Result<String> {
-        let (text, options) = (self.source.text()?, Options::parse(&self.source.options()?)?);
+        let (text, options) = (self.source.text()?, Options::parse(&self.source.options())?);
         gantry_frontend::preprocessed(&text, &options, &[]).or_else(|log| {
             eprint!("{log}");
             bail!("{} cannot be preprocessed", self.source.name())
@@ -92,7 +92,7 @@ impl Build {
     }
 
     fn spirv(&self) -> Result<Vec<u8>> {
-        let (text, options) = (self.source.text()?, Options::parse(&self.source.options()?)?);
+        let (text, options) = (self.source.text()?, Options::parse(&self.source.options())?);
         let compilation = gantry_frontend::compile(&text, &options, &[], Unit::Program);
         eprint!("{}", compilation.log);
         let words =

@@ -42,13 +42,14 @@ impl Source {
     }
 
     /// As `clBuildProgram` takes them.
-    pub fn options(&self) -> Result<String> {
+    pub fn options(&self) -> String {
         let own = self.path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         let own = own.to_string_lossy();
         let folders = [&*own].into_iter().chain(self.folders.iter().map(String::as_str));
         let macros = self.macros.iter().flat_map(|definition| ["-D", definition]);
         let words = folders.flat_map(|folder| ["-I", folder]).chain(macros);
-        Ok(format!("{} {}", shlex::try_join(words)?, self.options.join(" ")))
+        let quoted = words.map(gantry_frontend::quote);
+        Vec::from_iter(quoted.chain(self.options.iter().cloned())).join(" ")
     }
 
     /// Builds as the driver does, and shows the log.
@@ -56,8 +57,7 @@ impl Source {
         let device = Platform::get().device();
         let context = Context::new(&[Arc::clone(device)], Vec::new(), None);
         let program = Program::from_source(&context, &[&self.text()?])?;
-        let request =
-            BuildRequest { devices: Vec::new(), options: self.options()?, listener: None };
+        let request = BuildRequest { devices: Vec::new(), options: self.options(), listener: None };
         let outcome = program.build(request);
         let build = program.build_for(device)?;
         eprint!("{}", build.log());

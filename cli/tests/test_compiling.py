@@ -20,12 +20,12 @@ class Build(CommandTest):
         for name, text in {
             "a b/main.cl": '\ufeff#include "near.h"\r\n#include <far.h>\r\nNEAR FAR GIVEN',
             "a b/near.h": "#define NEAR 1",
-            "it's/far.h": "#define FAR 2",
+            "it's \"/far.h": "#define FAR 2",
         }.items():
             (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_text(text, encoding="utf-8")
         words = ["build", "a b/main.cl", "--emit", "preprocessed", "--options", "-DGIVEN=3"]
-        self.assertEqual(self.gantry(*words, "-I", "it's").stdout, "1 2 3\n")
+        self.assertEqual(self.gantry(*words, "-I", "it's \"").stdout, "1 2 3\n")
         self.assertIn("cannot find the header 'far.h'", self.gantry(*words, status=1).stderr)
 
     def test_an_error_names_the_file_and_leaves_no_output(self) -> None:
