@@ -168,6 +168,15 @@ TEST(shared_memory_is_filled_copied_wrapped_and_freed)
     CHECK(strstr(last_reason, "is not an SVM allocation"));
 }
 
+TEST(shared_memory_can_be_aligned_to_a_huge_page)
+{
+    for (size_t size = 64; size < BYTES; size *= 32) {
+        char *shared = clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, size, 2 << 20);
+        CHECK(shared && (uintptr_t)shared % (2 << 20) == 0 && shared[size - 1] == 0);
+    }
+    CHECK(!clSVMAlloc(context, 0, 64, 4 << 20));
+}
+
 TEST(a_migration_keeps_the_contents)
 {
     cl_mem buffer = new_buffer(4, "abc");

@@ -15,6 +15,8 @@ static void pitches_that_nothing_steps_by(void)
 
     cl_image_desc line = { CL_MEM_OBJECT_IMAGE1D, 4, .image_row_pitch = sizeof out };
     CREATE(clCreateImage, context, 0, &FORMAT, &line, NULL);
+    line.image_row_pitch = 4;
+    CREATE(clCreateImage, context, CL_MEM_COPY_HOST_PTR, &FORMAT, &line, out);
 }
 
 static void empty_regions(void)
@@ -32,7 +34,7 @@ static void image_read_as_a_buffer(void)
 {
     cl_uint pixels[8] = { 42 }, first = 0;
     cl_image_desc line = { CL_MEM_OBJECT_IMAGE1D_BUFFER, 8, .buffer = make_buffer(sizeof pixels, pixels) };
-    read_buffer(CREATE(clCreateImage, context, 0, &FORMAT, &line, NULL), sizeof first, &first);
+    read_buffer(CREATE(clCreateImage, context, 0, &FORMAT, &line, pixels), sizeof first, &first);
     EXPECT(first, 42);
 }
 

@@ -90,6 +90,8 @@ fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
             out,
             features::OPENCL_C_FEATURES.iter().map(|&name| (name, Version(3, 0).packed())),
         ),
+        // The device lacks `cl_khr_spir`, but programs ask without looking.
+        CL_DEVICE_SPIR_VERSIONS => out.put_str(""),
         CL_DEVICE_IL_VERSION => out.put_str(
             versions.map(|version| format!("SPIR-V_{version}")).collect::<Vec<_>>().join(" "),
         ),

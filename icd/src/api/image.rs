@@ -42,9 +42,7 @@ unsafe fn new_image(
                 context.check_same(it.context(), "the descriptor's memory object").map(|()| it)
             })
             .map_err(|error| Error { code: CL_INVALID_IMAGE_DESCRIPTOR, ..error })?;
-        let image = parent.sub_image(flags, properties, format, desc)?;
-        ensure!(host.is_none(), CL_INVALID_HOST_PTR, "an image of another object takes no pointer");
-        Ok(image)
+        parent.sub_image(flags, properties, format, desc)
     }
 }
 

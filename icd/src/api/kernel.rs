@@ -223,7 +223,7 @@ pub unsafe fn set_execution_info(
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
         | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
         | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
-        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl_bool>(),
+        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size >= size_of::<cl_bool>(),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a kind of execution information"),
     };
     ensure!(size_fits, CL_INVALID_VALUE, "{name:#x} cannot have {size} bytes");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gantry_cl_headers::*;
 use gantry_runtime::memory::svm::Unified;
 use gantry_runtime::schedule::Nothing;
-use gantry_runtime::{Context, Device, Result, bail, ensure};
+use gantry_runtime::{Context, Device, Result, bail};
 
 use super::memory::migration;
 use super::svm;
@@ -147,10 +147,7 @@ commands! {
         as CL_COMMAND_MIGRATEMEM_INTEL
         => |operands| svm::check_range(operands, pointer, size).and(migration(flags));
 
-    clEnqueueMemAdviseINTEL(pointer: Bytes, size: usize, advice: cl_mem_advice_intel)
-        as CL_COMMAND_MEMADVISE_INTEL => |operands| {
-        svm::check_range(operands, pointer, size)?;
-        ensure!(advice == 0, CL_INVALID_VALUE, "the device knows no advice {advice}");
-        Ok(Nothing)
-    };
+    clEnqueueMemAdviseINTEL(pointer: Bytes, size: usize, _advice: cl_mem_advice_intel)
+        as CL_COMMAND_MEMADVISE_INTEL
+        => |operands| svm::check_range(operands, pointer, size).map(|()| Nothing);
 }

@@ -129,7 +129,12 @@ impl Geometry {
             limits::MIPMAP_LEVELS
         );
 
-        let row = pitch("row", desc.image_row_pitch, pixel_size, row_length(width, levels))?;
+        // A 1D image never steps by its row pitch.
+        let given_row = match desc.image_row_pitch {
+            short if image_type == ImageType::Line && short < width * pixel_size => 0,
+            given => given,
+        };
+        let row = pitch("row", given_row, pixel_size, row_length(width, levels))?;
         let rows = if image_type.dimensions() > 1 { height } else { 1 };
         let (slice, bytes) = if image_type.has_slices() {
             let slice = pitch("slice", desc.image_slice_pitch, row, rows)?;

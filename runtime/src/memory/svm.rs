@@ -8,6 +8,7 @@ use std::sync::Arc;
 use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
+use super::pages::HUGE_PAGE;
 use super::{Allocation, MemoryFlags, ledger};
 use crate::device::limits;
 use crate::{Device, Result, ensure, error};
@@ -27,7 +28,7 @@ pub struct Unified {
 }
 
 impl SvmHeap {
-    const MAX_ALIGNMENT: usize = 4096;
+    const MAX_ALIGNMENT: usize = HUGE_PAGE;
 
     /// An `alignment` of zero means that of the largest type.
     pub fn allocate(
