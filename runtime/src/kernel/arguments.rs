@@ -11,6 +11,7 @@ use super::family::queue_number;
 use crate::check::Passed;
 use crate::device::features::{self, Version};
 use crate::memory::Allocation;
+use crate::memory::svm::SvmHeap;
 use crate::{Context, Memory, Queue, Result, Sampler, bail, ensure};
 
 /// A value for a kernel's parameter.
@@ -140,13 +141,13 @@ impl Arguments {
         })
     }
 
-    pub fn capture(&self, context: &Context, kernel: &KernelInfo) -> Result<Captured> {
+    pub fn capture(&self, svm: &SvmHeap, kernel: &KernelInfo) -> Result<Captured> {
         let mut captured = Captured {
             block: SmallVec::from_slice(&self.block),
             extents: SmallVec::new(),
             local_bytes: 0,
             objects: SmallVec::new(),
-            shared: self.indirect.iter().filter_map(|&at| context.svm.allocation_at(at)).collect(),
+            shared: self.indirect.iter().filter_map(|&at| svm.allocation_at(at)).collect(),
             local_sizes: SmallVec::new(),
         };
         for (index, (slot, parameter)) in self.slots.iter().zip(&kernel.arguments).enumerate() {
@@ -156,7 +157,7 @@ impl Arguments {
                 }
                 Slot::Nothing => 0..0,
                 &Slot::Address(address) => {
-                    captured.shared.extend(context.svm.allocation_at(address));
+                    captured.shared.extend(svm.allocation_at(address));
                     0..usize::MAX
                 }
                 &Slot::Local(size) => {

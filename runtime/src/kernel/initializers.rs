@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Arguments, Binding, Launch, RangeRequest};
+use crate::memory::svm::SvmHeap;
 use crate::program::Executable;
 use crate::schedule::Work;
 use crate::{Platform, Result};
@@ -11,7 +12,8 @@ use crate::{Platform, Result};
 pub fn run_initializers(executable: &Arc<Executable>) -> Result<()> {
     for info in executable.kernels().iter().filter(|info| info.is_initializer) {
         let binding = Binding::find(executable, &info.name).expect("the executable lists it");
-        let (device, arguments) = (Platform::get().device(), Arguments::new(info).capture(info)?);
+        let arguments = Arguments::new(info).capture(&SvmHeap::default(), info)?;
+        let device = Platform::get().device();
         if let Some(launch) = Launch::new(binding, device, &RangeRequest::TASK, arguments, None)? {
             launch.run(0..1)?;
             launch.finish()?;

@@ -146,7 +146,7 @@ impl Launch {
         let literal = Allocation::copy_of(literal)?;
         let address = literal.as_ptr().expose_provenance();
         let arguments = Arguments::of_block(&family.context, binding.info(), address, local_sizes)?;
-        let arguments = arguments.capture(&family.context, binding.info())?;
+        let arguments = arguments.capture(&family.context.svm, binding.info())?;
         let child = Self::new(binding, &family.device, request, arguments, None)?;
         Ok(child.map(|child| Self { kin: Some(Kin::new(family.clone(), Some(literal))), ..child }))
     }

@@ -126,7 +126,7 @@ impl Kernel {
     /// The local size that a launch gets if it names none.
     pub fn suggest_local_size(&self, queue: &Queue, request: &RangeRequest) -> Result<[u64; 3]> {
         let binding = self.bind(queue)?;
-        self.arguments.lock().capture(self.context(), binding.info())?;
+        self.arguments.lock().capture(&self.context().svm, binding.info())?;
         let range = binding.resolve(queue.device(), request)?;
         let range =
             range.ok_or_else(|| error!(CL_INVALID_GLOBAL_WORK_SIZE, "a global size is zero"))?;
@@ -136,7 +136,7 @@ impl Kernel {
     /// The work of a launch with the arguments as now set; `None` if it has no work-items.
     pub fn launch(&self, queue: &Queue, request: &RangeRequest) -> Result<Option<Launch>> {
         let binding = self.bind(queue)?;
-        let arguments = self.arguments.lock().capture(self.context(), binding.info())?;
+        let arguments = self.arguments.lock().capture(&self.context().svm, binding.info())?;
         let family = binding.info().enqueues_kernels.then(|| Family::new(queue, &arguments));
         Launch::new(binding, queue.device(), request, arguments, family)
     }
