@@ -85,6 +85,9 @@ pub const FEATURES: &[&str] = &[
     "__opencl_c_work_group_collective_functions",
 ];
 
+/// The most bytes in a program-scope variable, which is also a macro.
+pub const GLOBAL_VARIABLE_SIZE: usize = 64 << 20;
+
 impl Options {
     /// Whether unqualified pointers point to the generic address space.
     pub fn has_generic_address_space(&self) -> bool {

@@ -43,12 +43,16 @@ pub enum Syntactic {
 pub enum Inquiry {
     Assume,
     ClassifyType,
+    Column,
     Expect,
     File,
     Function,
     IsConstant,
     IsLockFree,
     Line,
+    ObjectSize,
+    RoundingMode,
+    StringLength,
     Unreachable,
 }
 
@@ -97,7 +101,9 @@ pub enum Memory {
     Fill,
     Move,
     Load,
+    LoadHalf(Scalar),
     Store,
+    StoreHalf(Scalar),
     Prefetch,
 }
 
@@ -183,6 +189,10 @@ fn fixed(name: &str) -> Option<Builtin> {
         "classify_type" => B::Inquiry(Inquiry::ClassifyType),
         "constant_p" => B::Inquiry(Inquiry::IsConstant),
         "expect" | "expect_with_probability" | "unpredictable" => B::Inquiry(Inquiry::Expect),
+        "flt_rounds" => B::Inquiry(Inquiry::RoundingMode),
+        "object_size" | "dynamic_object_size" => B::Inquiry(Inquiry::ObjectSize),
+        "strlen" => B::Inquiry(Inquiry::StringLength),
+        "COLUMN" => B::Inquiry(Inquiry::Column),
         "FILE" => B::Inquiry(Inquiry::File),
         "FUNCTION" => B::Inquiry(Inquiry::Function),
         "LINE" => B::Inquiry(Inquiry::Line),
@@ -192,6 +202,10 @@ fn fixed(name: &str) -> Option<Builtin> {
         "align_up" => B::Memory(Memory::AlignUp),
         "is_aligned" => B::Memory(Memory::IsAligned),
         "assume_aligned" => B::Memory(Memory::AssumeAligned),
+        "load_half" => B::Memory(Memory::LoadHalf(Double)),
+        "load_halff" => B::Memory(Memory::LoadHalf(Float)),
+        "store_half" => B::Memory(Memory::StoreHalf(Double)),
+        "store_halff" => B::Memory(Memory::StoreHalf(Float)),
         "memcmp" | "bcmp" => B::Memory(Memory::Compare),
         "memcpy" | "memcpy_inline" => B::Memory(Memory::Copy),
         "memmove" => B::Memory(Memory::Move),
@@ -323,7 +337,7 @@ fn math(name: &str) -> Option<Math> {
         _ if let Some(test) = TESTS.split(' ').find(|&known| known == name) => {
             Some(Math::Test(test))
         }
-        _ => [("", Double), ("f", Float), ("f16", Half)]
+        _ => [("", Double), ("f", Float), ("f16", Half), ("l", Double)]
             .into_iter()
             .find_map(|(suffix, scalar)| of_type(name.strip_suffix(suffix)?, scalar)),
     }
@@ -408,16 +422,21 @@ impl Builtin {
         use Builtin as B;
         match self {
             B::Inquiry(
-                Inquiry::File | Inquiry::Function | Inquiry::Line | Inquiry::Unreachable,
+                Inquiry::Column
+                | Inquiry::RoundingMode
+                | Inquiry::File
+                | Inquiry::Function
+                | Inquiry::Line
+                | Inquiry::Unreachable,
             )
             | B::Math(Math::Infinity(_)) => 0..=0,
             B::Count(Count::LeadingZeros | Count::TrailingZeros, None)
             | B::Inquiry(Inquiry::IsLockFree) => 1..=2,
             B::Inquiry(Inquiry::Expect) | B::Memory(Memory::Prefetch) => 1..=3,
-            B::Bits(Bits::RotateLeft | Bits::RotateRight, _)
-            | B::Memory(Memory::AlignDown | Memory::AlignUp | Memory::IsAligned | Memory::Store) => {
-                2..=2
-            }
+            B::Inquiry(Inquiry::ObjectSize)
+            | B::Bits(Bits::RotateLeft | Bits::RotateRight, _)
+            | B::Memory(Memory::AlignDown | Memory::AlignUp | Memory::IsAligned)
+            | B::Memory(Memory::Store | Memory::StoreHalf(_)) => 2..=2,
             B::Memory(Memory::AssumeAligned) => 2..=3,
             B::Memory(Memory::Compare | Memory::Copy | Memory::Fill | Memory::Move)
             | B::Overflow(..) => 3..=3,

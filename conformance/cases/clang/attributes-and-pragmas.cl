@@ -21,6 +21,9 @@ typedef unsigned Word __attribute__((__mode__(__word__)));
 enum __attribute__((mode(HI))) Short { SHORT };
 enum __attribute__((aligned(16))) Aligned { ALIGNED };
 struct [[gnu::packed]] Packed { char c; int i; };
+struct __attribute__((packed)) Announced;
+struct Announced { char c; int i; };
+typedef int Lanes __attribute__((vector_size(8)));
 
 #pragma pack(push, outer, 1)
 #pragma pack(push, 2)
@@ -46,6 +49,8 @@ kernel void k(global int *result, int one)
     CHECK(sizeof(Double) == 8 && (Word)-one == ULONG_MAX && sizeof(enum Short) == 2);
     CHECK(_Alignof(enum Aligned) == 16 && sizeof(struct Packed) == 5);
     CHECK(sizeof(struct Two) == 6 && sizeof(struct Natural) == 8 && sizeof(struct One) == 9);
+    Lanes lanes = (Lanes)(0x500000002L * one);
+    CHECK(sizeof(struct Announced) == 5 && lanes[1] == 5 && (long)lanes >> 32 == 5);
     CHECK(size((char)one) == 1 && size(1L) == 8 && doubled(one) + renamed(one) == 4);
     *result = 6;
     CHECK(first(result) == 6);

@@ -31,6 +31,10 @@ kernel void k(global int *result, int one)
     CHECK(__builtin_align_up(5 * one, 4) == 8 && __builtin_is_aligned(text, 16) && !__builtin_is_aligned(6 * one, 4));
     CHECK(__builtin_assume_aligned(text, 16) == text);
 
+    CHECK(__builtin_object_size(text, 0) == 16 && __builtin_object_size(result, 0) == -1);
+    __builtin_store_halff(1.5f * one, (half *)text);
+    CHECK(__builtin_load_half((half *)text) == 1.5 && __builtin_strlen("abc" + 1) == 2);
+
     int count = 0;
     __builtin_prefetch(text + count++, 0, 3);
     __builtin_nontemporal_store(5 * one, result);

@@ -23,6 +23,8 @@ typedef union { int i; float f; } Bits;
 
 #define FIRST_EVEN(x) ({ __label__ done; int n = x; if (n % 2 == 0) goto done; n++; done:; n; })
 
+int old_style(a, b) long b; int a; { return a - b; }
+constant int folded[] = {((void)0, 4), (int)1e20f};
 int next(int *counter) { return ++*counter; }
 Pair pair(int *counter) { return (Pair){next(counter)}; }
 
@@ -33,6 +35,11 @@ kernel void k(global int *result, int one)
     __typeof__(*result) *again = result;
     CHECK(same == result && again == result && sizeof LOW == 2 && sizeof(_Float16) == 2);
     CHECK(FIRST_EVEN(one) + FIRST_EVEN(4) == 6 && ((Bits)(1.0f * one)).i == 0x3f800000);
+
+    int typeof = old_style(5, one);
+    CHECK(typeof == folded[one - 1] && folded[one] == INT_MAX);
+    CHECK(__builtin_offsetof(struct { int n, items[]; }, items[one]) == 8);
+    CHECK(_Generic((signed char)1, char: 0, signed char: 1) && _Generic(*same, const int: 0, int: 1));
 
     Pair old = {b: 3};
     int older[3] = {[2] 4};
@@ -55,5 +62,7 @@ kernel void k(global int *result, int one)
     count = 0;
     pairs[next(&count)] = pair(&count);
     CHECK(sums[2] == 1 && pairs[1].a == 2);
+    count = 0;
+    CHECK(next(&count) + (sums + 2 * next(&count) - 4) == sums + 1);
     *result = -1;
 }

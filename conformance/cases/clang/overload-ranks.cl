@@ -23,6 +23,7 @@ arg_in: 1 int 1
 OVERLOADS(fewer_qualifiers, (global const int *p), (global const volatile int *p))
 OVERLOADS(plain_void, (global void *p), (global const void *p))
 OVERLOADS(void_before_bool, (global void *p), (bool b))
+OVERLOADS(signed_char, (signed char c), (char c))
 OVERLOADS(promotion, (int i), (uint u))
 OVERLOADS(scalar_before_splat, (long l), (int2 v))
 OVERLOADS(splats_are_alike, (float4 v, int i), (int4 v, float f))
@@ -35,6 +36,6 @@ kernel void k(global int *result, int one)
     CHECK(fewer_qualifiers(result) && plain_void(result) && void_before_bool(result));
     CHECK(promotion((ushort)one) && scalar_before_splat(one) && splats_are_alike(one, one));
     CHECK(bool_before_typed_pointer((global void *)result) && compatible_pointer(result, one));
-    CHECK(kept_const((global const int *)result, one));
+    CHECK(signed_char((signed char)one) && kept_const((global const int *)result, one));
     *result = -1;
 }

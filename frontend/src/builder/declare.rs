@@ -115,7 +115,7 @@ impl Builder {
     fn scalar_type_id(&mut self, scalar: Scalar) -> Id {
         let capability = match scalar {
             Scalar::Bool => return self.declare_type(Op::TypeBool, &[]),
-            Scalar::Char | Scalar::UChar => Capability::Int8,
+            Scalar::Char | Scalar::SChar | Scalar::UChar => Capability::Int8,
             Scalar::Short | Scalar::UShort => Capability::Int16,
             Scalar::Long | Scalar::ULong => Capability::Int64,
             Scalar::Int128 | Scalar::UInt128 => {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::pattern::{Binding, Pattern, Signature};
 use super::{Family, Lowering};
-use crate::types::{Rank, Type, Types, is_better};
+use crate::types::{QualType, Rank, Scalar, Type, Types, is_better};
 
 /// An argument, after arrays have decayed to pointers.
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +99,10 @@ fn rank(argument: Argument, param: Type, types: &Types) -> Option<Rank> {
     let rank = types.rank(argument.ty, param)?;
     // A dropped qualifier earns a warning, but the pointee still says which overload is meant.
     let pointees = types.pointee(argument.ty).zip(types.pointee(param));
-    Some(if pointees.is_some_and(|(from, to)| from.ty == to.ty) { Rank::Exact } else { rank })
+    let is_meant = |(from, to): (QualType, QualType)| {
+        from.ty == to.ty || (from.ty, to.ty) == (Type::Scalar(Scalar::SChar), Type::CHAR)
+    };
+    Some(if pointees.is_some_and(is_meant) { Rank::Exact } else { rank })
 }
 
 fn describe(Family { row, .. }: Family) -> Vec<String> {

@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
         self.program.functions[frame.function].signature = self.types.signature(signature.clone());
         signature.params.remove(0);
         self.closures.insert(record, (frame.function, self.types.signature(signature)));
-        self.types.records[record].complete(None);
+        self.types.records[record].complete();
         let ty = Type::Record(record).in_space(Space::Private);
         self.place(Kind::Temporary(self.arena.alloc_slice_copy(&parts)), ty, span)
     }

@@ -132,6 +132,10 @@ impl<'a> Checker<'a> {
 
     fn pointer_mismatch(&self, from: Type, to: Type) -> Option<(Warning, &'static str)> {
         let (from, to) = self.types.pointee(from).zip(self.types.pointee(to))?;
+        let as_char = |ty| if ty == Type::Scalar(Scalar::SChar) { Type::CHAR } else { ty };
+        if from.ty != to.ty && as_char(from.ty) == as_char(to.ty) {
+            return None;
+        }
         let is_alike = from.ty == Type::Void
             || to.ty == Type::Void
             || self.types.are_compatible(from.ty, to.ty);

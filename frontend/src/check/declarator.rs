@@ -8,9 +8,10 @@ use crate::ast::{Expr, FunctionAttributes, Unroll};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::types::{
-    Access, Align, MAX_OBJECT_SIZE, QualType, Qualifiers, Scalar, Signature, SignatureId, Space,
-    Type, VECTOR_LANES,
+    Access, Align, MAX_OBJECT_SIZE, QualType, Qualifiers, Signature, SignatureId, Space, Type,
+    VECTOR_LANES,
 };
+use crate::warning::Warning;
 
 /// The greatest alignment that may be asked for.
 const MAX_ALIGNMENT: u64 = 1 << 28;
@@ -88,6 +89,15 @@ pub struct Param {
     /// As in [`Specifiers`], or else the type that they named.
     pub(super) spelling: Result<(&'static str, Symbol), Type>,
     pub(super) indirections: usize,
+    /// Whether only its name is given so far, as in a definition from before C89.
+    pub is_untyped: bool,
+}
+
+impl Param {
+    pub fn untyped(name: Name) -> Param {
+        let ty = Type::INT.in_space(Space::Private);
+        Param { name, ty, spelling: Err(Type::INT), indirections: 0, is_untyped: true }
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -147,8 +157,9 @@ impl<'a> Checker<'a> {
         let from_bytes = attributes.vector_bytes.map(|bytes| (u64::from(bytes) / size) as u32);
         let Some(lanes) = attributes.vector_lanes.or(from_bytes) else { return base };
         match (base.ty, VECTOR_LANES.into_iter().find(|&known| u32::from(known) == lanes)) {
-            (Type::Scalar(element), Some(lanes)) if Scalar::ELEMENTS.contains(&element) => {
-                base.with_type(Type::Vector(element, lanes))
+            (Type::Scalar(element), Some(lanes)) if base.ty != Type::BOOL && !base.ty.is_wide() => {
+                let quals = Qualifiers { is_gnu_vector: from_bytes.is_some(), ..base.quals };
+                QualType { ty: Type::Vector(element.as_element(), lanes), quals }
             }
             _ => {
                 let message =
@@ -156,6 +167,10 @@ impl<'a> Checker<'a> {
                 self.invalid_type(span, message).into()
             }
         }
+    }
+
+    pub fn assume_int(&mut self, span: Span) {
+        self.warning(Warning::ImplicitInt, span, "no type is given, so it is 'int'");
     }
 
     pub(super) fn invalid_type(&mut self, span: Span, message: impl Into<String>) -> Type {
@@ -177,6 +192,7 @@ impl<'a> Checker<'a> {
                 self.invalid_type(span, format!("a pointer cannot point to '{name}'"))
             }
             _ => {
+                pointee.quals.is_gnu_vector = false;
                 pointee.quals.space.get_or_insert(self.default_space());
                 self.types.pointer(pointee)
             }
@@ -278,7 +294,7 @@ impl<'a> Checker<'a> {
         }
         ty.quals.space = Some(Space::Private);
         let spelling = specifiers.spelling.ok_or(specifiers.ty.ty);
-        Param { name, ty, spelling, indirections: declarator.derivations.len() }
+        Param { name, ty, spelling, indirections: declarator.derivations.len(), is_untyped: false }
     }
 
     pub(super) fn declare_typedef(&mut self, declarator: &Declarator<'a>, mut ty: QualType) {
@@ -360,6 +376,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn static_assert(&mut self, condition: Expr<'a>, message: Option<&[u8]>) {
+        let condition = self.condition(condition);
         if self.integer_constant(condition) == Some(0) {
             let reason = message.map(|text| format!(": {}", String::from_utf8_lossy(text)));
             self.error(

@@ -230,4 +230,20 @@ impl<'a> Checker<'a> {
         (value.ty == place.ty && value.is_constant())
             .then(|| self.value(value.kind, value.ty, place.span))
     }
+
+    /// What clang makes of a floating constant that the integer type `to` cannot hold.
+    pub(super) fn saturated(&self, number: Expr<'a>, to: Type) -> Option<Expr<'a>> {
+        let (Kind::Constant(bits), Type::Scalar(from), Type::Scalar(scalar)) =
+            (number.kind, number.ty, to)
+        else {
+            return None;
+        };
+        let value = from.float_value(bits as u64);
+        let bits = match scalar.is_signed() {
+            _ if value > 0.0 => scalar.greatest(),
+            true if value < 0.0 => !scalar.greatest(),
+            _ => 0,
+        };
+        Some(self.constant(bits, to, number.span))
+    }
 }

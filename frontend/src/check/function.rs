@@ -6,7 +6,7 @@ use super::statement::Flow;
 use super::{Attributes, Checker, Declarator, Derivation, Name, Param, Specifiers, Storage};
 use crate::ast::{Body, Function, FunctionAttributes, FunctionId, Local, Stmt};
 use crate::symbol::Symbol;
-use crate::types::{SignatureId, Space, Type};
+use crate::types::{Scalar, SignatureId, Space, Type};
 
 /// A function or block literal whose body is being read.
 pub(super) struct Frame<'a> {
@@ -231,6 +231,7 @@ impl<'a> Checker<'a> {
         let base = match param.spelling {
             Ok((keyword, symbol)) => format!("{keyword}{}", self.text(symbol)),
             Err(Type::Pipe(packet, _)) => self.types.name(self.types[packet]),
+            Err(Type::Scalar(Scalar::SChar)) => "char".into(),
             Err(ty) => self.types.name(ty),
         };
         self.arena.alloc_str(&(base + &"*".repeat(param.indirections)))

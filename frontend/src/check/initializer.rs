@@ -8,7 +8,7 @@ use super::{Checker, Name};
 use crate::ast::{Expr, Initializer, Kind, Part};
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::types::{QualType, RecordKind, Scalar, Space, Type};
+use crate::types::{ArrayId, QualType, RecordKind, Scalar, Space, Type};
 use crate::warning::Warning;
 use crate::with_stack;
 
@@ -284,15 +284,6 @@ impl<'a> Checker<'a> {
         Some(path)
     }
 
-    /// `__builtin_offsetof`.
-    pub fn offset_of(&mut self, ty: Type, designators: &[Designator<'a>], span: Span) -> Expr<'a> {
-        let path = self.designate(Slot { ty, offset: 0 }, designators);
-        match path.and_then(|path| self.slot_at(*path.last()?)) {
-            Some(slot) => self.constant(slot.offset.into(), Type::SIZE_T, span),
-            None => self.poison(span),
-        }
-    }
-
     fn report_excess(&mut self, slot: Slot, init: Init<'a>) {
         let message =
             format!("excess element in the initialiser of '{}'", self.types.name(slot.ty));
@@ -300,8 +291,9 @@ impl<'a> Checker<'a> {
     }
 
     fn is_string_for(&self, ty: Type, value: Expr<'a>) -> bool {
-        let is_text = |id| {
-            matches!(self.types[id], crate::types::Array { element: Type::CHAR | Type::UCHAR, .. })
+        let is_text = |id: ArrayId| {
+            use Scalar::{Char, SChar, UChar};
+            matches!(self.types[id].element, Type::Scalar(Char | SChar | UChar))
         };
         matches!(ty, Type::Array(id) if is_text(id))
             && matches!(value.kind, Kind::Global(id) if self.program.globals[id].name == Symbol::EMPTY)
@@ -363,6 +355,9 @@ impl<'a> Checker<'a> {
                 Kind::Error => {}
                 Kind::Address(id, _) if self.program.globals[id].ty.space() == Space::Local => {
                     self.error(value.span, "the address of a local variable is not a constant");
+                }
+                Kind::Convert(number) if let Some(value) = self.saturated(number, value.ty) => {
+                    known.push(Part { offset, value });
                 }
                 _ if value.is_constant() => known.push(Part { offset, value }),
                 Kind::Load(place) if let Some(inner) = self.copied_parts(place) => {

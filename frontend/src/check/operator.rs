@@ -190,7 +190,9 @@ impl<'a> Checker<'a> {
         use BinaryOp::*;
         Some(match (op, left.ty, right.ty) {
             (Add, Type::Pointer(_), count) if count.is_integer() => self.offset(left, right, span),
-            (Add, count, Type::Pointer(_)) if count.is_integer() => self.offset(right, left, span),
+            (Add, count, Type::Pointer(_)) if count.is_integer() => {
+                self.count_plus_pointer(left, right, span)
+            }
             (Sub, Type::Pointer(_), count) if count.is_integer() => {
                 let back = self.make_unary(UnaryOp::Negate, self.convert(right, Type::LONG), span);
                 self.offset(left, back, span)
@@ -336,13 +338,7 @@ impl<'a> Checker<'a> {
         }
         let ty = match (then.ty, otherwise.ty) {
             (Type::Scalar(a), Type::Scalar(b)) => {
-                let element = match a.max(b) {
-                    Scalar::Bool => Scalar::Char,
-                    Scalar::Int128 => Scalar::Long,
-                    Scalar::UInt128 => Scalar::ULong,
-                    other => other,
-                };
-                Some(condition.ty.with_element(element))
+                Some(condition.ty.with_element(a.max(b).as_element()))
             }
             _ => common_type(then, otherwise),
         };
@@ -376,7 +372,8 @@ impl<'a> Checker<'a> {
 
     pub fn comma(&mut self, left: Expr<'a>, right: Expr<'a>) -> Expr<'a> {
         let (left, right) = (self.rvalue(left), self.rvalue(right));
-        let kind = if left.is_constant() { right.kind } else { Kind::Comma(left, right) };
+        let discarded = if let Kind::Convert(inner) = left.kind { inner } else { left };
+        let kind = if discarded.is_constant() { right.kind } else { Kind::Comma(left, right) };
         self.value(kind, right.ty, left.span.to(right.span))
     }
 

@@ -2,7 +2,7 @@
 
 use super::fold::Base;
 use super::scope::Meaning;
-use super::{Checker, Name};
+use super::{Checker, Designator, Name};
 use crate::ast::{Expr, Kind, Local};
 use crate::diagnostics::nearest;
 use crate::source::Span;
@@ -87,7 +87,8 @@ impl<'a> Checker<'a> {
     pub(super) fn address(&mut self, place: Expr<'a>, pointee: Type, span: Span) -> Expr<'a> {
         let natural = self.types.layout(pointee).align;
         let align = place.quals.align.filter(|&align| align < natural);
-        let quals = Qualifiers { space: Some(place.qual_type().space()), align, ..place.quals };
+        let space = Some(place.qual_type().space());
+        let quals = Qualifiers { space, align, is_gnu_vector: false, ..place.quals };
         let ty = self.types.pointer(QualType { ty: pointee, quals });
         let kind = match self.locate(place) {
             Some((Base::Null, address)) => Kind::Constant(address.into()),
@@ -108,14 +109,17 @@ impl<'a> Checker<'a> {
             return self.lane(base, index, span);
         }
         let base = self.rvalue(base);
-        let (pointer, index) = if index.ty.is_pointer() { (index, base) } else { (base, index) };
+        if index.ty.is_pointer() && base.ty.is_integer() {
+            let element = self.count_plus_pointer(base, index, span);
+            return self.deref(element, span);
+        }
         if !index.ty.is_integer() {
             return self.reject_type(index, "an index must be an integer, not");
         }
-        if !pointer.ty.is_pointer() {
-            return self.reject_type(pointer, "expected an array, pointer or vector, found");
+        if !base.ty.is_pointer() {
+            return self.reject_type(base, "expected an array, pointer or vector, found");
         }
-        let element = self.offset(pointer, index, span);
+        let element = self.offset(base, index, span);
         self.deref(element, span)
     }
 
@@ -135,6 +139,19 @@ impl<'a> Checker<'a> {
             _ => Kind::Offset(pointer, count),
         };
         self.value(kind, pointer.ty, span)
+    }
+
+    /// `count + pointer`, which evaluates the count first.
+    pub(super) fn count_plus_pointer(
+        &mut self,
+        count: Expr<'a>,
+        pointer: Expr<'a>,
+        span: Span,
+    ) -> Expr<'a> {
+        let mut kept = Vec::new();
+        let count = self.keep(count, &mut kept);
+        let sum = self.offset(pointer, count, span);
+        self.after(&kept, sum)
     }
 
     /// The size of what `pointer` points to, which must be known.
@@ -239,5 +256,19 @@ impl<'a> Checker<'a> {
             _ => diagnostic,
         };
         false
+    }
+
+    /// `__builtin_offsetof`: the address of that part of a `ty` at address zero.
+    pub fn offset_of(&mut self, ty: Type, designators: &[Designator<'a>], span: Span) -> Expr<'a> {
+        let pointer = self.types.pointer(ty.in_space(Space::Private));
+        let mut part = self.deref(self.constant(0, pointer, span), span);
+        for &designator in designators {
+            part = match designator {
+                Designator::Member(name) => self.select(part, name),
+                Designator::Index(index) => self.subscript(part, index, span),
+            };
+        }
+        let address = self.address_of(part, span);
+        self.convert(address, Type::SIZE_T)
     }
 }

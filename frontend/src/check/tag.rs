@@ -118,13 +118,19 @@ impl<'a> Checker<'a> {
         Member { name, ty, aligned, packed }
     }
 
-    pub fn end_record(
-        &mut self,
-        id: RecordId,
-        members: &[Member],
-        attributes: &Attributes,
-        span: Span,
-    ) {
+    /// Takes `packed` and `aligned` from any declaration of a record up to its definition.
+    pub fn request_layout(&mut self, ty: Type, attributes: &Attributes) {
+        if let Type::Record(id) = ty
+            && !self.types[id].is_complete
+        {
+            let record = &mut self.types.records[id];
+            record.is_packed |= attributes.packed;
+            record.layout.align =
+                record.layout.align.max(attributes.aligned.unwrap_or(Align::BYTE));
+        }
+    }
+
+    pub fn end_record(&mut self, id: RecordId, members: &[Member], span: Span) {
         if self.types[id].is_complete {
             self.error(span, format!("'{}' is defined within itself", self.types[id].name));
             return;
@@ -136,7 +142,7 @@ impl<'a> Checker<'a> {
                     "only the last member may be an array of unknown length",
                 );
             }
-            self.add_field(id, member, attributes.packed);
+            self.add_field(id, member);
             if self.types[id].layout.size > MAX_OBJECT_SIZE {
                 self.error(
                     span,
@@ -145,12 +151,13 @@ impl<'a> Checker<'a> {
                 self.types.records[id].layout.size = 0;
             }
         }
-        self.types.records[id].complete(attributes.aligned);
+        self.types.records[id].complete();
     }
 
-    fn add_field(&mut self, id: RecordId, member: &Member, packed: bool) {
+    fn add_field(&mut self, id: RecordId, member: &Member) {
         let Member { name, mut ty, .. } = *member;
-        let natural = if packed || member.packed { Align::BYTE } else { self.types.align(ty) };
+        let is_packed = self.types[id].is_packed || member.packed;
+        let natural = if is_packed { Align::BYTE } else { self.types.align(ty) };
         let align = natural.max(member.aligned.unwrap_or(Align::BYTE));
         let align = self.max_member_align.map_or(align, |most| align.min(most));
         let own = self.types.layout(ty.ty);

@@ -95,8 +95,12 @@ impl<'a> Checker<'a> {
     /// that value as often as it is used.
     pub(super) fn keep(&mut self, expr: Expr<'a>, statements: &mut Vec<Stmt<'a>>) -> Expr<'a> {
         let value = self.rvalue(expr);
-        if value.is_constant() || value.is_error() || !self.in_function() {
+        if value.is_constant() || value.is_error() {
             return value;
+        }
+        if !self.in_function() {
+            // Out here it is never evaluated. Its uses must only not share a tree that is walked.
+            return self.after(&[Stmt::EMPTY], value);
         }
         if value.ty == Type::Void {
             return self.reject_type(value, "expected a value, found");

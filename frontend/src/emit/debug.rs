@@ -234,7 +234,7 @@ impl<'a> Emitter<'a> {
 fn encoding(scalar: Scalar) -> u32 {
     match scalar {
         Scalar::Bool => 2,
-        Scalar::Char => 5,
+        Scalar::Char | Scalar::SChar => 5,
         Scalar::UChar => 7,
         _ if scalar.is_float() => 3,
         _ if scalar.is_signed() => 4,

@@ -1,5 +1,6 @@
 //! Declarations, declarators and initialisers.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
@@ -25,7 +26,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// declaration = specifiers [ init-declarator { "," init-declarator } ] ";"
-    ///             | specifiers declarator compound | static-assert
+    ///             | specifiers declarator parameter-types compound | static-assert
     /// init-declarator = declarator [ "=" initializer ]
     pub(super) fn declaration(&mut self, out: &mut Vec<Stmt<'a>>) -> Parsed<()> {
         while self.eat_keyword(Keyword::Extension) {}
@@ -37,6 +38,9 @@ impl<'a> Parser<'a, '_> {
             return Ok(());
         }
         let mut declarator = self.named_declarator(&specifiers)?;
+        if declarator.params().first().is_some_and(|first| first.is_untyped) {
+            self.parameter_types(&mut declarator)?;
+        }
         if self.at(Punct::LBrace) && declarator.is_function() {
             if !self.check.at_file_scope() {
                 return Err(
@@ -63,6 +67,32 @@ impl<'a> Parser<'a, '_> {
             }
             declarator = self.named_declarator(&specifiers)?;
         }
+    }
+
+    /// parameter-types = { specifiers declarator { "," declarator } ";" }, as before C89
+    fn parameter_types(&mut self, function: &mut Declarator<'a>) -> Parsed<()> {
+        let params = self.check.arena.alloc_slice_copy(function.params());
+        let positions: FxHashMap<_, _> =
+            params.iter().map(|param| param.name.symbol).zip(0..).collect();
+        while self.starts_specifiers(self.token()) {
+            let specifiers = self.specifiers()?;
+            loop {
+                let declarator = self.named_declarator(&specifiers)?;
+                let Some(&position): Option<&usize> = positions.get(&declarator.name.symbol) else {
+                    return Err(self.fail(declarator.name.span, "no parameter has this name"));
+                };
+                params[position] = self.check.param(&specifiers, &declarator);
+                if !self.eat(Punct::Comma) {
+                    break;
+                }
+            }
+            self.expect(Punct::Semi)?;
+        }
+        for param in params.iter().filter(|param| param.is_untyped) {
+            self.check.assume_int(param.name.span);
+        }
+        function.derivations[0] = Derivation::Function(params);
+        Ok(())
     }
 
     /// static-assert = "_Static_assert" "(" conditional [ "," string ] ")" ";"
@@ -165,10 +195,16 @@ impl<'a> Parser<'a, '_> {
         found
     }
 
-    /// parameters = "(" [ "void" | specifiers declarator { "," specifiers declarator } ] ")"
+    /// parameters = "(" [ "void" | specifiers declarator { "," specifiers declarator } | names ] ")"
     pub(super) fn parameters(&mut self, function: Name) -> Parsed<&'a [Param]> {
         let mut params = SmallVec::<[Param; 8]>::new();
         self.parenthesized(|parser| {
+            if parser.at_parameter_names() {
+                while params.is_empty() || parser.eat(Punct::Comma) {
+                    params.push(Param::untyped(parser.name()?));
+                }
+                return Ok(());
+            }
             while !(params.is_empty() && parser.at(Punct::RParen)) {
                 if parser.at(Punct::Ellipsis) {
                     let span = parser.advance().span;
@@ -190,6 +226,21 @@ impl<'a> Parser<'a, '_> {
             Ok(())
         })?;
         Ok(self.check.arena.alloc_slice_copy(&params))
+    }
+
+    /// Whether names without types stand here, up to a ")" that a definition follows.
+    fn at_parameter_names(&mut self) -> bool {
+        let mut ahead = 0;
+        while self.peek(ahead).kind == TokenKind::Ident && !self.starts_specifiers(self.peek(ahead))
+        {
+            if self.peek(ahead + 1).is(Punct::RParen) {
+                let next = self.peek(ahead + 2);
+                return self.nesting == 1
+                    && (next.is(Punct::LBrace) || self.starts_specifiers(next));
+            }
+            ahead += if self.peek(ahead + 1).is(Punct::Comma) { 2 } else { return false };
+        }
+        false
     }
 
     /// initializer = assignment | "{" [ item { "," item } [ "," ] ] "}"

@@ -191,14 +191,20 @@ impl<'a> Parser<'a, '_> {
         if self.at(Punct::LBrace) {
             return self.compound_literal(ty, start);
         }
-        let is_literal =
-            ty.ty.is_vector() && self.at(Punct::LParen) && !self.peek(1).is(Punct::LBrace);
+        let is_literal = ty.ty.is_vector()
+            && !ty.quals.is_gnu_vector
+            && self.at(Punct::LParen)
+            && !self.peek(1).is(Punct::LBrace);
         if is_literal && !self.at_parenthesized_type() {
             let parts = self.arguments()?;
             let vector = self.check.vector_literal(ty.ty, &parts, self.since(start));
             return self.postfix(vector, start);
         }
         let operand = self.unary()?;
+        let is_gnu_vector = |ty: QualType| ty.quals.is_gnu_vector && ty.ty.is_vector();
+        if is_gnu_vector(ty) || is_gnu_vector(operand.qual_type()) && ty.ty != Type::Void {
+            return Ok(self.check.reinterpret(operand, ty.ty, self.since(start)));
+        }
         Ok(self.check.cast(ty.ty, operand, self.since(start)))
     }
 
@@ -374,7 +380,11 @@ impl<'a> Parser<'a, '_> {
         while self.eat(Punct::Comma) {
             let ty = (!self.eat_keyword(Keyword::Default)).then(|| self.type_name()).transpose()?;
             self.expect(Punct::Colon)?;
-            arms.push((ty.map(|ty| ty.ty), self.assignment()?));
+            let value = self.assignment()?;
+            // The selector has lost its qualifiers, so no qualified type can match.
+            if ty.is_none_or(|ty| !ty.quals.is_const && !ty.quals.is_volatile) {
+                arms.push((ty.map(|ty| ty.ty), value));
+            }
         }
         Ok(self.check.generic_selection(selector, &arms))
     }

@@ -5,7 +5,6 @@ use crate::check::{Attributes, Enumeration, Member, Name, Specifiers, Storage, T
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punct, Token, TokenKind};
 use crate::types::{Access, QualType, Qualifiers, Scalar, Space, Type};
-use crate::warning::Warning;
 
 /// The words that name a type, in any order.
 #[derive(Default)]
@@ -37,7 +36,7 @@ impl TypeWords {
         }
         let signed = match (self.named.map_or(Type::INT, |named| named.ty), self.shorts, self.longs)
         {
-            (Type::CHAR, 0, 0) => Scalar::Char,
+            (Type::CHAR, 0, 0) => Scalar::SChar,
             (Type::INT, 1, 0) => Scalar::Short,
             (Type::INT | Type::Error, 0, 0) => Scalar::Int,
             (Type::INT, 0, 1) => Scalar::Long,
@@ -146,11 +145,7 @@ impl<'a> Parser<'a, '_> {
                         && self.position > first
                         && self.at_untyped_declarator() =>
                 {
-                    self.check.diagnostics.warning(
-                        Warning::ImplicitInt,
-                        span,
-                        "no type is given, so it is 'int'",
-                    );
+                    self.check.assume_int(span);
                     words.name(Type::INT);
                     break;
                 }
@@ -241,7 +236,8 @@ impl<'a> Parser<'a, '_> {
             Keyword::Short => words.shorts += 1,
             Keyword::Long => words.longs += 1,
             Keyword::Signed | Keyword::Unsigned => {
-                words.conflict |= words.is_unsigned.replace(keyword == Keyword::Unsigned).is_some();
+                let is_unsigned = keyword == Keyword::Unsigned;
+                words.conflict |= words.is_unsigned.replace(is_unsigned) == Some(!is_unsigned);
             }
             Keyword::Struct => words.name(self.nested(|parser| parser.record(TagKind::Struct))?),
             Keyword::Union => words.name(self.nested(|parser| parser.record(TagKind::Union))?),
@@ -303,7 +299,9 @@ impl<'a> Parser<'a, '_> {
         let mut attributes = Attributes::default();
         let name = self.tag_name(&mut attributes)?;
         if !self.eat(Punct::LBrace) {
-            return Ok(self.check.tag(kind, name, self.at(Punct::Semi)).ty);
+            let ty = self.check.tag(kind, name, self.at(Punct::Semi)).ty;
+            self.check.request_layout(ty, &attributes);
+            return Ok(ty);
         }
         let id = self.check.begin_record(kind, name);
         let mut members = Vec::new();
@@ -315,7 +313,8 @@ impl<'a> Parser<'a, '_> {
         }
         self.expect(Punct::RBrace)?;
         self.attributes(&mut attributes)?;
-        self.check.end_record(id, &members, &attributes, name.span);
+        self.check.request_layout(Type::Record(id), &attributes);
+        self.check.end_record(id, &members, name.span);
         Ok(Type::Record(id))
     }
 

@@ -105,7 +105,7 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn at_open_paren(&mut self) -> bool {
+    pub(super) fn at_open_paren(&mut self) -> bool {
         match self.pending.last() {
             Some(next) => next.is(Punct::LParen),
             None => self.file().lexer.peek_byte() == Some(b'('),
@@ -252,9 +252,10 @@ impl Preprocessor<'_, '_> {
                 chain = self.pending.len();
             }
             match (self.pending[chain..].last().copied(), tokens) {
-                // GNU's `, ## __VA_ARGS__` drops the comma if nothing follows it.
+                // GNU's `, ## __VA_ARGS__` drops the comma if nothing follows it. Standard C keeps
+                // it in a macro without named parameters.
                 (Some(left), _) if left.is(Punct::Comma) && Some(role) == variadic => {
-                    self.pending.pop_if(|_| tokens.is_empty());
+                    self.pending.pop_if(|_| tokens.is_empty() && call.variadic != Some(0));
                     self.pending.extend(tokens);
                 }
                 (_, []) => {}

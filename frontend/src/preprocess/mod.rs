@@ -121,6 +121,7 @@ impl<'a> Preprocessor<'a, '_> {
         }
         self.open_source(source)?;
         let pragma_operator = self.symbols.intern("_Pragma");
+        let plain_typeof = self.symbols.intern("typeof");
         loop {
             let mut token = self.next_expanded()?;
             match token.kind {
@@ -128,6 +129,10 @@ impl<'a> Preprocessor<'a, '_> {
                 TokenKind::Stray => self.report_stray(token)?,
                 TokenKind::Ident if token.symbol == pragma_operator => {
                     self.pragma_operator(token)?
+                }
+                // Standard C leaves this name to programs.
+                TokenKind::Ident if token.symbol == plain_typeof && !self.at_open_paren() => {
+                    self.output.push(token)
                 }
                 _ => {
                     token.kind = self.keyword(token).map_or(token.kind, TokenKind::Keyword);

@@ -5,7 +5,7 @@ use std::f64::consts;
 
 use super::query::Query;
 use super::type_macros;
-use crate::features::{DEVICE_VERSION, EXTENSIONS, FEATURES};
+use crate::features::{DEVICE_VERSION, EXTENSIONS, FEATURES, GLOBAL_VARIABLE_SIZE};
 use crate::options::{Options, Version};
 
 /// A macro whose value depends on where it is used.
@@ -44,6 +44,8 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<String> {
         "1".into()
     } else if let Some(body) = limit(name).or_else(|| constant(name)) {
         body.into()
+    } else if name == "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE" && options.version >= Version::Cl20 {
+        GLOBAL_VARIABLE_SIZE.to_string()
     } else if let Some(body) = enqueue_constant(name)
         && options.has_feature("__opencl_c_device_enqueue")
     {
@@ -158,7 +160,7 @@ pub(super) fn limit(name: &str) -> Option<&'static str> {
         "FLT_RADIX" | "DBL_RADIX" | "HALF_RADIX" => "2",
         "INFINITY" | "HUGE_VALF" => "(__builtin_inff())",
         "HUGE_VAL" => "(__builtin_inf())",
-        "NAN" => "(__builtin_nanf(\"\"))",
+        "NAN" => "(__builtin_nanf(\"0x3fffff\"))",
 
         "HALF_DIG" => "3",
         "HALF_MANT_DIG" => "11",

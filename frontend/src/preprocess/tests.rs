@@ -143,6 +143,7 @@ fn pasting_and_stringifying_see_arguments_as_written() {
 
 #[test]
 fn variadic_macros() {
+    check("#define f(...) [0, ## __VA_ARGS__]\nf()", "[ 0 , ]");
     check("#define f(a, ...) a(__VA_ARGS__)\nf(g) f(g, 1, 2)", "g ( ) g ( 1 , 2 )");
     check("#define f(a, rest...) g(a, ## rest)\nf(1) f(1, 2, 3)", "g ( 1 ) g ( 1 , 2 , 3 )");
 }

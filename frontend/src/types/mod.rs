@@ -182,6 +182,8 @@ pub struct Qualifiers {
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,
+    /// Whether `vector_size` made it, so that a cast to or from it keeps the bits rather than the value.
+    pub is_gnu_vector: bool,
     /// Known for every pointee and every object; a declaration may leave it open.
     pub space: Option<Space>,
     /// Replaces the natural alignment, as an `aligned` typedef or a packed struct does.

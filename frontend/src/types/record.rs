@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Align, Layout, QualType};
+use super::{Layout, QualType};
 use crate::source::Span;
 use crate::symbol::Symbol;
 
@@ -32,6 +32,7 @@ pub struct Record {
     /// For each name, the index of the field that has it or of the anonymous member that holds it.
     pub names: FxHashMap<Symbol, usize>,
     pub layout: Layout,
+    pub is_packed: bool,
     pub is_complete: bool,
     /// Whether any member, at any depth, is `const`.
     pub has_const: bool,
@@ -45,6 +46,7 @@ impl Record {
             fields: Vec::new(),
             names: FxHashMap::default(),
             layout: Layout::EMPTY,
+            is_packed: false,
             is_complete: false,
             has_const: false,
         }
@@ -61,9 +63,8 @@ impl Record {
         offset
     }
 
-    /// Pads the end, to at least the alignment `requested`.
-    pub fn complete(&mut self, requested: Option<Align>) {
-        self.layout.align = self.layout.align.max(requested.unwrap_or(Align::BYTE));
+    /// Pads the end.
+    pub fn complete(&mut self) {
         self.layout.size = self.layout.size.next_multiple_of(self.layout.align.bytes());
         self.is_complete = true;
     }

@@ -7,6 +7,8 @@ use rustc_apfloat::{Float as _, FloatConvert, ieee};
 pub enum Scalar {
     Bool,
     Char,
+    /// `signed char`, which only overloads and `_Generic` tell from `char`.
+    SChar,
     UChar,
     Short,
     UShort,
@@ -25,7 +27,7 @@ pub enum Scalar {
 use Scalar::*;
 
 impl Scalar {
-    /// The types that vectors are made of: all but `bool` and those of 128 bits.
+    /// The types that vectors are made of.
     pub const ELEMENTS: [Scalar; 11] =
         [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
 
@@ -33,6 +35,7 @@ impl Scalar {
         match self {
             Bool => "bool",
             Char => "char",
+            SChar => "signed char",
             UChar => "uchar",
             Short => "short",
             UShort => "ushort",
@@ -51,7 +54,7 @@ impl Scalar {
     /// In bytes.
     pub fn size(self) -> u64 {
         match self {
-            Bool | Char | UChar => 1,
+            Bool | Char | SChar | UChar => 1,
             Short | UShort | Half => 2,
             Int | UInt | Float => 4,
             Long | ULong | Double => 8,
@@ -74,7 +77,7 @@ impl Scalar {
 
     /// Whether it is a signed integer type.
     pub fn is_signed(self) -> bool {
-        matches!(self, Char | Short | Int | Long | Int128)
+        matches!(self, Char | SChar | Short | Int | Long | Int128)
     }
 
     /// The signed integer type of the same size.
@@ -89,6 +92,16 @@ impl Scalar {
 
     pub fn unsigned_of_size(bytes: u64) -> Scalar {
         [UChar, UShort, UInt, ULong, UInt128][bytes.ilog2() as usize]
+    }
+
+    /// The nearest type that vectors are made of.
+    pub fn as_element(self) -> Scalar {
+        match self {
+            Bool | SChar => Char,
+            Int128 => Long,
+            UInt128 => ULong,
+            other => other,
+        }
     }
 
     /// The greatest value of this integer type.

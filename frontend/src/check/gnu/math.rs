@@ -63,16 +63,10 @@ impl<'a> Expansion<'_, 'a> {
     }
 
     fn nan(&mut self, scalar: Scalar, is_quiet: bool, text: Expr<'a>) -> Option<Expr<'a>> {
-        let parts = match text.kind {
-            Kind::Address(id, 0) => self.check.program.globals[id].init,
-            _ => None,
-        };
-        let bytes = parts.into_iter().flatten().filter_map(|part| part.value.constant_lanes());
-        let digits: String =
-            bytes.map(|byte| char::from(byte[0] as u8)).take_while(|&it| it != '\0').collect();
+        let digits = String::from_utf8_lossy(&self.text(text)?).into_owned();
         let payload = match literal::number(&digits, Precision::Double) {
             Ok(Number::Integer { value, .. }) => value as u64,
-            _ if parts.is_some() && digits.is_empty() => 0,
+            _ if digits.is_empty() => 0,
             _ => return self.expected("a number in a string literal", text),
         };
         let (exponent, quiet_nan) = (scalar.float_bits(f64::INFINITY), scalar.float_bits(f64::NAN));

@@ -1,7 +1,8 @@
 //! Blocks of bytes, alignment, and hints about memory.
 
 use super::Expansion;
-use crate::ast::{BinaryOp, Expr, Intrinsic, Stmt, UnaryOp};
+use crate::ast::{BinaryOp, Expr, Intrinsic, Kind, Stmt, UnaryOp};
+use crate::check::fold::Base;
 use crate::gnu::Memory;
 use crate::types::{QualType, Qualifiers, Space, Type};
 
@@ -34,6 +35,14 @@ impl<'a> Expansion<'_, 'a> {
             Memory::Store => {
                 self.store(args[1], args[0]);
                 Some(self.nothing())
+            }
+            Memory::LoadHalf(scalar) => {
+                let value = self.call("vload_half", &[self.constant(0, Type::SIZE_T), args[0]])?;
+                Some(self.convert(value, Type::Scalar(scalar)))
+            }
+            Memory::StoreHalf(scalar) => {
+                let value = self.argument(args[0], Type::Scalar(scalar))?;
+                self.call("vstore_half", &[value, self.constant(0, Type::SIZE_T), args[1]])
             }
             Memory::Prefetch => {
                 self.steps.extend(args.iter().map(|&arg| Stmt::Expr(arg)));
@@ -112,5 +121,26 @@ impl<'a> Expansion<'_, 'a> {
             _ => self.binary(BinaryOp::Add, bits, distance),
         };
         Some(self.convert(moved, value.ty))
+    }
+
+    /// The bytes from `pointer` to the end of its variable. If that is not plain to see, the
+    /// greatest number, or zero for the kinds that ask for a lower bound.
+    pub(super) fn object_size(&mut self, pointer: Expr<'a>, kind: Expr<'a>) -> Option<Expr<'a>> {
+        let place = match pointer.kind {
+            Kind::AddressOf(place) => place,
+            _ => self.check.deref(pointer, self.span),
+        };
+        let kind = self.check.integer_constant(kind)?;
+        let known = self.check.locate(place).filter(|_| kind != 3).and_then(|(base, offset)| {
+            let whole = match base {
+                Base::Null => return None,
+                Base::Global(id) => self.check.program.globals[id].ty,
+                Base::Local(local) => local.ty.get(),
+            };
+            let size = self.check.types.size(whole.ty).saturating_sub(offset);
+            self.check.types.is_complete(whole.ty).then_some(size)
+        });
+        let unknown = if kind < 2 { u64::MAX } else { 0 };
+        Some(self.constant(known.unwrap_or(unknown).into(), Type::SIZE_T))
     }
 }

@@ -14,7 +14,7 @@ use crate::ast::{BinaryOp, Expr, Intrinsic, Kind, Stmt};
 use crate::builtins;
 use crate::gnu::{Builtin, Inquiry};
 use crate::source::Span;
-use crate::types::{RecordKind, Type};
+use crate::types::{RecordKind, Space, Type};
 
 /// One call that is being spelled out.
 struct Expansion<'c, 'a> {
@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
         let mut call = Expansion { check: self, name, span, steps: Vec::new() };
         let result = match builtin {
             Builtin::Syntactic(_) => unreachable!("the parser reads these itself"),
-            Builtin::Inquiry(inquiry) => Some(call.inquiry(inquiry, args)),
+            Builtin::Inquiry(inquiry) => call.inquiry(inquiry, args),
             Builtin::Count(count, scalar) => call.count(count, scalar, args),
             Builtin::Bits(bits, scalar) => call.bits(bits, scalar, args),
             Builtin::Overflow(op, scalar) => call.overflow(op, scalar, args),
@@ -67,10 +67,10 @@ impl<'a> Checker<'a> {
 
 /// Whatever returns an option has reported an error if it returns none.
 impl<'a> Expansion<'_, 'a> {
-    fn inquiry(&mut self, inquiry: Inquiry, args: &[Expr<'a>]) -> Expr<'a> {
+    fn inquiry(&mut self, inquiry: Inquiry, args: &[Expr<'a>]) -> Option<Expr<'a>> {
         let (check, span) = (&mut *self.check, self.span);
         let position = check.sources.position(span);
-        match inquiry {
+        Some(match inquiry {
             Inquiry::Assume => self.nothing(),
             Inquiry::ClassifyType => {
                 let class = match args[0].ty {
@@ -85,6 +85,14 @@ impl<'a> Expansion<'_, 'a> {
                     _ => u128::MAX,
                 };
                 self.constant(class, Type::INT)
+            }
+            Inquiry::Column => self.constant(position.map_or(0, |at| at.column).into(), Type::UINT),
+            Inquiry::ObjectSize => return self.object_size(args[0], args[1]),
+            // To nearest.
+            Inquiry::RoundingMode => self.constant(1, Type::INT),
+            Inquiry::StringLength => {
+                let length = self.text(args[0])?.len();
+                self.constant(length as u128, Type::SIZE_T)
             }
             Inquiry::Expect => self.first_of(args, Type::LONG),
             Inquiry::File => check.string(position.map_or("", |at| at.file).as_bytes(), span),
@@ -102,7 +110,25 @@ impl<'a> Expansion<'_, 'a> {
             Inquiry::Unreachable => {
                 check.intrinsic(Intrinsic::Unreachable, args, &[], Type::Void, span)
             }
-        }
+        })
+    }
+
+    /// The bytes of a constant string, up to its terminating zero.
+    fn text(&mut self, string: Expr<'a>) -> Option<Vec<u8>> {
+        let place = self.check.deref(string, self.span);
+        let Some((parts, start)) = self
+            .check
+            .fixed_contents(place)
+            .filter(|_| place.ty == Type::CHAR && place.qual_type().space() == Space::Constant)
+        else {
+            return self.expected("a constant string", string);
+        };
+        let parts = &parts[parts.partition_point(|part| part.offset < start)..];
+        let bytes = (start..).zip(parts).map_while(|(offset, part)| match part.value.kind {
+            Kind::Constant(byte @ 1..) if part.offset == offset => Some(byte as u8),
+            _ => None,
+        });
+        Some(bytes.collect())
     }
 
     /// The first argument as a `ty`. The others are evaluated for their effects.
