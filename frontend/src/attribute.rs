@@ -46,7 +46,7 @@ const INERT: &str = "align_value alloc_align alloc_size amdgpu_flat_work_group_s
     nothrow nouwtable optnone preferred_type preserve_all preserve_most pure regcall regparm \
     reproducible retain returns_nonnull returns_twice section sentinel stdcall suppress sysv_abi \
     target uninitialized unlikely unsequenced unused used vectorcall visibility \
-    warn_unused_result warning";
+    warn_unused_result warning weak_import zero_call_used_regs";
 
 const REFUSED: &str = "blocks cleanup constructor cpu_dispatch cpu_specific destructor enable_if \
     ifunc interrupt matrix_type naked neon_polyvector_type neon_vector_type \

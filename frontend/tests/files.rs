@@ -4,6 +4,7 @@
 //! - `spirv/` holds programs with `filecheck` directives about their disassembly.
 //! - `diagnostics/` holds programs, each beside its exact log. `GANTRY_BLESS=1` rewrites the logs.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -176,15 +177,52 @@ fn large_objects_cost_what_their_source_does() {
     assert!(build_cleanly(&dense).len() < 71_000);
 }
 
+/// Draws numbers below a bound.
+fn seeded() -> impl FnMut(usize) -> usize {
+    let mut state = 0x2545_f491_4f6c_dd1d_u64;
+    move |bound| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % bound
+    }
+}
+
+fn rounds() -> usize {
+    std::env::var("GANTRY_ROUNDS").map_or(20, |rounds| rounds.parse().unwrap())
+}
+
+/// Each call of a GNU built-in in the cases is refused, or makes valid SPIR-V, with any arguments.
+#[test]
+fn built_ins_take_any_arguments() {
+    const PRELUDE: &str = "typedef struct { int a; } S; constant int fixed[2] = {1};
+        kernel void k(global int *p, local float *l, global S *r, global void *u, int i, float f,
+                      int4 v, float3 w, S s, read_only image2d_t m) {
+            bool b = i; signed char c = i; half h = f; global int *q = p;";
+    const ARGUMENTS: &str = "p p l r u &b &c &h &q &v fixed \"1\" i i f v w s m b c i*3LL h 0 1 -1 \
+        2.0 1ULL (void)0";
+    let (mut random, arguments) = (seeded(), ARGUMENTS.split(' ').collect::<Vec<_>>());
+    let cases = programs("../conformance/cases/clang");
+    let words = cases.iter().flat_map(|(_, source)| source.split([' ', '(', '!', '*']));
+    let is_builtin =
+        |word: &&str| ["__builtin_", "__atomic_", "__sync_"].iter().any(|it| word.starts_with(it));
+    let mut accepted = 0;
+    for name in words.filter(is_builtin).collect::<BTreeSet<_>>() {
+        for _ in 0..rounds() {
+            let list: Vec<_> =
+                (0..1 + random(4)).map(|_| arguments[random(arguments.len())]).collect();
+            let source =
+                format!("// OPTIONS: -cl-std=CL1.2\n{PRELUDE} {name}({}); }}", list.join(", "));
+            let outcome = std::panic::catch_unwind(|| build(&source));
+            accepted +=
+                usize::from(outcome.unwrap_or_else(|_| panic!("from:\n{source}")).module.is_some());
+        }
+    }
+    assert!(accepted > rounds(), "only {accepted} calls were valid");
+}
+
 /// Every program stays free of panics when one of its tokens is dropped, doubled or replaced.
 #[test]
 fn damaged_programs_are_survived() {
-    let mut state = 0x2545_f491_4f6c_dd1d_u64;
-    let mut random = |bound: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 33) as usize % bound
-    };
-    let rounds = std::env::var("GANTRY_ROUNDS").map_or(20, |rounds| rounds.parse().unwrap());
+    let (mut random, rounds) = (seeded(), rounds());
     let options = Options::parse("-cl-std=CL2.0").unwrap();
     let mut sources: Vec<_> = [
         "tests/spirv",

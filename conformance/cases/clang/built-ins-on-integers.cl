@@ -55,6 +55,6 @@ kernel void k(global int *result, int one)
     uchar borrow;
     CHECK(__builtin_addcl(ULONG_MAX * one, 0, 1, &carry) == 0 && carry == 1);
     CHECK(__builtin_addcl(one, 2, 1, &carry) == 4 && carry == 0);
-    CHECK(__builtin_subcb(one, 1, 1, &borrow) == 255 && borrow == 1);
+    CHECK(__builtin_subcb(one, 1, 1, (void *)&borrow) == 255 && borrow == 1);
     *result = -1;
 }

@@ -64,8 +64,10 @@ const EXTENSIONS: &[&str] = &[
     "c_static_assert",
     "cxx_binary_literals",
     "cxx_fixed_enum",
+    "gnu_asm",
     "overloadable_unmarked",
     "pragma_clang_attribute_namespaces",
+    "statement_attributes_with_gnu_syntax",
 ];
 
 impl Preprocessor<'_, '_> {

@@ -16,7 +16,7 @@ pub const PARAMETER_SIZE: usize = 4096;
 pub const CONSTANT_ARGUMENTS: u32 = 64;
 /// Reported only: constant memory is ordinary memory, so a larger buffer works too.
 pub const CONSTANT_BUFFER_SIZE: u64 = 4 << 20;
-pub const GLOBAL_VARIABLE_SIZE: usize = 64 << 20;
+pub use gantry_frontend::features::GLOBAL_VARIABLE_SIZE;
 pub const PRINTF_BUFFER_SIZE: usize = 4 << 20;
 /// The alignment of buffers and sub-buffers, in bytes: that of `long16`, the largest type.
 pub const BUFFER_ALIGNMENT: usize = 128;

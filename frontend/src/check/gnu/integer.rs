@@ -130,9 +130,13 @@ impl<'a> Expansion<'_, 'a> {
         scalar: Option<Scalar>,
         args: &[Expr<'a>],
     ) -> Option<Expr<'a>> {
-        let pointee = self.check.types.pointee(args[2].ty).map(|pointee| pointee.ty);
+        let output = match scalar {
+            Some(scalar) => self.output(args[2], scalar)?,
+            None => args[2],
+        };
+        let pointee = self.check.types.pointee(output.ty).map(|pointee| pointee.ty);
         let Some(pointee) = pointee.filter(|ty| ty.is_integer()) else {
-            return self.expected("a pointer to an integer", args[2]);
+            return self.expected("a pointer to an integer", output);
         };
         let types = scalar.map_or([args[0].ty, args[1].ty, pointee], |it| [Type::Scalar(it); 3]);
         if let Some(at) = types.iter().position(|ty| !ty.is_integer()) {
@@ -154,10 +158,16 @@ impl<'a> Expansion<'_, 'a> {
             _ => self.binary(op, self.binary(op, a_high, b_high), self.carried(op, a, low)),
         };
         let stored = self.convert(low, types[2]);
-        self.store(args[2], stored);
+        self.store(output, stored);
         let differences = [(low, stored), (high, self.signs(stored, word))]
             .map(|(exact, extended)| self.binary(Xor, exact, extended));
         Some(self.convert(self.binary(Or, differences[0], differences[1]), Type::BOOL))
+    }
+
+    /// `pointer` as an argument for a parameter that points to a `scalar`.
+    fn output(&mut self, pointer: Expr<'a>, scalar: Scalar) -> Option<Expr<'a>> {
+        let ty = self.pointer_like(pointer, Type::Scalar(scalar), false)?;
+        Some(self.check.coerce(pointer, ty))
     }
 
     /// Whether adding to the unsigned `start`, or subtracting from it, wrapped to give `result`.
@@ -193,7 +203,8 @@ impl<'a> Expansion<'_, 'a> {
         let whole = self.keep(self.binary(op, partial, carry_in));
         let carry_out =
             self.binary(Or, self.carried(op, a, partial), self.carried(op, partial, whole));
-        self.store(args[3], self.convert(carry_out, ty));
+        let output = self.output(args[3], scalar)?;
+        self.store(output, self.convert(carry_out, ty));
         Some(whole)
     }
 }
