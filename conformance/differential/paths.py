@@ -24,7 +24,10 @@ def _forced(tier: str, style: str) -> dict[str, str]:
 PATHS = {
     "baseline": Setup({"GANTRY_TIER": "baseline"}),
     **{f"{tier}:{it}": Setup(_forced(tier, it)) for tier in ("cranelift", "avx2") for it in STYLES},
-    **{f"audit:{it}": Setup(_forced("avx2", it) | {"GANTRY_AUDIT": "1"}) for it in STYLES},
+    **{
+        f"audit:{it}": Setup(_forced("avx2", it) | {"GANTRY_AUDIT": "1"}, launches=1)
+        for it in STYLES
+    },
     "default": Setup({}),
     # Long enough for tuned code to replace baseline code, and for a slow kernel's contest to start.
     "hot": Setup({}, rounds=1000, launches=1),
@@ -33,9 +36,9 @@ PATHS = {
 
 
 def draw(random: Random) -> list[str]:
-    """Baseline code, a forced style, another under the audit, and the driver's own choices."""
+    """Baseline code, a forced style, another under the audit, and often the driver's choice."""
     # The scalar style has a vectoriser of its own, for inner loops.
     forced, audited = random.choices((*STYLES, "scalar", "scalar"), k=2)
     tier = random.choice(("cranelift", "avx2", "avx2"))
-    own = random.choices(("eager", "hot", "default"), weights=(6, 1, 3))[0]
-    return ["baseline", f"{tier}:{forced}", f"audit:{audited}", own]
+    own = random.choices(("eager", "hot", "default"), weights=(6, 1, 3), k=random.getrandbits(1))
+    return ["baseline", f"{tier}:{forced}", f"audit:{audited}", *own]
