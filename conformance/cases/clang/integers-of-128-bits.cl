@@ -36,6 +36,10 @@ kernel void k(global int *result, int one)
     CHECK(minus / 2LL == -3 && minus % 4LL == -3 && (minus | 0LL) >> 1 == -4 && minus < 1LL);
     CHECK(minus > 1ULL && minus != (ulong)minus + 0LL && (minus & 0xffULL) == 249 && minus / 1ULL >> 64 == most);
     CHECK(LONG_MIN * one / -1LL == 1ULL << 63 && (minus & -2LL) == -8);
+    uint word = UINT_MAX * one;
+    CHECK((word * 16807ULL + 11) % 2147483647ULL == 16818 && (u128)word * word >> 32 == UINT_MAX - 1);
+    CHECK((u128)word * word * 2 >> 64 == 1 && (word - 0x100000000ULL) >> 64 == most && word * 1ULL << 33 >> 64 == 1);
+    CHECK((long long)(int)word * INT_MAX / 7 == -306783378 && (1ULL << (word & 63)) * 2 >> 64 == 1);
 
     u128 x = table[one];
     CHECK(x * x == JOIN(12, 9) && x / (one + 1) == JOIN(1, 1) && x % JOIN(one, 0) == 3 && table[2 * one] + 1 == 0);

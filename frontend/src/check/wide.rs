@@ -1,7 +1,12 @@
 //! Does in 64 bits what C does in 128, where the result is the same.
 //!
 //! Programs write `ULL` after a constant and mean 64 bits, but the suffix makes the whole
-//! expression `unsigned long long`. This keeps `x * 5ULL` and `x % 7ULL` as cheap as they look.
+//! expression `unsigned long long`. Two rewrites keep such code as cheap as it looks:
+//!
+//! ```text
+//! (ulong)(x * 5ULL + 1)    =>  x * 5UL + 1         low bits depend only on low bits
+//! (n * 16807ULL) % m       =>  (n * 16807UL) % m   for a uint n, every value fits
+//! ```
 
 use super::Checker;
 use crate::ast::{BinaryOp, Expr, Kind};
@@ -9,16 +14,77 @@ use crate::source::Span;
 use crate::types::{Scalar, Type};
 use crate::with_stack;
 
+/// How many operators deep [`Bounds::of`] looks, so that its cost is fixed.
+const SEARCH_DEPTH: u32 = 6;
+
+/// The least and the greatest value that an integer may have.
+#[derive(Clone, Copy)]
+struct Bounds(i128, i128);
+
+impl Bounds {
+    /// None for a wide value about which nothing is known.
+    fn of(value: Expr<'_>, depth: u32) -> Option<Bounds> {
+        let scalar = value.ty.element().filter(|_| value.ty.is_integer())?;
+        let operand = |operand| Bounds::of(operand, depth.checked_sub(1)?);
+        let exact = match value.kind {
+            Kind::Constant(bits) => Some(Bounds(bits as i128, bits as i128)),
+            Kind::Convert(inner) => operand(inner),
+            Kind::Binary(op, left, right) => {
+                operand(left).zip(operand(right)).and_then(|(a, b)| a.combined(op, b))
+            }
+            _ => None,
+        };
+        let whole = Bounds::of_type(scalar);
+        exact.filter(|&exact| whole.contains(exact)).or((!value.ty.is_wide()).then_some(whole))
+    }
+
+    fn of_type(scalar: Scalar) -> Bounds {
+        let greatest = i128::try_from(scalar.greatest()).unwrap_or(i128::MAX);
+        Bounds(if scalar.is_signed() { !greatest } else { 0 }, greatest)
+    }
+
+    fn contains(self, other: Bounds) -> bool {
+        self.0 <= other.0 && other.1 <= self.1
+    }
+
+    /// Those of the result, if nothing wraps.
+    fn combined(self, op: BinaryOp, other: Bounds) -> Option<Bounds> {
+        let (Bounds(a, b), Bounds(c, d)) = (self, other);
+        Some(match op {
+            BinaryOp::Add => Bounds(a.checked_add(c)?, b.checked_add(d)?),
+            BinaryOp::Sub => Bounds(a.checked_sub(d)?, b.checked_sub(c)?),
+            BinaryOp::Mul => {
+                let corners =
+                    [a.checked_mul(c)?, a.checked_mul(d)?, b.checked_mul(c)?, b.checked_mul(d)?];
+                Bounds(corners.into_iter().min()?, corners.into_iter().max()?)
+            }
+            BinaryOp::And if c >= 0 => Bounds(0, if a >= 0 { b.min(d) } else { d }),
+            _ if a < 0 || c < 0 => return None,
+            BinaryOp::Shl if d < 64 => Bounds(a, b.checked_mul(1 << d)?),
+            BinaryOp::Shr => Bounds(0, b >> c.min(127)),
+            BinaryOp::Div if c > 0 => Bounds(0, b / c),
+            BinaryOp::Rem if c > 0 => Bounds(0, d - 1),
+            _ => return None,
+        })
+    }
+}
+
+/// The type of 64 bits that holds all of `values`.
+fn half_for(values: &[Bounds]) -> Option<Type> {
+    let holds = |&half: &Scalar| values.iter().all(|&value| Bounds::of_type(half).contains(value));
+    [Scalar::ULong, Scalar::Long].into_iter().find(holds).map(Type::Scalar)
+}
+
 impl<'a> Checker<'a> {
     /// A narrower value that converts to `to` as the wide `value` does.
     pub(super) fn narrowed_operand(&self, value: Expr<'a>, to: Type) -> Option<Expr<'a>> {
         if to.is_integer() && to != Type::BOOL && !to.is_wide() {
             return self.rewritten_low_half(value);
         }
-        self.extended_from(value, Scalar::ULong).filter(|_| !value.is_constant())
+        Some(self.convert(value, half_for(&[Bounds::of(value, SEARCH_DEPTH)?])?))
     }
 
-    /// The operation on wide operands, if both are extensions and its result is one too.
+    /// The operation on wide operands, if 64 bits are enough for it.
     pub(super) fn narrowed_binary(
         &self,
         op: BinaryOp,
@@ -27,43 +93,21 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Option<Expr<'a>> {
         use BinaryOp::*;
-        let both = |half| self.extended_from(left, half).zip(self.extended_from(right, half));
-        let is_signed = left.ty.element()?.is_signed();
-        let (a, b) = match (op, right.kind) {
-            (Add | Sub | Mul | Shl, _) => return None,
-            (Shr, Kind::Constant(64..)) => return None,
-            (Shr, count) if !matches!(count, Kind::Constant(_)) => return None,
-            _ if let Some(halves) = both(Scalar::ULong) => halves,
-            (And, _)
-                if [left, right]
-                    .iter()
-                    .any(|side| self.extended_from(side, Scalar::ULong).is_some()) =>
-            {
-                (self.low_half(left), self.low_half(right))
+        let bounds = [left, right].map(|side| Bounds::of(side, SEARCH_DEPTH));
+        let is_mask = |side: &Bounds| Bounds::of_type(Scalar::ULong).contains(*side);
+        let half = match (op, bounds) {
+            (And, _) if bounds.iter().flatten().any(is_mask) => Type::ULONG,
+            (_, [None, _] | [_, None]) | (Shr, [_, Some(Bounds(_, 64..))]) => return None,
+            (Add | Sub | Mul | Shl, [Some(a), Some(b)]) => half_for(&[a, b, a.combined(op, b)?])?,
+            // Dividing by -1 negates, which may not fit.
+            (Div | Rem, [Some(a), Some(b)]) if b.contains(Bounds(-1, -1)) => {
+                half_for(&[a, b, Bounds(0, 0).combined(Sub, a)?])?
             }
-            // Only the least `long` divided by -1 has a quotient that does not fit.
-            (Div | Rem, divisor) if !matches!(divisor, Kind::Constant(by) if by != u128::MAX) => {
-                return None;
-            }
-            _ => both(Scalar::Long).filter(|_| is_signed)?,
+            (_, [Some(a), Some(b)]) => half_for(&[a, b])?,
         };
-        let result = self.make_binary(op, a, b, span);
+        let result =
+            self.make_binary(op, self.convert(left, half), self.convert(right, half), span);
         Some(if op.is_comparison() { result } else { self.convert(result, left.ty) })
-    }
-
-    /// The value of type `half` that `value` is the extension of.
-    fn extended_from(&self, value: Expr<'a>, half: Scalar) -> Option<Expr<'a>> {
-        match value.kind {
-            Kind::Constant(bits) if super::fold::wrap(bits, half) == bits => {
-                Some(self.constant(bits, Type::Scalar(half), value.span))
-            }
-            Kind::Convert(inner) if inner.ty.is_integer() => {
-                let own = inner.ty.element()?;
-                let fits = own <= half && (half.is_signed() || !own.is_signed());
-                fits.then(|| self.convert(inner, Type::Scalar(half)))
-            }
-            _ => None,
-        }
     }
 
     fn low_half(&self, value: Expr<'a>) -> Expr<'a> {
