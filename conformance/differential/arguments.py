@@ -32,8 +32,8 @@ class Arguments:
         self.random = random
         # Mostly one buffer differs, since a second may keep the driver from assuming anything.
         likely = [*elements, *[it for it in elements if it in ("out", "twin", "sparse")] * 2]
-        self.odd = random.choices(likely, k=random.choice((0, 0, 0, 1, 1, 1, 2, 6)))
-        self.odd += ["sparse"] * random.getrandbits(1)
+        self.odd = random.choices(likely, k=random.choice((0, 0, 1, 1, 1, 1, 2, 6)))
+        self.odd += ["sparse"] * (random.random() < 0.7)
         self.memory = "svm" if random.random() < 0.25 else "guarded"
         self.binding, self.declarations = self.memory, ""
         self.parameters: list[str] = []
@@ -46,7 +46,7 @@ class Arguments:
 
     def _add(self, name: str, element: str) -> None:
         random = self.random
-        way = random.choice(list(WAYS)) if name in self.odd else "buffer"
+        way = random.choice((*WAYS, *["integer", "view"] * 2)) if name in self.odd else "buffer"
         leads: tuple[int, ...] = SVM_LEADS if self.memory == "svm" else (0,)
         if way != "buffer":
             leads += (0, -1024, *(1 << 31, -(1 << 33)) * (way in INTEGERS))

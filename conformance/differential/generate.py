@@ -60,7 +60,7 @@ class _Generator:
         limits = (1, 3, 12, 100) if self.layout.kind == "rows" else (128 if waits else MAX_ITEMS,)
         self.ranges = Ranges(random, sees_groups=self.sees_groups, limits=limits)
         self.takes_constant = random.random() < 0.1
-        self.is_sparse = random.random() < 0.1
+        self.is_sparse = random.random() < 0.16
         own = self.layout.element
         elements = {"in": "const uint", "out": own, "twin": own, "totals": "uint"}
         self.arguments = Arguments(

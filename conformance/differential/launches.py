@@ -7,6 +7,7 @@ from random import Random
 
 MAX_ITEMS = 512
 MAX_GROUP = 128
+GROUP_COUNTS = (1, 1, 2, 3, 5, 9)
 # `start` is no further from zero, so that an index can be added to it in an `int`.
 FARTHEST = (1 << 31) - (1 << 17)
 
@@ -78,22 +79,24 @@ class Ranges:
             arguments = choice((arguments, self._arguments()))
         return launches
 
-    def _group(self) -> Sizes:
-        while True:
-            first = self.random.choice((1, 2, 3, 4, 7, 8, 13, 16, 32, 40, 64, 128))
-            rest = self.random.choices((1, 1, 2, 3, 4, 8), k=self.dimensions - 1)
-            if first * prod(rest) <= MAX_GROUP:
-                return (first, *rest)
+    def _within(self, most: int, options: list[Sizes]) -> Sizes:
+        """An option for each dimension, with a product up to `most`. The first ones must fit."""
+        sizes = [it[0] for it in options]
+        for dim in self.random.sample(range(self.dimensions), self.dimensions):
+            room = most // (prod(sizes) // sizes[dim])
+            sizes[dim] = self.random.choice([it for it in options[dim] if it <= room])
+        return tuple(sizes)
+
+    def _group(self, most: int = MAX_GROUP) -> Sizes:
+        first = (1, 2, 3, 4, 7, 8, 13, 16, 32, 40, 64, 128)
+        return self._within(most, [first, *[(1, 1, 2, 3, 4, 8)] * (self.dimensions - 1)])
 
     def _shape(self) -> str:
-        choice = self.random.choice
-        most = MAX_ITEMS if self.required else choice(self.limits)
+        most = MAX_ITEMS if self.required else self.random.choice(self.limits)
+        local = self.required or self._group(min(most, MAX_GROUP))
         spares = (0,) if self.is_even else (0, 1, 5)
-        while True:
-            local = self.required or self._group()
-            sizes = tuple(size * choice((1, 1, 2, 3, 5, 9)) + choice(spares) for size in local)
-            if prod(sizes) <= most:
-                break
+        options = [tuple(it * k + spare for k in GROUP_COUNTS for spare in spares) for it in local]
+        sizes = self._within(most, options)
         offsets = tuple(self._offset(size) if self.has_offsets else 0 for size in sizes)
         if not self.sees_groups and self.random.random() < 0.3:
             local = (0,) * self.dimensions
@@ -111,4 +114,4 @@ class Ranges:
         n = self.random.choice((0, 1, 2, 5, 8, 17, 32, 64, 100, 333, 1000))
         m = self.random.choice((0, 3, 0x7FFFFFF9, 0xFFFFFFF5, self.random.getrandbits(32)))
         islands = self.random.choice((1, 2, 3, 5, 6, 9, 9))
-        return f"{n},{m},{islands},{int(self.random.random() < 0.4)}"
+        return f"{n},{m},{islands},{self.random.getrandbits(1)}"
