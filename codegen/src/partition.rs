@@ -48,8 +48,12 @@ impl Division {
         // A loop over global ids steps a little past the last.
         let end = |dim: usize| range.global_offset[dim].saturating_add(range.global_size[dim]);
         let could_wrap = (0..3).any(|dim| end(dim) > u64::MAX - MAX_GROUP_SIZE);
+        // Each group of so few has a thread, and may count on the others running meanwhile.
+        let is_few = self.grouping != Grouping::Unseen && range.num_groups[0] <= range.threads;
         match self.grouping {
-            _ if could_wrap || self.may_wait && range.global_size[1..] != [1; 2] => Parts::Groups,
+            _ if could_wrap => Parts::Groups,
+            // Tiles are in the order of the groups only in one dimension.
+            _ if self.may_wait && (is_few || range.global_size[1..] != [1; 2]) => Parts::Groups,
             Grouping::Shared => Parts::Groups,
             Grouping::Numbered if has_whole_registers || !range.has_even_groups() => Parts::Groups,
             _ if self.is_large => Parts::FineTiles,

@@ -20,9 +20,12 @@ use crate::KernelInfo;
 use crate::abi::{Launch, MAX_ALIGN};
 use crate::code::{Bounds, Span};
 use crate::facts::Facts;
+use crate::opt::peephole::is_lanewise;
 
-/// How many instructions are evaluated for one stage and one part of a launch.
-const FUEL: u64 = 30_000;
+/// How many instructions are evaluated for one part of a launch in one stage. The stages that the
+/// vectoriser has just left make the most claims, and run each item twice.
+const FUEL: u64 = 8_000;
+const FUEL_WITH_CHUNKS: u64 = 40_000;
 
 pub enum Stop {
     /// Nothing was wrong so far, but there is no going on.
@@ -117,7 +120,7 @@ impl<'a> Machine<'a> {
             trails: Vec::new(),
             touched: None,
             is_on_trial: false,
-            fuel: FUEL,
+            fuel: if stage.chunks.is_empty() { FUEL } else { FUEL_WITH_CHUNKS },
         }
     }
 
@@ -206,23 +209,29 @@ impl<'a> Machine<'a> {
         let Frame { subject, block, index, .. } = team[active[0]];
         for (index, &value) in subject.function.blocks[block].insts.iter().enumerate().skip(index) {
             self.spend(active.len() as u64)?;
-            if subject.function.op(value) == Op::Barrier {
+            let inst = &subject.function.values[value];
+            if matches!(inst.op, Op::Barrier) {
                 for &item in active {
                     (team[item].index, team[item].state) = (index + 1, State::AtBarrier);
                 }
                 return Ok(());
             }
             for &item in active {
-                let lanes =
-                    self.evaluate(team, active, item, value).map_err(|stop| match stop {
-                        Stop::Fault(why) => {
-                            Stop::Fault(format!("{}: {why}", subject.describe(value)))
-                        }
-                        stop => stop,
-                    })?;
-                team[item].set(value, &lanes);
+                let named = |why| Stop::Fault(format!("{}: {why}", subject.describe(value)));
+                // Most instructions are of this kind, and the general way is several times slower.
+                if is_lanewise(inst.op) && !inst.ty.is_vector() {
+                    let operand = |index| team[item].lanes(inst.args[index])[0];
+                    let lane = values::compute_lane(&subject.function, inst, operand);
+                    team[item].set(value, &[lane]);
+                } else {
+                    match self.evaluate(team, active, item, value) {
+                        Ok(lanes) => team[item].set(value, &lanes),
+                        Err(Stop::Fault(why)) => return Err(named(why)),
+                        Err(stop) => return Err(stop),
+                    }
+                }
                 if let Some(why) = subject.ranges.refute(value, |it| team[item].lanes(it)) {
-                    return Err(Stop::Fault(format!("{}: {why}", subject.describe(value))));
+                    return Err(named(why));
                 }
             }
             trial.map_or(Ok(()), |trial| trial.test_shape(team, active, value))?;

@@ -88,7 +88,8 @@ pub(crate) struct Audit {
 impl Audit {
     /// Whether the next run of parts is in the sample, which thins out as the code is used.
     pub fn is_due(&self) -> bool {
-        (self.runs.fetch_add(1, Relaxed) + 1).is_power_of_two()
+        let run = self.runs.fetch_add(1, Relaxed) + 1;
+        run.is_power_of_two() && run.ilog2().is_multiple_of(2)
     }
 
     /// Evaluates the items within `bounds`, or the first group of them, in every stage.

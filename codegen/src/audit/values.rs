@@ -55,27 +55,29 @@ pub fn compute(function: &Function, inst: &Inst, args: &[&[Lane]]) -> Lanes {
             let bits = args[0].iter().rfold(0, |bits, lane| bits << 1 | lane.bits);
             std::iter::once(Lane { bits, standing: worst(args[0]) }).collect()
         }
-        _ => {
-            let operands = |lane: usize| args.iter().map(|arg| arg[lane % arg.len()]).collect();
-            lanes.map(|lane| compute_lane(function, inst, operands(lane))).collect()
-        }
+        _ => lanes
+            .map(|at| compute_lane(function, inst, |it| args[it][at % args[it].len()]))
+            .collect(),
     }
 }
 
-fn compute_lane(function: &Function, inst: &Inst, args: SmallVec<[Lane; 3]>) -> Lane {
-    let operands: SmallVec<[u64; 3]> = args.iter().map(|arg| arg.bits).collect();
-    let bits = fold::lane(inst.op, inst.ty, function.ty(inst.args[0]), &operands);
-    let decides = |outcome| args.contains(&Lane::of(outcome));
-    let standing = match inst.op {
-        Op::Select => args[0].standing.max(args[if args[0].bits == 0 { 2 } else { 1 }].standing),
-        Op::Binary(BinOp::And) if decides(0) => Standing::Defined,
-        Op::Binary(BinOp::Or) if decides(inst.ty.lane_mask()) => Standing::Defined,
-        Op::Binary(op)
-            if worst(&args) == Standing::Defined && breaks_promise(inst, op, &operands) =>
-        {
+/// One lane of an operation that works lane by lane, given that lane of each operand.
+pub fn compute_lane(function: &Function, inst: &Inst, operand: impl Fn(usize) -> Lane) -> Lane {
+    let count = inst.args.len();
+    let all: [Lane; 3] = std::array::from_fn(|index| operand(index.min(count - 1)));
+    let operands = &all.map(|arg| arg.bits)[..count];
+    let bits = fold::lane(inst.op, inst.ty, function.ty(inst.args[0]), operands);
+    let standing = match (inst.op, worst(&all)) {
+        (Op::Binary(op), Standing::Defined) if breaks_promise(inst, op, operands) => {
             Standing::Poisoned
         }
-        _ => worst(&args),
+        (_, Standing::Defined) => Standing::Defined,
+        (Op::Select, _) => all[0].standing.max(all[if all[0].bits == 0 { 2 } else { 1 }].standing),
+        (Op::Binary(BinOp::And), _) if all.contains(&Lane::of(0)) => Standing::Defined,
+        (Op::Binary(BinOp::Or), _) if all.contains(&Lane::of(inst.ty.lane_mask())) => {
+            Standing::Defined
+        }
+        (_, worst) => worst,
     };
     Lane { bits: bits.expect("every other pure operation works lane by lane"), standing }
 }
