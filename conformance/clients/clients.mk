@@ -25,6 +25,7 @@ PYPI_reikna := reikna==0.9.0
 PYPI_silx := silx==3.1.3 scipy
 DEBIAN_viennacl := g++ libviennacl-dev
 FILES_viennacl := use_viennacl
+PYPI_xsuite := xobjects==0.8.0 xtrack==0.120.0
 
 CLIENTS ?= $(basename $(notdir $(wildcard conformance/clients/*.sh)))
 needed = $(sort $(foreach client,$(CLIENTS),$($(1)_$(client))))

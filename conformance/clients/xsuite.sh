@@ -1,0 +1,1 @@
+python "$CLIENTS/use_xsuite.py"
