@@ -142,3 +142,38 @@ fn each_item_has_its_own_private_variables() {
         %result = OpFunctionCall %u64 %add %more";
     expect(&[importing(&imports, declarations, body), library], &[0], |item| 101 + item);
 }
+
+#[test]
+fn vectors_of_any_length() {
+    let input: Vec<u64> = (1..=24).map(|n: u64| n.wrapping_mul(0x9e37_79b9_7f4a_7c15)).collect();
+    for (words, bits) in [(3, 32), (5, 64), (7, 16), (4, 8), (8, 8)] {
+        let lanes = words * 64 / bits;
+        let reversed: String = (0..lanes).rev().map(|lane| format!(" {lane}")).collect();
+        let declarations = format!(
+            "%lane = OpTypeInt {bits} 0
+            %lanes = OpTypeVector %lane {lanes}
+            %whole = OpTypeVector %u64 {words}
+            %pointer = OpTypePointer CrossWorkgroup %whole"
+        );
+        let body = format!(
+            "%item = OpFunctionCall %u64 %id %zero
+            %start = OpPtrAccessChain %words %in %item
+            %from = OpBitcast %pointer %start
+            %loaded = OpLoad %whole %from Aligned 8
+            %x = OpBitcast %lanes %loaded
+            %y = OpVectorShuffle %lanes %x %x {reversed}
+            %product = OpIMul %lanes %x %y
+            %joined = OpBitcast %whole %product
+            %result = OpCompositeExtract %u64 %joined 1"
+        );
+        let module = importing(&[("%id", "_Z13get_global_idj", "%u64 %u32")], &declarations, &body);
+        expect(&[module], &input, |item| {
+            let lane =
+                |index: usize| input[item as usize + index * bits / 64] >> (index * bits % 64);
+            (64 / bits..128 / bits).fold(0, |word, index| {
+                let product = lane(index).wrapping_mul(lane(lanes - 1 - index));
+                word | (product & u64::MAX >> (64 - bits)) << (index * bits % 64)
+            })
+        });
+    }
+}

@@ -49,6 +49,8 @@ impl Module {
             Op::MemberName | Op::MemberDecorate | Op::GroupMemberDecorate => {}
             Op::DecorateString | Op::MemberDecorateString | Op::DecorationGroup => {}
             Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {}
+            // Assembly is refused only where a kernel reaches it.
+            Op::AsmTargetINTEL | Op::AsmINTEL => {}
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR
                 if self.definitions.get(inst.word(2)?) == Definition::IgnoredInstructions => {}
             Op::MemoryModel => check_memory_model(inst)?,

@@ -239,9 +239,9 @@ impl Module {
         let [element, lanes] = inst.words()?;
         let lane = self.ty(element)?;
         if !matches!(lane.kind, TypeKind::Bool | TypeKind::Int | TypeKind::Float)
-            || !matches!(lanes, 2..=4 | 8 | 16)
+            || !(2..=Type::MAX_LANES.into()).contains(&lanes)
         {
-            return Err(invalid!("a vector is 2, 3, 4, 8 or 16 numbers or truth values"));
+            return Err(invalid!("a vector is 2 to {} numbers or truth values", Type::MAX_LANES));
         }
         if lane.ir()?.is_vector() {
             return Err(invalid!("the integers of a vector have at most 64 bits"));

@@ -1,6 +1,6 @@
 //! Taking vectors, arrays and structs apart, and putting them together.
 
-use gantry_ir::{BinOp, Builder, Cond, Lanes, Op as Ir, Value};
+use gantry_ir::{BinOp, Builder, Cond, Lanes, Op as Ir, Type, Value};
 use spirv::Op;
 
 use super::body::{Body, Expression, Form, by_lane};
@@ -114,7 +114,7 @@ impl<'p> Body<'_, 'p> {
             _ => Err(invalid!("there is no lane {pick}")),
         });
         let picks = picks.collect::<Result<Vec<_>>>()?;
-        if !(2..=Lanes::MAX).contains(&picks.len()) {
+        if !(2..=Type::MAX_LANES.into()).contains(&picks.len()) {
             return Err(invalid!("a vector cannot have {} lanes", picks.len()));
         }
         Ok(shuffle(&mut self.b, [a, b], &picks))
@@ -123,7 +123,7 @@ impl<'p> Body<'_, 'p> {
 
 fn shuffle(b: &mut Builder<'_>, [first, second]: [Value; 2], picks: &[u8]) -> Value {
     let split = b.ty(first).lanes;
-    if b.ty(first) == b.ty(second) {
+    if b.ty(first) == b.ty(second) && picks.len() <= Lanes::MAX {
         return b.shuffle(first, second, picks);
     }
     by_lane(b, picks.len() as u8, |b, lane| match picks[usize::from(lane)] {

@@ -54,11 +54,7 @@ impl<'p> Body<'_, 'p> {
                 true => (Type::I64, self.unsigned(id, Scalar::I64)?),
                 false => (operand.ty.ir()?, self.value_of(operand)?),
             };
-            let kind = match ty.space() {
-                None => operand.ty.is_float().into(),
-                Some(Space::Constant) => 3,
-                Some(_) => 2,
-            };
+            let kind = if ty.is_ptr() { 2 } else { operand.ty.is_float().into() };
             let header = [kind, ty.scalar.bytes() as u8, ty.lanes, 0, 0, 0, 0, 0];
             fields.push(self.b.int(Type::I64, i64::from_le_bytes(header)));
             fields.push(value);
