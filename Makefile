@@ -73,9 +73,9 @@ lint: $(VENV)/ready
 	cargo fmt --check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
-	$(VENV)/bin/mypy bench/comparison builtins/coefficients cli/tests conformance/clients \
-		conformance/differential conformance/faults conformance/runner conformance/stress/run \
-		examples vendors
+	$(VENV)/bin/mypy bench/comparison builtins/coefficients cli/tests conformance/clang \
+		conformance/clients conformance/differential conformance/faults conformance/runner \
+		conformance/stress/run examples vendors
 	$(VENV)/bin/mypy fuzz/run
 	MYPYPATH=conformance $(VENV)/bin/mypy bench/oclgrind
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
@@ -85,7 +85,7 @@ test-rust: test-packages
 	cargo test --locked --workspace
 	cargo test --locked --package gantry-runtime --features model-check --lib schedule::model
 
-test-driver: test-packages build $(EXAMPLES)
+test-driver: $(VENV)/ready build $(EXAMPLES)
 	python3 -m unittest discover --quiet --start-directory conformance/runner -t conformance
 	for example in $(EXAMPLES); do $(ON_GANTRY) $$example || exit; done
 	$(ON_GANTRY) clinfo > $(TARGET)/clinfo.txt
@@ -98,6 +98,7 @@ test-driver: test-packages build $(EXAMPLES)
 	$(ON_GANTRY) conformance/run faults/bounds --tier $(lastword $(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2
+	$(ON_GANTRY) $(VENV)/bin/python -m conformance.clang
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
 	$(ON_GANTRY) bench/same-bits $(TARGET)/bench $(TIERS:default=auto)
 ifdef CTS

@@ -1,0 +1,1 @@
+"""Compares the front end with clang, on which other drivers are built."""
