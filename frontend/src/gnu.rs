@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::ast::BinaryOp;
+use crate::types::MAX_LANES;
 use crate::types::Scalar::{self, *};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -442,7 +443,7 @@ impl Builtin {
             | B::Overflow(..) => 3..=3,
             B::Carry(..) => 4..=4,
             B::Math(Math::Classify) => 6..=6,
-            B::Shuffle => 2..=18,
+            B::Shuffle => 2..=2 + usize::from(MAX_LANES),
             B::Math(Math::Library(..) | Math::Test(_)) | B::Elementwise(..) | B::Printf => {
                 1..=usize::MAX
             }

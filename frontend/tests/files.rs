@@ -33,8 +33,8 @@ fn build(source: &str) -> Compilation {
         compile(source.as_bytes(), &Options::parse(options.unwrap_or("")).unwrap(), &[], unit);
     if let Some(Err(error)) =
         compilation.module.as_ref().map(|words| val::create(None).validate(words, None))
-        // The validator knows no integers of 128 bits. The driver's cases run those.
-        && !error.to_string().contains("number of bits (128)")
+        // The validator has no such integers and vectors. The driver's cases run those.
+        && !["number of bits (128)", "Illegal number of components"].iter().any(|it| error.to_string().contains(it))
     {
         panic!("invalid SPIR-V: {error}\nfrom:\n{source:.2000}");
     }

@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use super::{Builder, Value};
-use crate::types::{Scalar, Space, Type};
+use crate::types::{MAX_LANES, Scalar, Space, Type};
 
 impl Builder {
     /// Converts between scalars, vectors of one length and pointers, or widens a scalar to a vector.
@@ -95,7 +95,9 @@ impl Builder {
         match self.known_integer(lane.id) {
             _ if lanes == 1 => lane,
             Some(bits) => self.int(ty, bits),
-            None => self.op(Op::CompositeConstruct, ty, &[lane.id; 16][..lanes.into()]),
+            None => {
+                self.op(Op::CompositeConstruct, ty, &[lane.id; MAX_LANES as usize][..lanes.into()])
+            }
         }
     }
 

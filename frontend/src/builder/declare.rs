@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use spirv::{AccessQualifier, BuiltIn, Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use super::{Builder, Id, Value, literal_words};
-use crate::types::{Access, ImageKind, Layout, Scalar, Space, Type};
+use crate::types::{Access, ImageKind, Layout, MAX_LANES, Scalar, Space, Type, VECTOR_LANES};
 use crate::with_stack;
 
 pub fn storage_class(space: Space) -> StorageClass {
@@ -77,7 +77,10 @@ impl Builder {
             Type::Void => self.declare_type(Op::TypeVoid, &[]),
             Type::Scalar(scalar) | Type::Atomic(scalar) => self.scalar_type_id(scalar),
             Type::Vector(element, lanes) => {
-                if lanes > 4 {
+                if !VECTOR_LANES.contains(&lanes) {
+                    self.extension("SPV_INTEL_vector_compute");
+                    self.capability(Capability::VectorAnyINTEL);
+                } else if lanes > 4 {
                     self.capability(Capability::Vector16);
                 }
                 let element = self.scalar_type_id(element);
@@ -197,7 +200,11 @@ impl Builder {
         let id = match ty {
             Type::Vector(element, lanes) => {
                 let lane = self.number(Type::Scalar(element), bits).id;
-                self.declare_constant(Op::ConstantComposite, type_id, &[lane; 16][..lanes.into()])
+                self.declare_constant(
+                    Op::ConstantComposite,
+                    type_id,
+                    &[lane; MAX_LANES as usize][..lanes.into()],
+                )
             }
             Type::BOOL => {
                 let op = if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue };

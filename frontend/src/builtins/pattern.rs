@@ -90,7 +90,7 @@ impl Binding<'_> {
         let first = arguments.first().map_or(Type::Void, |argument| argument.ty);
         let image = || if let Type::Image(kind, _) = first { Some(kind) } else { None };
         let mask_lanes =
-            || Some(arguments.last()?.ty.lanes()).filter(|lanes| !matches!(lanes, 1 | 3));
+            || Some(arguments.last()?.ty.lanes()).filter(|lanes| matches!(lanes, 2 | 4 | 8 | 16));
         let like_t = |element| Type::numeric(element, lanes);
         let sized = |size, like: fn(Scalar) -> bool| {
             Scalar::ELEMENTS.into_iter().find(|&it| it.size() == size && like(it)).map(like_t)

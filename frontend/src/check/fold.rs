@@ -106,7 +106,9 @@ pub(super) enum Base<'a> {
 impl<'a> Checker<'a> {
     pub fn constant(&self, bits: u128, ty: Type, span: Span) -> Expr<'a> {
         match ty {
-            Type::Vector(_, lanes) => self.constant_of(&[bits; 16][..lanes.into()], ty, span),
+            Type::Vector(_, lanes) => {
+                self.constant_of(&SmallVec::<[_; 16]>::from_elem(bits, lanes.into()), ty, span)
+            }
             _ => self.value(Kind::Constant(bits), ty, span),
         }
     }

@@ -75,7 +75,8 @@ impl<'a> Checker<'a> {
 
     pub fn vec_step(&mut self, QualType { ty, .. }: QualType, span: Span) -> Expr<'a> {
         match ty.element() {
-            Some(_) => self.constant(ty.lanes().next_power_of_two().into(), Type::INT, span),
+            Some(_) if ty.lanes() == 3 => self.constant(4, Type::INT, span),
+            Some(_) => self.constant(ty.lanes().into(), Type::INT, span),
             None => self.reject_type(
                 self.value(Kind::Error, ty, span),
                 "vec_step needs a scalar or vector, not",

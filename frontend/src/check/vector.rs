@@ -11,7 +11,7 @@ type Lanes = SmallVec<[u8; 16]>;
 
 /// The lanes that `selector` names in a vector of `width`, which need not all exist.
 fn parse_selector(selector: &str, width: u8) -> Option<Lanes> {
-    let padded = width.next_power_of_two();
+    let padded = width.next_multiple_of(2);
     let letters =
         |names: &str| selector.chars().map(|c| Some(names.find(c)? as u8)).collect::<Option<_>>();
     match selector {
@@ -59,10 +59,13 @@ impl<'a> Checker<'a> {
     pub(super) fn swizzle(&mut self, vector: Expr<'a>, name: Name, span: Span) -> Expr<'a> {
         let selector = self.text(name.symbol);
         let lanes = parse_selector(selector, vector.ty.lanes());
+        let is_half = matches!(selector, "lo" | "hi" | "even" | "odd");
         let is_type =
             |count: usize| count == 1 || VECTOR_LANES.iter().any(|&known| count == known.into());
         match lanes {
-            Some(lanes) if is_type(lanes.len()) => self.make_swizzle(vector, &lanes, span),
+            Some(lanes) if is_half || is_type(lanes.len()) => {
+                self.make_swizzle(vector, &lanes, span)
+            }
             Some(lanes) => {
                 self.reject(name.span, format!("there is no vector of {} components", lanes.len()))
             }

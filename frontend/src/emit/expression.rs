@@ -215,7 +215,7 @@ impl<'a> Emitter<'a> {
         result
     }
 
-    /// A vector of three has the bits of one of four. SPIR-V reads a handle's bits only in memory.
+    /// A vector has the bits of one that is padded to a power of two. SPIR-V reads a handle's bits only in memory.
     fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
         let padded = |ty: Type| {
             ty.element()
@@ -239,7 +239,7 @@ impl<'a> Emitter<'a> {
                 ty,
                 vector,
                 vector,
-                (0..ty.lanes().into()).map(|lane: u32| lane.min(2)),
+                (0..ty.lanes().into()).map(|lane: u32| lane.min(u32::from(vector.ty.lanes()) - 1)),
             ),
         }
     }

@@ -300,13 +300,16 @@ impl<'a> Emitter<'a> {
         if let Storage::Memory(_) = storage {
             self.locate_access(span);
         }
-        let index = match selection {
-            Selection::Whole => return self.load_whole(storage),
-            Selection::Lane(index) => Some(index),
-            Selection::Lanes(&[lane]) => Some(self.b.int(Type::ULONG, (lane % 16).into())),
-            Selection::Lanes(_) => None,
+        let shared_lane = match (selection, self.shared(storage)) {
+            (Selection::Whole, _) => return self.load_whole(storage),
+            (Selection::Lane(index), Some(vector)) => Some((vector, index)),
+            (Selection::Lanes(&[lane]), Some(vector)) => {
+                let last = self.pointee(vector).ty.lanes().next_power_of_two() - 1;
+                Some((vector, self.b.int(Type::ULONG, lane.min(last).into())))
+            }
+            _ => None,
         };
-        if let Some((vector, index)) = self.shared(storage).zip(index) {
+        if let Some((vector, index)) = shared_lane {
             let address = self.lane_address(vector, index);
             return self.load_at(address);
         }

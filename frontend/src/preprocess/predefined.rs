@@ -76,6 +76,7 @@ fn is_flag(name: &str, options: &Options) -> bool {
         "__ENDIAN_LITTLE__" | "__LITTLE_ENDIAN__" | "__LP64__" | "_LP64" | "__GANTRY__" => true,
         "__STDC__" | "__STDC_HOSTED__" | "__STDC_UTF_16__" | "__STDC_UTF_32__" => true,
         "__STRICT_ANSI__" | "__NO_MATH_ERRNO__" | "__opencl_c_int64" => true,
+        "__BLOCKS__" => options.has_feature("__opencl_c_device_enqueue"),
         "__OPTIMIZE__" => !options.opt_disable,
         "__NO_INLINE__" => options.opt_disable,
         "__IMAGE_SUPPORT__" => FEATURES.contains(&"__opencl_c_images"),

@@ -19,7 +19,10 @@ pub use conversion::{Rank, is_better};
 pub use record::{Field, Record, RecordKind};
 pub use scalar::Scalar;
 
-/// The lengths that a vector may have.
+/// The most lanes that an attribute may ask for.
+pub const MAX_LANES: u8 = 64;
+
+/// The lengths of the vectors that OpenCL C has names and functions for.
 pub const VECTOR_LANES: [u8; 5] = [2, 3, 4, 8, 16];
 
 /// No object is larger, so sums and alignments of sizes cannot overflow.

@@ -6,7 +6,7 @@ use super::Expansion;
 use crate::ast::{BinaryOp, Expr, UnaryOp};
 use crate::check::operator::common_type;
 use crate::gnu::Update;
-use crate::types::{Type, VECTOR_LANES};
+use crate::types::Type;
 
 impl<'a> Expansion<'_, 'a> {
     /// `(a, b, constant...)`, or `(a, mask)`.
@@ -47,10 +47,7 @@ impl<'a> Expansion<'_, 'a> {
         }
         Some(match lanes.len() as u8 {
             1 => lanes[0],
-            count if VECTOR_LANES.contains(&count) => {
-                self.check.vector_literal(Type::Vector(element, count), &lanes, span)
-            }
-            count => self.check.reject(span, format!("there is no vector of {count} components")),
+            count => self.check.vector_literal(Type::Vector(element, count), &lanes, span),
         })
     }
 
