@@ -54,8 +54,13 @@ impl<'a> Parser<'a, '_> {
         found
     }
 
-    /// statement = { label } unlabelled-statement
+    /// A statement that is part of another, and so has a scope of its own.
     fn statement(&mut self) -> Parsed<Stmt<'a>> {
+        self.scoped(Self::labelled_statement)
+    }
+
+    /// statement = { label } unlabelled-statement
+    fn labelled_statement(&mut self) -> Parsed<Stmt<'a>> {
         let mut sequence = Vec::new();
         while let Some(label) = self.label()? {
             sequence.push(label);
@@ -107,8 +112,12 @@ impl<'a> Parser<'a, '_> {
                     .nested(|parser| Ok(Stmt::Block(parser.scoped(Self::braced_statements))));
             }
             TokenKind::Punct(Punct::Semi) => Stmt::EMPTY,
-            TokenKind::Keyword(Keyword::If) => return self.nested(Self::if_statement),
-            TokenKind::Keyword(Keyword::Switch) => return self.nested(Self::switch_statement),
+            TokenKind::Keyword(Keyword::If) => {
+                return self.nested(|parser| parser.scoped(Self::if_statement));
+            }
+            TokenKind::Keyword(Keyword::Switch) => {
+                return self.nested(|parser| parser.scoped(Self::switch_statement));
+            }
             TokenKind::Keyword(Keyword::While | Keyword::Do | Keyword::For) => {
                 return self.nested(|parser| parser.scoped(|parser| parser.loop_statement(unroll)));
             }
