@@ -85,17 +85,21 @@ fn instructions_by_the_names_of_llvm() {
         ("%id", "_Z33__spirv_BuiltInGlobalInvocationIdi", "%u64 %u32"),
         ("%root", "_Z16__spirv_ocl_sqrtd", "%f64 %f64"),
         ("%add", "_Z18__spirv_AtomicIAddPU3AS1miim", "%u64 %words %u32 %u32 %u64"),
+        ("%narrow", "__to_global", "%words %any"),
         ("%wait", "_Z22__spirv_ControlBarrieriii", "%void %u32 %u32 %u32"),
     ];
     let body = "%item = OpFunctionCall %u64 %id %zero
-        %own = OpPtrAccessChain %words %in %item
+        %generic = OpPtrCastToGeneric %any %in
+        %global = OpFunctionCall %words %narrow %generic
+        %own = OpPtrAccessChain %words %global %item
         %old = OpFunctionCall %u64 %add %own %zero %zero %item
         %none = OpFunctionCall %void %wait %group %group %zero
         %new = OpLoad %u64 %own
         %float = OpConvertUToF %f64 %new
         %rooted = OpFunctionCall %f64 %root %float
         %result = OpBitcast %u64 %rooted";
-    let module = importing(&imports, "%group = OpConstant %u32 2", body);
+    let module =
+        importing(&imports, "%group = OpConstant %u32 2\n%any = OpTypePointer Generic %u64", body);
     expect(&[module], &[2; 16], |item| ((item + 2) as f64).sqrt().to_bits());
 }
 

@@ -193,6 +193,8 @@ fn exports(modules: &[Module]) -> Result<FxHashMap<String, Symbol>> {
             let (name, symbol) = (&linkage.name, Symbol { origin, id });
             match linkage.kind {
                 LinkageType::Import => {}
+                // Every module may have its own list, such as `llvm.global_ctors`.
+                LinkageType::Export if name.starts_with("llvm.") => {}
                 LinkageType::LinkOnceODR => _ = exports.entry(name.clone()).or_insert(symbol),
                 LinkageType::Export if unique.insert(name) => {
                     exports.insert(name.clone(), symbol);

@@ -41,7 +41,9 @@ impl Linkage {
     }
 }
 
+/// LLVM's own back end writes 128 as if it were a signed byte.
 pub fn checked_alignment(bytes: u64) -> Result<u32> {
+    let bytes = if bytes == u64::from(-128_i32 as u32) { 128 } else { bytes };
     if !bytes.is_power_of_two() {
         return Err(invalid!("an alignment of {bytes} is not a power of two"));
     }

@@ -22,7 +22,7 @@ use gantry_ir::Space;
 use rustc_hash::FxHashMap;
 use spirv::FunctionControl;
 pub use symbols::Intrinsic;
-pub use types::{TypeInfo, TypeKind, space_of};
+pub use types::{TypeInfo, TypeKind};
 
 use crate::Result;
 

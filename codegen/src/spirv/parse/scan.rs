@@ -9,10 +9,10 @@ use spirv::{
 };
 
 use super::binary::{HEADER_WORDS, id_bound};
+use super::types::space_of;
 use super::{
     Constant, ConstantValue, Decorations, Definition, Definitions, EntryPoint, Function,
     Instruction, Intrinsic, Linkage, Module, Parameter, SpecConstant, TypeInfo, TypeKind, Variable,
-    space_of,
 };
 use crate::{Error, Result};
 

@@ -39,6 +39,9 @@ impl Intrinsic {
         let name = match unmangled(symbol)? {
             "__ir_has_fma" => return Some(Self::HasFma),
             "__cxa_atexit" => return Some(Self::AtExit),
+            "__to_global" | "__to_local" | "__to_private" => {
+                return Some(Self::Instruction(Op::GenericCastToPtrExplicit));
+            }
             "printf" => return Some(Self::Standard(Std::printf)),
             // A suffix such as `_Rfloat4` gives the result's type, which the call has too.
             name => name.strip_prefix("__spirv_")?.split("_R").next()?,

@@ -26,8 +26,11 @@ impl<'p> Body<'_, 'p> {
     pub fn other_integer(&mut self, e: Expression<'p>) -> Result<Value> {
         let [a] = self.values(e.args)?;
         Ok(match e.op {
-            Op::Any => fold_lanes(&mut self.b, BinOp::Or, a),
-            Op::All => fold_lanes(&mut self.b, BinOp::And, a),
+            Op::Any | Op::All => {
+                // LLVM's own back end leaves them OpenCL C's integers, whose top bits count.
+                let tests = if self.b.ty(a).is_bool() { a } else { is_negative(&mut self.b, a) };
+                fold_lanes(&mut self.b, if e.op == Op::Any { BinOp::Or } else { BinOp::And }, tests)
+            }
             Op::SNegate => {
                 let zero = self.b.int(self.b.ty(a), 0);
                 self.b.binary_with(BinOp::Sub, self.module.decorations(e.id).wrap, zero, a)

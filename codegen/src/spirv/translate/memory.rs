@@ -4,13 +4,13 @@ use gantry_ir::{
     Access, BinOp, Cast, Cond, Op as Ir, Query, Scalar, Slot, SlotData, Space, Type, Value,
     Variable, Wrap,
 };
-use spirv::{MemoryAccess, MemorySemantics, Op, StorageClass};
+use spirv::{MemoryAccess, MemorySemantics, Op};
 
 use super::body::{Body, Expression, Form, Operand, stored_as};
 use super::integer::Sign;
 use crate::abi::MAX_ALIGN;
 use crate::spirv::parse::{
-    Constant, ConstantValue, Id, Instruction, Module, Parameter, Step, TypeInfo, TypeKind, space_of,
+    Constant, ConstantValue, Id, Instruction, Module, Parameter, Step, TypeInfo,
 };
 use crate::{Error, Result};
 
@@ -294,8 +294,7 @@ impl<'p> Body<'_, 'p> {
 
     pub fn generic_query(&mut self, e: Expression<'p>) -> Result<Value> {
         let (result, [pointer]) = (e.ty.ir()?, self.values(e.args)?);
-        let (space, inside, outside) = if let TypeKind::Pointer { .. } = e.ty.kind {
-            let space = space_of(e.args.enumerant(1, StorageClass::from_u32)?)?;
+        let (space, inside, outside) = if let Some(space) = result.space() {
             (space, self.b.bitcast(result.scalar, pointer), self.b.int(result, 0))
         } else {
             let [local, global] =
