@@ -141,7 +141,8 @@ impl Kernel {
             let divisors = (1..=room.min(size)).filter(|&divisor| size % divisor == 0);
             let best = if power >= 32 { power } else { divisors.max_by_key(merit).unwrap_or(1) };
             // Groups that are rows run in the order of the global ids too.
-            room = if self.division.may_wait && size > 1 { 1 } else { room / best };
+            let wants_rows = self.division.may_wait && !self.traits.has_barriers;
+            room = if wants_rows && size > 1 { 1 } else { room / best };
             best
         })
     }

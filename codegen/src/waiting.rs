@@ -30,7 +30,7 @@ pub fn synchronises(function: &Function, value: Value) -> bool {
         Op::Load(access) | Op::Store(access) => {
             access.volatile && function.ty(function.args(value)[0]).space() != Some(Space::Private)
         }
-        op => matches!(op, Op::Atomic(_) | Op::Fence | Op::GroupFence),
+        op => matches!(op, Op::Atomic(_) | Op::Fence | Op::GroupFence | Op::Barrier),
     }
 }
 
@@ -89,9 +89,8 @@ impl<'a> Waits<'a> {
     fn has_waiting_loop(&self, function: &Function) -> bool {
         let mut function = divergence::prepared(function);
         // The analysis would take a barrier to bring together the paths that a watched value parts.
-        let values = &function.values;
-        for data in function.blocks.values_mut() {
-            data.insts.retain(|&value| values[value].op != Op::Barrier);
+        for inst in function.values.values_mut().filter(|inst| inst.op == Op::Barrier) {
+            inst.op = Op::GroupFence;
         }
         let nest = Nest::new(&mut function);
         let mut used = EntitySet::new();
@@ -175,6 +174,9 @@ impl<'a> Prover<'a> {
                 self.watched.insert(value);
             }
         }
+        // What a call or a copy reads is not followed.
+        let is_opaque = |&value: &Value| matches!(function.op(value), Op::Call(_) | Op::MemCopy);
+        self.watched.extend(self.insts(id).filter(is_opaque));
         shared.sort_unstable();
         shared.dedup();
         self.watch_loads(id, |_, load| {
@@ -188,7 +190,7 @@ impl<'a> Prover<'a> {
         let (function, mut writes) = (self.function, Writes::default());
         for value in self.insts(id) {
             let is_led = self.homes[value].is_some_and(|block| !divergence.is_converged(block))
-                || self.waits.callee(function, value).synchronises
+                || self.watched.contains(value)
                 || function.args(value).iter().any(|&arg| !divergence.shape(arg).is_uniform());
             if let Some(Touch::Writes(extent)) = self.aliases.touch(function, value)
                 && is_led

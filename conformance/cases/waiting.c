@@ -11,6 +11,8 @@ static const char *prelude =
     "#define V ((volatile global int *)s)\n"
     "#define COUNT V[1]++; mem_fence(CLK_GLOBAL_MEM_FENCE);\n"
     "__attribute__((noinline)) void attempt(global int *s, int *got) { *got = !atomic_xchg(s, 1); }\n"
+    "__attribute__((noinline)) int read(const int *at) { return *at; }\n"
+    "typedef struct { int w[40]; } Block;\n"
     "kernel void k(global int *s, global int *own) {\n";
 
 static const char *bodies[] = {
@@ -27,7 +29,12 @@ static const char *bodies[] = {
     "WORK int got = 0; while (!got) attempt(s, &got); COUNT V[0] = 0;",
     "WORK for (int i = 0; i < 1;) if (!atomic_xchg(s, 1)) { own[ID]++; i++; } COUNT V[0] = 0;",
     "WORK while (s[0] != ID + 1) atomic_cmpxchg(s, 0, ID + 1); COUNT V[0] = 0;",
+    "WORK int got; do attempt(s, &got); while (!read(&got)); COUNT V[0] = 0;",
     // Each waits for the one before, by volatile or by fences.
+    "WORK while (read(s + 1) != RANK) mem_fence(CLK_GLOBAL_MEM_FENCE); COUNT",
+    "WORK Block b; do b = *(volatile global Block *)s; while (b.w[1 + s[2]] != RANK); COUNT",
+    "do barrier(CLK_GLOBAL_MEM_FENCE); while (s[1] != RANK / 64 * 64);"
+    "barrier(CLK_GLOBAL_MEM_FENCE); if (RANK % 64 == 0) s[1] += 64;",
     "WORK while (V[1] != RANK); COUNT",
     "WORK while (s[1] != RANK) mem_fence(CLK_GLOBAL_MEM_FENCE); COUNT",
     "WORK local int turn; turn = 0; barrier(CLK_LOCAL_MEM_FENCE);"
@@ -52,7 +59,7 @@ int main(void)
     open_device();
     for (size_t index = 0; index < sizeof bodies / sizeof *bodies; index++) {
         char *source;
-        cl_int state[4] = { 0 };
+        cl_int state[40] = { 0 };
         CHECK(asprintf(&source, "%s%s\n}", prelude, bodies[index]) > 0);
         fprintf(stderr, "%s\n", bodies[index]);
         cl_kernel kernel = build(source, "-cl-std=CL3.0");

@@ -210,6 +210,13 @@ impl<'p> Body<'_, 'p> {
 
     pub fn copy_instruction(&mut self, inst: Instruction<'p>) -> Result<()> {
         let [to, from] = self.values(inst)?;
+        let mask = inst.optional(if inst.op == Op::CopyMemory { 2 } else { 3 }).unwrap_or(0);
+        let is_shared =
+            [to, from].iter().any(|&end| self.b.ty(end).space() != Some(Space::Private));
+        if is_shared && mask & MemoryAccess::VOLATILE.bits() != 0 {
+            // A copy cannot say that it must stay where it is.
+            self.b.emit(Ir::GroupFence, Type::VOID, &[]);
+        }
         if inst.op == Op::CopyMemory {
             let size = self.module.pointee(self.operand(inst.word(0)?)?.ty)?.size;
             self.copy(to, from, size);
