@@ -94,6 +94,7 @@ test-driver: $(VENV)/ready build $(EXAMPLES)
 	GANTRY_TIER=$(lastword $(TIERS)) $(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
 		ONLY="kernel_features/ image_levels/"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
+	$(ON_GANTRY) GANTRY_AUDIT=1 GANTRY_TUNING=eager conformance/run cases
 	$(ON_GANTRY) conformance/run faults checked --without 'checked/piglit/program/execute/*/*'
 	$(ON_GANTRY) conformance/run faults/bounds --tier $(lastword $(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed

@@ -153,10 +153,19 @@ impl<'a> Prover<'a> {
                 let is_led = |&id: &Loop| {
                     divergence.is_divergent_header(self.nest.loops[id].header)
                         && self.insts(id).any(|value| self.watched.contains(value))
+                        || self.only_polls(id)
                 };
                 return loops.iter().copied().filter(is_led).collect();
             }
         }
+    }
+
+    /// Whether nothing that the loop carries has a say in its end, so that only memory can.
+    fn only_polls(&self, id: Loop) -> bool {
+        let exits = self.nest.exits(self.function, id).into_iter();
+        let mut tests =
+            exits.filter_map(|(from, _)| self.function.blocks[from].terminator.operand());
+        tests.all(|test| self.stands_still(id, test, MAX_DEPTH))
     }
 
     /// A plain load sees other items too if a fence orders it, or its object has atomics done to it.

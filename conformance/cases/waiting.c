@@ -36,6 +36,7 @@ static const char *bodies[] = {
     "do barrier(CLK_GLOBAL_MEM_FENCE); while (s[1] != RANK / 64 * 64);"
     "barrier(CLK_GLOBAL_MEM_FENCE); if (RANK % 64 == 0) s[1] += 64;",
     "WORK while (V[1] != RANK); COUNT",
+    "WORK while (s[1] != RANK) atomic_inc(own + ID); COUNT",
     "WORK while (s[1] != RANK) mem_fence(CLK_GLOBAL_MEM_FENCE); COUNT",
     "WORK local int turn; turn = 0; barrier(CLK_LOCAL_MEM_FENCE);"
     "while (turn != RANK % 64) mem_fence(CLK_LOCAL_MEM_FENCE); turn++; atomic_inc(s + 1);",
