@@ -160,3 +160,28 @@ fn named_type(name: &str) -> String {
         _ => format!("{name}_t"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_parameter_is_understood() {
+        for (symbol, result) in [
+            ("_Z12get_work_dimv", "int"),
+            ("_Z20convert_int4_sat_rteDv4_Dh", "int4"),
+            ("_Z6sincosDv2_dPS_", "double2"),
+            ("_Z6remquoDv3_fS_PU3AS3Dv3_i", "float3"),
+            ("_Z10atomic_incPU8CLglobalVj", "int"),
+            ("_Z25atomic_fetch_add_explicitPU3AS4VU7_Atomicll12memory_order12memory_scope", "long"),
+            ("_Z21async_work_group_copyPU3AS3Dv4_fPU3AS1KS_m9ocl_event", "event_t"),
+            ("_Z17wait_group_eventsiPU3AS49ocl_event", "void"),
+            ("_Z11read_imagef20ocl_image2d_array_ro11ocl_samplerDv4_f", "float4"),
+            ("_Z12write_imagei14ocl_image2d_woDv2_iDv4_i", "void"),
+            ("_Z19is_valid_reserve_id13ocl_reserveid", "bool"),
+            ("_Z12retain_event12ocl_clkevent", "void"),
+        ] {
+            assert!(define_mangled(symbol, result).is_some(), "{:?}", wrapper(symbol, result));
+        }
+    }
+}
