@@ -2,16 +2,16 @@
 
 use std::io::{self, Write};
 
-use gantry_codegen::Code;
+use gantry_codegen::Compiled;
 
 use crate::listing::Listing;
 
-pub fn write(out: &mut impl Write, code: &Code) -> io::Result<()> {
-    let (map, mut listing) = (code.map(), Listing::default());
+pub fn write(out: &mut impl Write, code: &Compiled) -> io::Result<()> {
+    let (map, mut listing) = (&code.map, Listing::default());
     for function in &map.functions {
         writeln!(out, "{}:", function.name)?;
         let (mut rows, mut quoted) = (function.layout.rows.iter().peekable(), None);
-        let (start, bytes) = (function.bytes.start, &code.instructions()[function.bytes.clone()]);
+        let (start, bytes) = (function.bytes.start, &code.bytes[function.bytes.clone()]);
         for (offset, text) in decode(bytes, start) {
             while let Some(row) = rows.next_if(|row| start + row.offset as usize <= offset) {
                 let (file, line) = (&map.files[usize::from(row.location.file)], row.location.line);

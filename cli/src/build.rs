@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use gantry_codegen::Tier;
+use gantry_backend::Tier;
 use gantry_frontend::{Options, Unit};
 
 use crate::assembly;

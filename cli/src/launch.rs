@@ -3,13 +3,12 @@
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gantry_codegen::abi::{MAX_GROUP_SIZE, NdRange};
-use gantry_codegen::image::{
+use gantry_abi::image::{
     Addressing, Encoding, ImageDescriptor, MipmapMode, PixelLayout, SamplerMode,
 };
-use gantry_codegen::{
-    ArgumentInfo, ArgumentKind, Kernel, KernelInfo, LaunchView, Specialization, Tier,
-};
+use gantry_abi::{ArgumentInfo, ArgumentKind, KernelInfo, MAX_GROUP_SIZE, NdRange};
+use gantry_backend::Tier;
+use gantry_codegen::{Kernel, LaunchView, Specialization};
 use gantry_runtime::Platform;
 use gantry_runtime::host::machine;
 use gantry_runtime::program::{DeviceBuild, Executable};
@@ -115,6 +114,7 @@ impl Launch {
         let specialize = |filler, earlier: &[Specialization]| {
             let arguments = self.argument_block(info, filler);
             kernel.specialize(
+                machine::target(),
                 tier,
                 LaunchView { range: &range, arguments: &arguments, extents: &extents },
                 earlier,

@@ -3,27 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gantry_ir::{Module, Op, Query};
+use gantry_abi::monitor::{Checks, Inventory};
+use gantry_abi::partition::Partition;
+use gantry_abi::{ArgumentKind, KernelInfo, NdRange};
+use gantry_backend::Tier;
+use gantry_ir::analysis::waiting::synchronises;
+use gantry_ir::edit::has_cycles;
+use gantry_ir::symbols::Symbols;
+use gantry_ir::{Module, Op, Query, Result};
+use gantry_spirv::{Notes, Program};
 
-use crate::abi::NdRange;
-use crate::audit::Recorder;
-use crate::check::{self, Checks, Inventory, Notes};
-use crate::debug::stepping;
-use crate::debug::symbols::Symbols;
-use crate::facts::{Facts, SMALL_OBJECT};
-use crate::opt::loops::has_cycles;
-use crate::partition::{Division, Grouping, Partition};
-use crate::pipeline::Audience;
-use crate::specialize::Subject;
-use crate::waiting::synchronises;
-use crate::workgroup::Traits;
-use crate::{
-    ArgumentKind, Code, KernelInfo, LaunchView, Program, Result, Specialization, Target, Tier,
-    pipeline,
-};
-
-/// Is shown the name and the text of each stage of a compile.
-pub type Observer<'a> = Option<&'a dyn Fn(&str, &str)>;
+use crate::traits::{Division, Grouping, Traits};
+use crate::{check, opt, stepping};
 
 /// The local size that suits a kernel which sees its groups, when the application has no opinion.
 const USUAL_GROUP_SIZE: u64 = 256;
@@ -35,14 +26,12 @@ pub struct Kernel {
     pub(crate) module: Module,
     pub(crate) info: KernelInfo,
     pub(crate) traits: Traits,
-    pub(crate) target: Target,
     inventory: Option<Arc<Inventory>>,
-    /// Only if it is for stepping.
-    pub(crate) symbols: Option<Box<Symbols>>,
+    symbols: Option<Box<Symbols>>,
     has_loops: bool,
     pub(crate) division: Division,
     /// The integer arguments, and the sizes of the images.
-    scalars: Vec<Range<u32>>,
+    pub(crate) scalars: Vec<Range<u32>>,
 }
 
 impl Kernel {
@@ -51,18 +40,13 @@ impl Kernel {
         Self::with_checks(program, index, Checks::default())
     }
 
-    /// As [`Self::new`]. With any `checks`, its code needs a [`Monitor`](check::Monitor).
+    /// As [`Self::new`]. With any `checks`, its code needs a [monitor](gantry_abi::monitor).
     pub fn with_checks(program: &Program, index: usize, checks: Checks) -> Result<Self> {
         let mut notes = checks.any().then(Notes::default);
         let mut module = program.translate_with(index, notes.as_mut(), None)?;
         let info = program.kernel(index).expect("it was just translated");
         let inventory = notes.map(|notes| check::instrument(&mut module, notes, info, checks));
-        Ok(Self::from_module(
-            module,
-            info.clone(),
-            program.target(),
-            inventory.transpose()?.map(Arc::new),
-        ))
+        Ok(Self::from_module(module, info.clone(), inventory.transpose()?.map(Arc::new)))
     }
 
     /// As [`Self::new`], for a debugger to step through.
@@ -75,17 +59,19 @@ impl Kernel {
         }
         stepping::prepare(&mut module, &mut symbols);
         let info = program.kernel(index).expect("it was just translated").clone();
-        let kernel = Self::from_module(module, info, program.target(), None);
+        let kernel = Self::from_module(module, info, None);
         Ok(Self { symbols: Some(symbols.into()), ..kernel })
     }
 
     fn from_module(
         mut module: Module,
         info: KernelInfo,
-        target: Target,
         inventory: Option<Arc<Inventory>>,
     ) -> Self {
-        pipeline::normalize(&mut module);
+        // Every compile would do this first, whatever the launch.
+        for function in module.functions.values_mut() {
+            opt::promote(function);
+        }
         let mut traits = Traits::of(&module);
         if inventory.is_some() {
             traits.grouping = Grouping::Shared;
@@ -103,7 +89,6 @@ impl Kernel {
             has_loops,
             division,
             scalars: integer_arguments(&module, &info),
-            target,
             symbols: None,
             module,
             info,
@@ -113,6 +98,11 @@ impl Kernel {
     /// What it checks, if anything. The parts of its launches are then their groups.
     pub fn inventory(&self) -> Option<&Arc<Inventory>> {
         self.inventory.as_ref()
+    }
+
+    /// Only if it is for stepping.
+    pub fn symbols(&self) -> Option<&Symbols> {
+        self.symbols.as_deref()
     }
 
     /// The tier that it must be compiled in, if there is no choice.
@@ -145,46 +135,6 @@ impl Kernel {
             room = if wants_rows && size > 1 { 1 } else { room / best };
             best
         })
-    }
-
-    /// The assumptions worth making for `launch`, less those of `earlier` compiles that it breaks.
-    /// So a kernel's variants grow more general, and their number is bounded.
-    pub fn specialize<'s>(
-        &self,
-        tier: Tier,
-        launch: LaunchView<'_>,
-        earlier: impl IntoIterator<Item = &'s Specialization>,
-    ) -> Specialization {
-        let subject = Subject {
-            info: &self.info,
-            division: self.division,
-            has_barriers: self.traits.has_barriers,
-            scalars: &self.scalars,
-        };
-        Specialization::new(tier, &subject, launch, &earlier.into_iter().collect::<Vec<_>>())
-    }
-
-    /// It recurses, so it needs a large stack.
-    pub fn compile(&self, specialization: &Specialization, observer: Observer<'_>) -> Result<Code> {
-        let audience = Audience { observer, ..Audience::default() };
-        pipeline::compile(self, self.module.clone(), specialization, audience)
-    }
-
-    /// The same code as [`Self::compile`] gives, with what [`Code::audit`] needs.
-    pub fn compile_for_audit(&self, specialization: &Specialization) -> Result<Code> {
-        let recorder = Recorder::default();
-        let audience = Audience { recorder: Some(&recorder), ..Audience::default() };
-        let code = pipeline::compile(self, self.module.clone(), specialization, audience)?;
-        // That a `restrict` pointer is the only way to its memory is the program's claim.
-        let mut info = self.info.clone();
-        info.arguments.iter_mut().for_each(|argument| argument.is_restrict = false);
-        let facts = specialization.facts(&info);
-        Ok(code.with_audit(recorder.finish(info, facts)))
-    }
-
-    pub(crate) fn facts(&self, assumed: &Specialization) -> Facts {
-        let small_variables = self.module.globals.values().all(|it| it.size < SMALL_OBJECT);
-        Facts { small_variables, ..assumed.facts(&self.info) }
     }
 }
 

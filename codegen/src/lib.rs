@@ -1,49 +1,29 @@
-//! Compiles SPIR-V kernels to machine code.
+//! Turns the IR of one work-item into the code of a launch.
 //!
-//! A [`Program`] is linked SPIR-V. A [`Kernel`] is one of its kernels as IR. Compiling that for a
-//! [`Specialization`] gives [`Code`], which runs any range of a launch's work-groups.
+//! A [`Kernel`] is one kernel of a linked program, as IR. Compiling it for a [`Specialization`]
+//! gives machine code that runs any range of a launch's parts.
 //!
-//! Invariant: this crate knows neither OpenCL C, nor the API's objects, nor threads.
+//! Imports point one way: each module may use only those after it in
+//! `explain`, `pipeline`, `compiled`, `audit`, `workgroup`, `plan`, `vectorize`, `kernel`, `check`, `opt`.
+//!
+//! Invariant: this crate knows neither OpenCL C, nor the API's objects, nor threads, and runs no code.
+#![forbid(unsafe_code)]
 
-pub mod abi;
 pub mod audit;
-mod avx2;
-pub mod check;
-mod code;
-mod cranelift;
-pub mod debug;
-mod divergence;
-mod emit;
-mod error;
-mod executable;
+mod check;
+mod compiled;
 pub mod explain;
-mod facts;
-#[cfg(test)]
-mod filetest;
-pub mod image;
 mod kernel;
-mod legalize;
-mod lir;
-mod object;
 mod opt;
-mod partition;
 mod pipeline;
-mod recycle;
-mod specialize;
-mod spirv;
-mod strategy;
-mod target;
-mod traversal;
+mod plan;
+mod stepping;
+#[cfg(test)]
+mod tests;
+mod traits;
 mod vectorize;
-mod waiting;
-mod walks;
 mod workgroup;
 
-pub use code::{Code, Scratch};
-pub use error::{Error, Result};
-pub use gantry_ir::{Home, Space};
-pub use kernel::{Kernel, Observer};
-pub use specialize::{LaunchView, Specialization, Style};
-pub use spirv::*;
-pub use target::{Target, Tier};
-pub use walks::Columns;
+pub use compiled::Compiled;
+pub use kernel::Kernel;
+pub use plan::{Columns, LaunchView, Specialization, Style};

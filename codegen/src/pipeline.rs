@@ -1,20 +1,24 @@
 //! The passes, in order.
 
-use gantry_ir::{Function, Module};
+use gantry_abi::partition::Parts;
+use gantry_backend::debug::CodeMap;
+use gantry_backend::emit::emit;
+use gantry_backend::{Observer, Tier};
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::analysis::waiting::Waits;
+use gantry_ir::{Error, Function, Module, Result};
 
 use crate::audit::Recorder;
-use crate::code::Needs;
-use crate::debug::{CodeMap, stepping};
-use crate::emit::emit;
-use crate::facts::Facts;
-use crate::partition::{Grouping, Parts};
-use crate::strategy::{choose_style, only_carries_vectors, prefers_inner_loops, pure_functions};
-use crate::traversal::Situation;
+use crate::compiled::{Compiled, Needs};
+use crate::kernel::Kernel;
+use crate::plan::{
+    Columns, Situation, Specialization, Style, choose_style, only_carries_vectors,
+    prefers_inner_loops, pure_functions, reshape_walks,
+};
+use crate::traits::Grouping;
 use crate::vectorize::{Setting, widen_inner_loops};
-use crate::waiting::Waits;
-use crate::walks::{Columns, reshape_walks};
 use crate::workgroup::{self, Config, Witness};
-use crate::{Code, Error, Kernel, Observer, Result, Specialization, Style, Tier, opt};
+use crate::{opt, stepping};
 
 /// Instructions that inlining may add by choice.
 const BASELINE_INLINING: usize = 2_000;
@@ -26,10 +30,27 @@ const UNROLLING: usize = 256;
 /// The most instructions that a tiny loop's body is repeated into.
 const LENGTHENING: usize = 96;
 
-/// What every compile of a kernel would do first, whatever the launch.
-pub fn normalize(module: &mut Module) {
-    for function in module.functions.values_mut() {
-        opt::promote(function);
+impl Kernel {
+    /// It recurses, so it needs a large stack.
+    pub fn compile(
+        &self,
+        specialization: &Specialization,
+        observer: Observer<'_>,
+    ) -> Result<Compiled> {
+        let audience = Audience { observer, ..Audience::default() };
+        compile(self, self.module.clone(), specialization, audience)
+    }
+
+    /// The same code as [`Self::compile`] gives, with what [`Compiled::audit`] needs.
+    pub fn compile_for_audit(&self, specialization: &Specialization) -> Result<Compiled> {
+        let recorder = Recorder::default();
+        let audience = Audience { recorder: Some(&recorder), ..Audience::default() };
+        let code = compile(self, self.module.clone(), specialization, audience)?;
+        // That a `restrict` pointer is the only way to its memory is the program's claim.
+        let mut info = self.info.clone();
+        info.arguments.iter_mut().for_each(|argument| argument.is_restrict = false);
+        let facts = specialization.facts(&info);
+        Ok(Compiled { audit: Some(recorder.finish(info, facts).into()), ..code })
     }
 }
 
@@ -47,7 +68,7 @@ pub fn compile(
     module: Module,
     assumed: &Specialization,
     Audience { observer, witness, recorder }: Audience,
-) -> Result<Code> {
+) -> Result<Compiled> {
     let facts = kernel.facts(assumed);
     let mut p = Pipeline { module, facts: &facts, observer, recorder, fault: None };
     let is_tuned = assumed.tier != Tier::Baseline;
@@ -56,7 +77,7 @@ pub fn compile(
 
     // One work-item.
     opt::inline(&mut p.module, &facts, if is_tuned { TUNED_INLINING } else { BASELINE_INLINING })?;
-    let scopes = kernel.symbols.as_ref().map(|symbols| stepping::anchor(&mut p.module, symbols));
+    let scopes = kernel.symbols().map(|symbols| stepping::anchor(&mut p.module, symbols));
     p.show("inline");
     p.each("promote", promote);
     let waits = kernel.division.may_wait.then(|| Waits::new(&p.module, &facts));
@@ -190,7 +211,7 @@ pub fn compile(
     if let Some(fault) = p.fault {
         return Err(Error::Internal(fault));
     }
-    let machine = emit(p.module, assumed.tier, kernel.target, observer)?;
+    let machine = emit(p.module, assumed.tier, assumed.target, observer)?;
     let needs = Needs {
         scratch_bytes: memory.bytes,
         stack_bytes: machine.stack_bytes as u64,
@@ -202,7 +223,8 @@ pub fn compile(
         may_wait,
         has_rivals: choice.is_some_and(|choice| choice.has_rivals),
     };
-    Code::new(&machine.bytes, needs, CodeMap { scopes: scopes.unwrap_or_default(), ..machine.map })
+    let map = CodeMap { scopes: scopes.unwrap_or_default(), ..machine.map };
+    Ok(Compiled { bytes: machine.bytes, map, needs, audit: None })
 }
 
 fn promote(function: &mut Function, context: opt::Context) {

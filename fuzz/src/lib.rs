@@ -6,12 +6,14 @@ mod mutate;
 
 use std::sync::Arc;
 
-use gantry_codegen::abi::NdRange;
-use gantry_codegen::{Error, Il, Kernel, LaunchView, Library, LinkSettings, Program};
-use gantry_codegen::{Style, Target, Tier};
+use gantry_abi::NdRange;
+use gantry_backend::{Target, Tier};
+use gantry_codegen::{Kernel, LaunchView, Style};
 use gantry_frontend::{Header, LinkOptions, Options, Unit};
+use gantry_ir::Error;
 use gantry_runtime::program::{Binary, BuildRequest};
 use gantry_runtime::{Context, Platform};
+use gantry_spirv::{Il, Library, LinkSettings, Program};
 pub use mutate::mutate;
 
 /// More kernels than this in one input would only slow the search.
@@ -96,7 +98,12 @@ pub fn kernel(data: &[u8]) {
         };
         // Arguments that are known to be zero would fold most kernels away.
         let other = LaunchView { arguments: &vec![1; info.block_bytes as usize], ..launch };
-        let mut assumed = kernel.specialize(tier, launch, [&kernel.specialize(tier, other, [])]);
+        let mut assumed = kernel.specialize(
+            Target::host(),
+            tier,
+            launch,
+            [&kernel.specialize(Target::host(), tier, other, [])],
+        );
         assumed.style = style;
         unless_refused(kernel.compile(&assumed, None));
     });
@@ -135,8 +142,8 @@ fn read(data: &[u8]) -> Option<Vec<u32>> {
 
 fn link(words: Vec<u32>) -> Option<Program> {
     static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
-    let (target, fast_math) = (Target::host(), words.len().is_multiple_of(3));
-    let settings = LinkSettings { library: &LIBRARY, target, fast_math };
+    let (has_fma, fast_math) = (Target::host().fma, words.len().is_multiple_of(3));
+    let settings = LinkSettings { library: &LIBRARY, has_fma, fast_math };
     unless_refused(Program::link(&[Arc::from(words)], settings))
 }
 

@@ -9,15 +9,20 @@
 //!   be folded, moved or run on idle lanes. [`Op`] states each result.
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod builder;
 mod cfg;
 mod dominators;
+pub mod edit;
+mod error;
+pub mod flow;
 pub mod fold;
 mod function;
 mod loops;
 mod module;
 mod op;
 pub mod ssa;
+pub mod symbols;
 mod text;
 mod types;
 mod verify;
@@ -26,6 +31,7 @@ pub use builder::{Builder, Building};
 pub use cfg::Cfg;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 pub use dominators::Dominators;
+pub use error::{Error, Result};
 pub use function::{
     Args, Block, BlockData, Edge, Function, Inlining, Inst, Location, Slot, SlotData, Terminator,
     Unroll, Value, Variable,

@@ -22,7 +22,7 @@ mod sampler;
 pub mod schedule;
 pub mod semaphore;
 pub mod settings;
-mod tiering;
+pub mod tiering;
 
 pub use command_buffer::{CommandBuffer, MutableCommand};
 pub use context::Context;

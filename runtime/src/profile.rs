@@ -8,9 +8,10 @@ use std::fs::File;
 use std::io::Write;
 use std::process;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use gantry_codegen::Tier;
+use gantry_backend::Tier;
 
 use crate::host;
 use crate::settings::{say, settings};

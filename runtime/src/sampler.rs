@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use gantry_abi::image::{Addressing, MipmapMode, SamplerMode};
 use gantry_cl_headers::*;
-use gantry_codegen::image::{Addressing, MipmapMode, SamplerMode};
 
 use crate::object::Header;
 use crate::{Context, Result, bail, ensure};

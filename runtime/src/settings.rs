@@ -10,8 +10,9 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-pub use gantry_codegen::check::Checks;
-pub use gantry_codegen::{Style, Tier};
+pub use gantry_abi::monitor::Checks;
+pub use gantry_backend::Tier;
+pub use gantry_codegen::Style;
 
 pub const PREFIX: &str = "GANTRY_";
 

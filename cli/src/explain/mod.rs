@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gantry_codegen::Tier;
+use gantry_backend::Tier;
 use gantry_codegen::explain::{Explanation, Line};
 
 use crate::launch::{Launch, Subject};

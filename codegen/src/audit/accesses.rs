@@ -3,15 +3,15 @@
 
 use std::ops::Range;
 
+use gantry_ir::analysis::alias::may_share_memory;
+use gantry_ir::analysis::facts::SMALL_OBJECT;
+use gantry_ir::analysis::origin::{Origin, Root};
 use gantry_ir::{AtomicOp, Op, Space, Type, Value, fold};
 
 use super::machine::{Frame, Machine, Outcome, Stop};
 use super::memory::{self, Footprint};
 use super::subject::Subject;
 use super::values::{Lane, Lanes, Standing};
-use crate::facts::SMALL_OBJECT;
-use crate::opt::alias::may_share_memory;
-use crate::opt::origin::{Origin, Root};
 use crate::vectorize::PAGE_BYTES;
 
 /// What has been touched in some way.

@@ -4,6 +4,8 @@
 //! the shapes, and shows which bytes the items touch. The vector code must then write exactly the
 //! same bytes, and read others only where idle lanes are allowed to.
 
+use gantry_abi::STRAY_BYTES;
+use gantry_ir::analysis::divergence::Trust;
 use gantry_ir::{Block, Value};
 use rustc_hash::FxHashMap;
 
@@ -12,8 +14,7 @@ use super::machine::{Frame, Machine, Outcome, Stop};
 use super::memory;
 use super::subject::{Subject, is_collective};
 use super::values::Lane;
-use crate::divergence::Trust;
-use crate::vectorize::{ALONG, Chunk, ITEM, PAGE_BYTES, STRAY_BYTES};
+use crate::vectorize::{ALONG, Chunk, ITEM, PAGE_BYTES};
 
 /// Vector code that is running, and what its items were seen to touch.
 pub struct OpenChunk<'a> {

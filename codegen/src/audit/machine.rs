@@ -5,6 +5,8 @@
 
 use std::mem::offset_of;
 
+use gantry_abi::{Bounds, KernelInfo, Launch, MAX_ALIGN, Span};
+use gantry_ir::analysis::facts::Facts;
 use gantry_ir::{
     Block, Global, Home, Module, Op, Query, SecondaryMap, Slot, Space, Terminator, Type, Value,
 };
@@ -16,10 +18,6 @@ use super::chunks::{OpenChunk, Trial};
 use super::memory::{self, Memory};
 use super::subject::{Stage, Subject};
 use super::values::{self, Lane, Lanes, Standing};
-use crate::KernelInfo;
-use crate::abi::{Launch, MAX_ALIGN};
-use crate::code::{Bounds, Span};
-use crate::facts::Facts;
 use crate::opt::peephole::is_lanewise;
 
 /// How many instructions are evaluated for one part of a launch in one stage. The stages that the

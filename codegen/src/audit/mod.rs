@@ -19,22 +19,21 @@ mod machine;
 mod memory;
 #[cfg(test)]
 pub(crate) mod samples;
-mod subject;
-#[cfg(test)]
-mod tests;
+pub(crate) mod subject;
 mod values;
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use gantry_ir::Module;
+use gantry_abi::{Bounds, KernelInfo};
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::{Error, Module, Result};
 
 use self::machine::{Machine, Stop};
 use self::subject::Stage;
-use crate::code::Bounds;
-use crate::facts::Facts;
+use crate::plan::LaunchView;
 use crate::vectorize::Chunk;
-use crate::{Error, KernelInfo, LaunchView, Result};
 
 /// The passes whose input is kept, besides the first and those that follow the vectoriser.
 const RELYING_PASSES: [&str; 7] = [
@@ -79,7 +78,7 @@ impl Recorder {
 }
 
 pub(crate) struct Audit {
-    stages: Vec<Stage>,
+    pub stages: Vec<Stage>,
     info: KernelInfo,
     facts: Facts,
     runs: AtomicU64,

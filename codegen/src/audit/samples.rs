@@ -1,15 +1,14 @@
 //! Made-up launches, for auditing code that has no real one.
 
+use gantry_abi::{KernelInfo, NdRange};
+use gantry_ir::analysis::facts::Facts;
 use gantry_ir::{Module, Query, Space, Type};
 
-use super::Scene;
 use super::machine::{Machine, Stop};
-use super::memory;
 use super::subject::Stage;
 use super::values::{Lane, Lanes};
-use crate::abi::NdRange;
-use crate::facts::Facts;
-use crate::{KernelInfo, LaunchView};
+use super::{Scene, memory};
+use crate::plan::LaunchView;
 
 /// Memory holds small numbers, which make valid indices, and all of it is readable.
 pub fn scene(launch: LaunchView) -> Scene {

@@ -1,12 +1,12 @@
 //! A copy of the IR, with what the analyses say of it written down.
 
+use gantry_ir::analysis::divergence::{self, Order};
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::analysis::origin::Origins;
 use gantry_ir::{Block, Cfg, FuncId, Function, Module, PrimaryMap, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
 use super::values::{Lane, RangeClaims};
-use crate::divergence::{self, Order};
-use crate::facts::Facts;
-use crate::opt::origin::Origins;
 use crate::vectorize::Chunk;
 
 pub struct Stage {

@@ -3,11 +3,10 @@
 //! A promise that fails is no fault yet, since code may be run ahead of the guard that makes it
 //! hold. It poisons the result, and poison must never decide a branch, an address or an output.
 
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::analysis::ranges::{Range, Ranges};
 use gantry_ir::{BinOp, Function, Inst, Op, SecondaryMap, Type, Value, fold};
 use smallvec::SmallVec;
-
-use crate::facts::Facts;
-use crate::opt::ranges::{Range, Ranges};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {

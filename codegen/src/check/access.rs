@@ -9,13 +9,15 @@
 //!
 //! What is known as the kernel is read, as it is for most private accesses, costs no branch.
 
+use gantry_abi::monitor::{Access, Action, Object, Request};
 use gantry_ir::{
     AtomicOp, BinOp, Block, Building, Cast, Cond, Edge, Inst, Op, Scalar, Space, Type, Value,
 };
+use gantry_spirv::Note;
 
 use super::provenance::Provenance;
 use super::rewrite::{Rewriter, is_address};
-use super::{Access, Action, Note, Object, Request, taint};
+use super::taint;
 
 /// The bits of a sampler that are all clear if it does not say what lies outside the image.
 const ADDRESSING_BITS: u64 = 0b1110;

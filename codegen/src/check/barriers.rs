@@ -7,12 +7,13 @@
 //! Items that wait at different barriers cannot all go on from the same one. Functions that reach a
 //! barrier are inlined first: then each way to it is a site of its own, and to return is to stop.
 
-use gantry_ir::{Cast, Cfg, Cond, Module, Op, Scalar, Terminator, Type, Value};
+use gantry_abi::monitor::{Action, Fences, Inventory, Request};
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::{Cast, Cfg, Cond, Module, Op, Result, Scalar, Terminator, Type, Value};
+use gantry_spirv::Notes;
 
 use super::emitter::Emitter;
-use super::{Action, Fences, Inventory, Notes, Request};
-use crate::facts::Facts;
-use crate::{Result, opt};
+use crate::opt;
 
 pub fn guard(module: &mut Module, notes: &Notes, inventory: &mut Inventory) -> Result<()> {
     let mut insts = module.functions.values().flat_map(|function| function.values.values());

@@ -2,10 +2,9 @@
 
 use std::mem::offset_of;
 
+use gantry_abi::Launch;
+use gantry_abi::monitor::{Action, Inventory, LOCAL_ID_BITS, Monitor, Request, Site, Subject};
 use gantry_ir::{BinOp, Builder, Cond, Function, Op, Query, Space, Type, Value};
-
-use super::{Action, Inventory, LOCAL_ID_BITS, Monitor, Request, Site, Subject};
-use crate::abi::Launch;
 
 pub struct Emitter<'a> {
     pub b: Builder<'a>,

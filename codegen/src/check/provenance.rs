@@ -4,15 +4,16 @@
 //! caught. Memory and integers do not carry provenance: a pointer that comes out of either is
 //! looked up by its address, and one that goes in makes its object known for that.
 
+use gantry_abi::ArgumentKind;
+use gantry_abi::monitor::{Declaration, Extent, Inventory, Object, Request};
 use gantry_ir::{
     Cast, EntityRef, EntitySet, Global, GlobalData, Inst, Op, PrimaryMap, Query, SecondaryMap,
     Slot, Space, Type, Value,
 };
+use gantry_spirv::{Note, Notes};
 use smallvec::SmallVec;
 
 use super::rewrite::{Rewriter, is_address};
-use super::{Declaration, Extent, Inventory, Note, Notes, Object, Request};
-use crate::ArgumentKind;
 
 /// Larger slots are never promoted, so what they hold at first is not undefined to the optimiser.
 const MAX_CLEARED_BYTES: u64 = 1024;

@@ -9,24 +9,25 @@
 
 use std::ops::{Deref, DerefMut};
 
+use gantry_abi::KernelInfo;
+use gantry_abi::monitor::{Checks, Inventory};
 use gantry_ir::{
     Args, Builder, Building, Cfg, EntityRef, EntitySet, FuncId, Function, Global, GlobalData,
     Location, Module, Op, PrimaryMap, SecondaryMap, Slot, SlotData, Space, Terminator, Type, Value,
     Variable, Wrap,
 };
+use gantry_spirv::{FunctionNotes, Notes};
 use smallvec::SmallVec;
 
 use super::emitter::Emitter;
 use super::provenance::{Provenance, Subscripts};
-use super::{Checks, FunctionNotes, Inventory, Notes};
-use crate::KernelInfo;
 
 /// What the functions of a kernel share.
 pub struct Shared<'a> {
     pub kernel: &'a KernelInfo,
     pub globals: &'a PrimaryMap<Global, GlobalData>,
     /// That of each of `globals`, unless it is trusted.
-    pub global_objects: SecondaryMap<Global, Option<super::Object>>,
+    pub global_objects: SecondaryMap<Global, Option<gantry_abi::monitor::Object>>,
     checked: EntitySet<FuncId>,
 }
 

@@ -5,10 +5,10 @@
 //! the greater wins. A tainted value is reported when it decides a branch, makes an address, or is
 //! stored.
 
+use gantry_abi::monitor::{Action, Request};
 use gantry_ir::{BinOp, Building, Cast, Cond, Inst, Op, Scalar, Type, Value};
 
 use super::rewrite::Rewriter;
-use super::{Action, Request};
 
 /// The type of a `ty`'s taint.
 pub fn type_for(ty: Type) -> Type {

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gantry_ir::analysis::divergence::Trust;
 use gantry_ir::{Builder, Cfg, Function, Op, SecondaryMap, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::sites::{Role, Site, moved};
 use super::{AccessForm, Direction, Line, Obstacle, Recorder, Remark};
-use crate::Style;
-use crate::divergence::Trust;
-use crate::vectorize::{Body, FEWEST_LANES, Plan, Request, Setting};
+use crate::plan::{Plan, Request, Style};
+use crate::vectorize::{Body, FEWEST_LANES, Setting};
 
 /// What the vectoriser emits for one site.
 #[derive(Clone, Copy, Default)]

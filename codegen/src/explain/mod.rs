@@ -11,18 +11,19 @@ mod sites;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use gantry_abi::KernelInfo;
+use gantry_ir::analysis::facts::Facts;
 use gantry_ir::{
-    Block, Cfg, Function, Global, GlobalData, Op, PrimaryMap, Query, SecondaryMap, Value,
+    Block, Cfg, Function, Global, GlobalData, Op, PrimaryMap, Query, Result, SecondaryMap, Value,
 };
 
 pub use self::remark::{AccessForm, Direction, Explanation, Line, Obstacle, Remark};
 use self::sites::{Role, Sites};
-use crate::facts::Facts;
-use crate::pipeline::Audience;
-use crate::traversal::Axes;
-use crate::vectorize::{Plan, Request};
+use crate::kernel::Kernel;
+use crate::opt;
+use crate::pipeline::{self, Audience};
+use crate::plan::{Axes, Plan, Request, Specialization};
 use crate::workgroup::Witness;
-use crate::{Kernel, KernelInfo, Result, Specialization, opt, pipeline};
 
 impl Kernel {
     /// What [`Self::compile`] does for `assumed`. It recurses, so it needs a large stack.

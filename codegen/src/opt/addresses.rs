@@ -10,13 +10,13 @@
 //! gather, which is fastest with one 32-bit index.
 //! Needs: `tighten`, since only what cannot wrap is taken apart. Leaves: work for `simplify`.
 
+use gantry_ir::flow::homes;
 use gantry_ir::{
     BinOp, Cast, Cfg, Dominators, EntitySet, Function, Loops, Op, Type, Value, Wrap, fold, ssa,
 };
 use smallvec::SmallVec;
 
 use super::Context;
-use super::flow::homes;
 use super::peephole::Peephole;
 
 /// How many instructions of one offset are looked at.

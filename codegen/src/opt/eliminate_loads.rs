@@ -9,11 +9,11 @@
 //! Nothing is remembered across a barrier, where each work-item would have to save it.
 //! Needs: `simplify`, so that equal addresses are one value. Leaves: the edges unchanged.
 
+use gantry_ir::analysis::alias::{Aliases, Extent, Span, Touch, Writes};
+use gantry_ir::flow::{Reentry, has_barrier, reentry};
 use gantry_ir::{Block, Builder, Cfg, Dominators, Function, Loops, Op, SecondaryMap, Type, Value};
 
 use super::Context;
-use super::alias::{Aliases, Extent, Span, Touch, Writes};
-use super::flow::{Reentry, has_barrier, reentry};
 
 const MAX_REMEMBERED: usize = 48;
 

@@ -6,17 +6,16 @@
 //! Whatever needs to know its work-item or work-group is always inlined; the rest while the budget
 //! lasts. Needs: slots promoted, or constants do not flow. Leaves: only functions that are called.
 
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::flow::{Reentry, reentry};
 use gantry_ir::{
-    Args, Block, Cfg, Dominators, Edge, FuncId, Function, Home, Inlining, Location, Module, Op,
-    PrimaryMap, Query, SecondaryMap, Slot, Terminator, Type, Value, ssa,
+    Args, Block, Cfg, Dominators, Edge, Error, FuncId, Function, Home, Inlining, Location, Module,
+    Op, PrimaryMap, Query, Result, SecondaryMap, Slot, Terminator, Type, Value, ssa,
 };
 use smallvec::SmallVec;
 
 use super::Context;
-use super::flow::{Reentry, reentry};
 use super::peephole::Peephole;
-use crate::facts::Facts;
-use crate::{Error, Result};
 
 /// A function this short that calls nothing costs no more than a call of it.
 const TINY: usize = 12;

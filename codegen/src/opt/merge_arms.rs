@@ -9,13 +9,12 @@
 
 use std::collections::BTreeMap;
 
+use gantry_ir::edit::edge_to_mut;
+use gantry_ir::flow::retreating;
 use gantry_ir::{
     Args, Block, Builder, Cfg, Edge, Effect, EntitySet, Function, Inst, Op, Terminator, Type, Value,
 };
 use rustc_hash::FxHashMap;
-
-use super::flow::retreating;
-use super::loops::edge_to_mut;
 
 pub fn merge_arms(function: &mut Function) {
     let cfg = Cfg::new(function);

@@ -4,24 +4,17 @@
 //! function's size, and changes no floating-point result. Their order is the pipeline's business.
 
 mod addresses;
-pub mod alias;
-mod dce;
 mod eliminate_loads;
 mod expand_division;
 mod expand_memory;
-pub mod flow;
 mod if_convert;
 mod inline;
 mod join_tests;
 pub mod loops;
-mod make_reducible;
 mod merge_arms;
 mod narrow;
-pub mod origin;
 pub mod peephole;
 mod promote;
-pub mod ranges;
-pub mod repair;
 mod scalarize;
 mod schedule;
 mod shortcut_division;
@@ -33,19 +26,16 @@ mod tests;
 mod tighten;
 
 pub use addresses::canonicalize_addresses;
-pub use dce::dce;
 pub use eliminate_loads::eliminate_loads;
 pub use expand_division::expand_division;
 pub use expand_memory::expand_memory;
+use gantry_ir::analysis::facts::Facts;
+pub use gantry_ir::edit::dce;
 use gantry_ir::{Global, GlobalData, PrimaryMap};
 pub use if_convert::if_convert;
 pub use inline::inline;
 pub use join_tests::join_tests;
-pub use loops::{
-    canonicalize_loops, lengthen_loops, licm, rotate_loops, skip_idle_loops, strength_reduce,
-    unroll,
-};
-pub use make_reducible::make_reducible;
+pub use loops::{lengthen_loops, licm, rotate_loops, skip_idle_loops, strength_reduce, unroll};
 pub use merge_arms::merge_arms;
 pub use narrow::narrow;
 pub use promote::{promote, select_elements};
@@ -56,8 +46,6 @@ pub use simplify::simplify;
 pub use simplify_cfg::simplify_cfg;
 pub use sink::sink;
 pub use tighten::tighten;
-
-use crate::facts::Facts;
 
 /// What a pass knows beyond the function in hand.
 #[derive(Clone, Copy)]

@@ -7,11 +7,11 @@
 //! Ids are `size_t`, but a vector holds twice as many 32-bit lanes, and has no 64-bit multiplication
 //! or conversion. Addresses keep their own wide copies. Leaves: the edges unchanged, dead code.
 
+use gantry_ir::analysis::ranges::{Ranges, View};
 use gantry_ir::{BinOp, Cast, Cfg, Function, Op, Type, Value, Wrap};
 
 use super::Context;
 use super::peephole::Peephole;
-use super::ranges::{Ranges, View};
 
 /// How many levels of operands are redone for one use.
 const MAX_DEPTH: u32 = 5;

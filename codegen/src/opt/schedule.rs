@@ -5,10 +5,9 @@
 //! of all. For other code the written order is better, so the new one is kept only if it measures
 //! lower. Effects keep their order, and no read passes a write. Leaves: the edges unchanged.
 
+use gantry_ir::flow::{homes, uses};
 use gantry_ir::{Cfg, Effect, EntitySet, Function, Op, SecondaryMap, Value};
 use smallvec::SmallVec;
-
-use super::flow::{homes, uses};
 
 /// The registers of one class that are free for a block's values.
 const REGISTERS: i64 = 13;

@@ -8,14 +8,14 @@
 //! before the block. Constants thus flow on through joins whose other arms have just died.
 //! Needs: SSA form. Leaves: unused instructions for `dce`, and chains of jumps for `simplify_cfg`.
 
+use gantry_ir::flow::{Reentry, implied, inverse, reentry};
 use gantry_ir::{
     Block, Cfg, Cond, Dominators, Function, Op, SecondaryMap, Terminator, Type, Value,
 };
 use smallvec::SmallVec;
 
 use super::Context;
-use super::flow::{Reentry, implied, reentry};
-use super::peephole::{Peephole, inverse};
+use super::peephole::Peephole;
 
 /// Tells whether an edge was removed.
 pub fn simplify(function: &mut Function, context: Context<'_>) -> bool {

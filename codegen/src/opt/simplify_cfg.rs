@@ -8,10 +8,9 @@
 //! No edge is sent past a loop's header, so reducible flow stays reducible and nested loops stay
 //! apart. Needs: SSA form.
 
+use gantry_ir::flow::{homes, retreating, uses};
 use gantry_ir::{Block, Cfg, Edge, EntitySet, Function, Terminator, Value, fold, ssa};
 use smallvec::SmallVec;
-
-use super::flow::{homes, retreating, uses};
 
 /// The most instructions that a block may have for an edge to be sent past it.
 const MAX_EVALUATED: usize = 3;

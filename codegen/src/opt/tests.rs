@@ -2,14 +2,14 @@
 //!
 //! Few types, operands and constants are drawn on, so that the patterns of rules come up often.
 
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::analysis::ranges::Range;
 use gantry_ir::{
     BinOp, Builder, Cast, Cond, Function, Op, PrimaryMap, Query, Scalar, Space, Terminator, Type,
     UnOp, Value, Wrap, fold, verify_function,
 };
 
-use super::ranges::Range;
 use super::{Context, narrow, scalarize, simplify, tighten};
-use crate::facts::Facts;
 
 const CASES: u64 = 1500;
 const STEPS: usize = 24;

@@ -8,10 +8,10 @@
 //! An index that is never negative is always sign-extended, so that later passes know one form.
 //! Leaves: the edges unchanged, and work for `simplify`.
 
+use gantry_ir::analysis::ranges::{Ranges, View};
 use gantry_ir::{BinOp, Cast, Cond, Function, Op, Type, UnOp, Value, Wrap};
 
 use super::Context;
-use super::ranges::{Ranges, View};
 
 pub fn tighten(function: &mut Function, context: Context<'_>) {
     Ranges::visiting(&mut *function, context.facts, |function, ranges, value| {

@@ -4,12 +4,12 @@
 //! offset from its start are all that matters, and no question of wrapping indices arises. No
 //! other pointer will do for the start, since only accesses are known to be in the object.
 
+use gantry_ir::analysis::alias::split_offset;
+use gantry_ir::analysis::divergence::Trust;
+use gantry_ir::analysis::facts::SMALL_OBJECT;
 use gantry_ir::{BinOp, Cast, Cond, Op, Query, Scalar, Space, Type, Value};
 
 use super::Widener;
-use crate::divergence::Trust;
-use crate::facts::SMALL_OBJECT;
-use crate::opt::alias::split_offset;
 
 /// A displacement, and a stride times the lanes, stay below this. An idle lane is then so near a
 /// small object that its offset fits 32 bits too.

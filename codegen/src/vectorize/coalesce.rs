@@ -13,13 +13,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use gantry_ir::analysis::alias::{Aliases, Extent, split_offset};
+use gantry_ir::analysis::divergence::Divergence;
+use gantry_ir::analysis::facts::Facts;
 use gantry_ir::{BinOp, Builder, Cast, Cfg, Function, Op, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::records::RECORD_BYTES;
-use crate::divergence::Divergence;
-use crate::facts::Facts;
-use crate::opt::alias::{Aliases, Extent, split_offset};
 
 /// Accesses that cover `bytes` from `base + start`, each with its offset from there.
 struct Run {

@@ -4,10 +4,10 @@
 //! the lanes of its parent. Masks and block parameters are variables: an edge writes them, blending
 //! where other lanes are waiting already.
 
+use gantry_ir::analysis::divergence::Trust;
 use gantry_ir::{BinOp, Block, Edge, SecondaryMap, Terminator, Type, Value, Variable};
 
 use super::{Form, MAX_ROWS, Widener};
-use crate::divergence::Trust;
 
 /// The variables behind one row of a parameter's [`Form`].
 #[derive(Clone, Copy, Default)]

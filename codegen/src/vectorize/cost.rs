@@ -3,11 +3,11 @@
 //! Costs are in tenths of a cycle of throughput on a recent x86 core. They only have to rank the
 //! choices; where they are close, the runtime times the candidates.
 
+use gantry_ir::analysis::divergence::{Divergence, Trust};
 use gantry_ir::{BinOp, Block, Function, Op, SecondaryMap, Space, Terminator, Value};
 use rustc_hash::FxHashSet;
 
 use super::records::RECORD_BYTES;
-use crate::divergence::{Divergence, Trust};
 
 /// How often a loop is guessed to go round.
 const TRIPS: u64 = 8;

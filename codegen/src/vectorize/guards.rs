@@ -11,6 +11,7 @@
 //!
 //! Likewise `i / 640` stands still and `i % 640` counts up, for as long as `i` is within one period.
 
+use gantry_ir::analysis::divergence::{Periodic, Shape, Trust, shape_of_inst};
 use gantry_ir::{
     BinOp, Block, Builder, Cfg, Cond, Dominators, Effect, EntitySet, Function, Op, SecondaryMap,
     Terminator, Type, Value,
@@ -18,7 +19,6 @@ use gantry_ir::{
 
 use super::solve::{Relation, Solver, Test};
 use super::{ITEM, param_shape};
-use crate::divergence::{Periodic, Shape, Trust, shape_of_inst};
 
 /// The deepest expression that is computed ahead of the item.
 const MAX_DEPTH: u8 = 16;

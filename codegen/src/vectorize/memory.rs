@@ -1,12 +1,12 @@
 //! Loads and stores: one access for a run of neighbours, a gather or scatter for the rest, and a
 //! test at run time between the two where the shape is only likely.
 
+use gantry_ir::analysis::divergence::Trust;
 use gantry_ir::{Access, BinOp, Cond, Op, Scalar, Space, Type, Value};
 
 use super::Widener;
 use super::address::{Addresses, Indexed};
 use super::values::Values;
-use crate::divergence::Trust;
 
 /// No supported system has smaller pages.
 pub const PAGE_BYTES: i64 = 4096;

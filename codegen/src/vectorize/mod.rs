@@ -6,7 +6,7 @@
 //! ```
 //!
 //! Lanes are consecutive items along one axis. Several rows of them may run together, sharing what
-//! does not depend on the row. Values stay scalar wherever their [shape](crate::divergence::Shape)
+//! does not depend on the row. Values stay scalar wherever their [shape](gantry_ir::analysis::divergence::Shape)
 //! allows, and only divergent branches are linearised.
 //!
 //! Needs: an *item function*, whose first parameters are [`ALONG`], [`ROW`] and [`ITEM`] and whose
@@ -22,7 +22,6 @@ mod cost;
 mod guards;
 mod inner;
 mod memory;
-mod plan;
 mod records;
 mod reduce;
 mod serial;
@@ -34,6 +33,9 @@ mod values;
 
 use std::cell::RefCell;
 
+use gantry_ir::analysis::divergence::{self, Divergence, Shape};
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::analysis::origin::Origins;
 use gantry_ir::{Block, Builder, Cfg, EntitySet, Function, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -42,11 +44,8 @@ pub use self::cost::Estimate;
 pub use self::guards::Guards;
 pub use self::inner::widen_inner_loops;
 pub use self::memory::PAGE_BYTES;
-pub use self::plan::{Extent, Fast, Plan, Request};
 pub use self::records::RECORD_BYTES;
-use crate::divergence::{self, Divergence, Shape};
-use crate::facts::Facts;
-use crate::opt::origin::Origins;
+pub use self::turns::take_turns;
 
 /// The parameter that is the item's id along the lanes.
 pub const ALONG: usize = 0;
@@ -66,7 +65,7 @@ pub struct Setting<'a> {
     pub register_lanes: u8,
     /// Whether the emitter has an instruction for masked loads of 32 and 64 bits.
     pub has_masked_loads: bool,
-    /// All scratch memory together is a [small object](crate::facts::SMALL_OBJECT).
+    /// All scratch memory together is a [small object](gantry_ir::analysis::facts::SMALL_OBJECT).
     pub small_scratch: bool,
     /// Receives each chunk that is emitted.
     pub log: Option<&'a RefCell<Vec<Chunk>>>,
@@ -83,10 +82,6 @@ pub struct Chunk {
     pub rows: Vec<Vec<Value>>,
     pub mask: Option<Value>,
 }
-
-/// How far an idle lane may stray from an active one in local and private memory. Scratch memory
-/// has this margin at both ends.
-pub const STRAY_BYTES: usize = 512;
 
 /// An item function that is ready to be widened.
 pub struct Body {
@@ -117,12 +112,12 @@ impl Body {
         (&self.function, &self.divergence)
     }
 
-    fn estimate(&self) -> Estimate<'_> {
+    pub fn estimate(&self) -> Estimate<'_> {
         Estimate { function: &self.function, divergence: &self.divergence }
     }
 
     /// Whether some branch may go both ways at once.
-    fn diverges(&self) -> bool {
+    pub fn diverges(&self) -> bool {
         let conditions = self.divergence.order.blocks.iter();
         conditions
             .filter_map(|&block| self.function.blocks[block].terminator.operand())

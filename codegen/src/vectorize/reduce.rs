@@ -1,9 +1,8 @@
 //! Integer operations that give the same result in any order, so that lanes can each do a share.
 
+use gantry_ir::edit::Carried;
 use gantry_ir::{BinOp, Block, Builder, Cfg, Function, Op, Type, Value, ssa};
 use rustc_hash::FxHashSet;
-
-use crate::opt::loops::Carried;
 
 /// The value that `op` leaves its other operand unchanged by.
 pub(super) fn neutral(b: &mut Builder, op: BinOp, ty: Type) -> Value {

@@ -2,11 +2,11 @@
 //!
 //! Distances are unsigned and wrap as the compared values do, so the answers hold for any input.
 
+use gantry_ir::analysis::divergence::{Shape, Trust};
 use gantry_ir::{BinOp, Builder, Cast, Cond, Function, Op, Scalar, Type, Value, Wrap};
 use rustc_hash::FxHashMap;
 
 use super::ALONG;
-use crate::divergence::{Shape, Trust};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Relation {

@@ -7,9 +7,8 @@
 //! Left together, the uniform half would be broadcast and merged into the mask on every trip.
 //! Leaves: loops that must be prepared again.
 
+use gantry_ir::analysis::divergence::Divergence;
 use gantry_ir::{BinOp, Function, Op, Terminator};
-
-use crate::divergence::Divergence;
 
 /// Says whether it split any.
 pub(super) fn split_exit_tests(function: &mut Function, divergence: &Divergence) -> bool {

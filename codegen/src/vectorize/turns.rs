@@ -10,14 +10,14 @@
 //! else. They also meet at the end of each trip of a loop around such an operation, so that none
 //! gets a trip ahead. Leaves: irreducible flow, and no value that is known to be uniform.
 
+use gantry_ir::analysis::divergence::{self, Order};
+use gantry_ir::edit::repair::demote_values;
 use gantry_ir::{
     BinOp, Block, Builder, Cast, Cfg, Cond, Edge, EntitySet, Function, Op, Scalar, Terminator,
     Type, UnOp, Value, ssa,
 };
 
 use super::ALONG;
-use crate::divergence::{self, Order};
-use crate::opt::repair::demote_values;
 
 /// An item's state is `n` at the `n`th meeting, `!n` where it can go on after that, or this.
 const RETURNED: i64 = i32::MAX as i64;
@@ -29,7 +29,7 @@ struct Meeting {
     after: Block,
 }
 
-pub(super) fn take_turns(function: &mut Function, lanes: u8) {
+pub fn take_turns(function: &mut Function, lanes: u8) {
     divergence::prepare(function);
     let meetings = split_at_meetings(function);
     let cfg = Cfg::new(function);

@@ -1,10 +1,10 @@
 //! The scalar and vector forms of values, and the instructions that only compute.
 
+use gantry_ir::analysis::divergence::{Shape, Trust};
 use gantry_ir::{BinOp, Cast, Cond, Edge, Inst, Op, Scalar, Type, Value, Wrap, fold};
 use smallvec::SmallVec;
 
 use super::{Form, Widener};
-use crate::divergence::{Shape, Trust};
 
 pub(super) type Values = SmallVec<[Value; 4]>;
 

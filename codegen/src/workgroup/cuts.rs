@@ -10,10 +10,10 @@
 //! Uniform control around barriers then runs once per group instead of once per item, and no block
 //! is copied into two regions. Where uniformity cannot be shown, a region simply has several exits.
 
+use gantry_ir::analysis::divergence::{self, Divergence, Shape};
 use gantry_ir::{Block, Cfg, EntitySet, Function, Op, SecondaryMap, Terminator};
 
 use super::ids::OUTER;
-use crate::divergence::{self, Divergence, Shape};
 
 /// Splits blocks as needed. The analysis says which values are the same in the whole group.
 pub(super) fn place(kernel: &mut Function) -> (EntitySet<Block>, Divergence) {

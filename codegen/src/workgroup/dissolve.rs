@@ -8,11 +8,11 @@
 //! Groups of a few items would leave most lanes empty. Putting that sum back together is what keeps
 //! its stride, and often leaves no use for groups of any size. Needs: even groups that share nothing.
 
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::edit::dce;
 use gantry_ir::{BinOp, Builder, Cast, Function, Op, Query, Value};
 
 use super::{Rewritten, rewrite};
-use crate::facts::Facts;
-use crate::opt::dce;
 
 pub fn rejoin_ids(function: &mut Function, facts: &Facts) {
     let bounds =

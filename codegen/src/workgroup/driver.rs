@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use gantry_abi::Span;
 use gantry_ir::{
     BinOp, Block, Builder, Cond, Function, Op, Query, SlotData, Space, Terminator, Type, Value,
     Wrap, ssa,
@@ -11,8 +12,7 @@ use rustc_hash::FxHashMap;
 use super::ids::{GROUP_ID, GROUP_SIZE, GROUP_START, PARAMS};
 use super::items::{ItemLoops, Range, count_up};
 use super::regions::{Cell, Region};
-use crate::code::Span;
-use crate::traversal::Axes;
+use crate::plan::Axes;
 
 /// The launch and the span.
 pub(super) const PARAMS_OF_ENTRY: [Type; 2] = [Type::ptr(Space::Constant); 2];

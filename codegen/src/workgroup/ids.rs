@@ -1,10 +1,9 @@
 //! Makes the ids of a work-item the parameters of its function.
 
-use gantry_ir::{BinOp, Builder, Cast, Function, Home, Module, Op, Query, Space, Type, Value};
+use gantry_ir::{BinOp, Builder, Cast, Function, Op, Query, Type, Value};
 
 use super::{Config, Rewritten, rewrite};
-use crate::partition::Grouping;
-use crate::traversal::Axes;
+use crate::plan::Axes;
 use crate::vectorize::{ALONG, ROW};
 
 /// After the vectoriser's three, an item function has these parameters: the id along the third
@@ -14,37 +13,6 @@ pub(super) const GROUP_ID: usize = 4;
 pub(super) const GROUP_START: usize = 7;
 pub(super) const GROUP_SIZE: usize = 10;
 pub(super) const PARAMS: usize = 13;
-
-/// What a kernel can observe of how it is run, whatever the launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Traits {
-    pub grouping: Grouping,
-    pub has_barriers: bool,
-    pub uses_sub_groups: bool,
-}
-
-impl Traits {
-    pub fn of(module: &Module) -> Self {
-        let mut traits =
-            Self { grouping: Grouping::Unseen, has_barriers: false, uses_sub_groups: false };
-        for inst in module.functions.values().flat_map(|function| function.values.values()) {
-            traits.has_barriers |= inst.op == Op::Barrier;
-            traits.uses_sub_groups |= inst.op.is_convergent() && inst.op != Op::Barrier;
-            traits.grouping = traits.grouping.max(match inst.op {
-                Op::Query(Query::LocalId(_) | Query::GroupId(_) | Query::LocalSize(_)) => {
-                    Grouping::Numbered
-                }
-                Op::GlobalAddr(global) if module.globals[global].home == Home::Group => {
-                    Grouping::Shared
-                }
-                Op::Argument(_) if inst.ty.space() == Some(Space::Local) => Grouping::Shared,
-                op if op.is_convergent() => Grouping::Shared,
-                _ => Grouping::Unseen,
-            });
-        }
-        traits
-    }
-}
 
 pub(super) fn bind(kernel: &mut Function, config: &Config) {
     let params: Vec<Value> =

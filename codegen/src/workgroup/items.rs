@@ -16,8 +16,8 @@ use gantry_ir::{
 
 use super::Config;
 use super::ids::OUTER;
-use crate::Style;
-use crate::vectorize::{ALONG, Body, Fast, ITEM, Plan, ROW, Request, Setting};
+use crate::plan::{Fast, Plan, Request, Style};
+use crate::vectorize::{ALONG, Body, ITEM, ROW, Setting};
 
 /// The numbers from `start` up to `end`. Unless it is said, there is at least one.
 #[derive(Clone, Copy)]

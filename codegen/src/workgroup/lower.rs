@@ -6,6 +6,7 @@
 
 use std::mem::offset_of;
 
+use gantry_abi::{Launch, MAX_ALIGN, NdRange, Span};
 use gantry_ir::{
     Builder, Global, GlobalData, Home, Module, Op, PrimaryMap, Query, Scalar, SecondaryMap, Space,
     Type, Value,
@@ -14,8 +15,6 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Frames;
 use super::{Rewritten, rewrite};
-use crate::abi::{Launch, MAX_ALIGN, NdRange};
-use crate::code::Span;
 
 /// What the code needs of scratch memory, besides the local arguments.
 #[derive(Clone, Copy)]

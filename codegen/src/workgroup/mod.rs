@@ -23,20 +23,20 @@ mod regions;
 mod scratch;
 mod state;
 
+use gantry_ir::analysis::facts::{Facts, SMALL_OBJECT};
+use gantry_ir::analysis::waiting::Waits;
 use gantry_ir::{
     Block, Builder, Cfg, Function, Global, GlobalData, Home, Module, Op, PrimaryMap, Space, Type,
     Value,
 };
 
 pub use self::dissolve::{dissolve_groups, rejoin_ids, sees_groups};
-pub use self::ids::Traits;
 pub use self::lower::lower;
 pub use self::scratch::{blend_scratch_stores, relax_local_atomics};
-use crate::facts::{Facts, SMALL_OBJECT};
-use crate::traversal::{Axes, Traversal};
-use crate::vectorize::{Plan, Request, Setting};
-use crate::waiting::Waits;
-use crate::{Style, opt};
+use crate::opt;
+use crate::plan::{Axes, Plan, Request, Style, Traversal};
+use crate::traits::Traits;
+use crate::vectorize::Setting;
 
 pub struct Config<'a> {
     pub traits: Traits,

@@ -9,7 +9,7 @@ use gantry_ir::{
 };
 
 use super::{Config, Objects, Rewritten, address_of, rewrite};
-use crate::Style;
+use crate::plan::Style;
 use crate::vectorize::ITEM;
 
 /// Above this many bytes per item, one register's worth of items fills the first-level cache.

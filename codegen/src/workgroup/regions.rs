@@ -6,6 +6,8 @@
 //! Items that return while the others go on to a barrier break the rules, but GPUs let them. So
 //! where that may happen, each item has a flag, and later regions leave out those that are gone.
 
+use gantry_ir::analysis::divergence::Divergence;
+use gantry_ir::analysis::origin::Origins;
 use gantry_ir::{
     BinOp, Block, Builder, Cast, Cfg, Cond, Edge, Effect, EntitySet, Function, Global, Op, Scalar,
     Space, Terminator, Type, Value, Variable, ssa,
@@ -15,8 +17,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ids::PARAMS;
 use super::state::{Place, State};
 use super::{Config, Objects, address_of};
-use crate::divergence::Divergence;
-use crate::opt::origin::Origins;
 use crate::vectorize::ITEM;
 
 /// Something that is kept once per group.

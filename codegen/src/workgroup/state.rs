@@ -7,10 +7,9 @@
 //!
 //! A load is never repeated: another item may have stored there since.
 
+use gantry_ir::analysis::divergence::Divergence;
 use gantry_ir::{BinOp, Block, Cfg, EntitySet, Function, Op, SecondaryMap, Type, Value};
 use rustc_hash::FxHashMap;
-
-use crate::divergence::Divergence;
 
 /// The most operations that one value is recomputed with.
 const MAX_RECOMPUTED: u32 = 24;

@@ -11,7 +11,8 @@ use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use gantry_codegen::{Code, Result};
+use gantry_codegen::Compiled;
+use gantry_ir::Result;
 
 use self::store::Store;
 use crate::settings::{self, CacheMode, settings};
@@ -25,10 +26,10 @@ const COSTLY: Duration = Duration::from_millis(5);
 /// The code that `compile` gives, which must depend on nothing but `inputs` and the driver.
 pub(crate) fn load_or_compile(
     inputs: impl Hash,
-    compile: impl FnOnce() -> Result<Code>,
-) -> Result<Code> {
+    compile: impl FnOnce() -> Result<Compiled>,
+) -> Result<Compiled> {
     let Some((store, key)) = open(inputs) else { return compile() };
-    if let Some(code) = store.get(&key).ok().and_then(|bytes| Code::from_bytes(&bytes).ok()) {
+    if let Some(code) = store.get(&key).ok().and_then(|bytes| Compiled::from_bytes(&bytes).ok()) {
         return Ok(code);
     }
     let start = Instant::now();

@@ -2,7 +2,7 @@
 //!
 //! All the items that will arrive do so before the first departs.
 
-use gantry_codegen::check::LOCAL_ID_BITS;
+use gantry_abi::monitor::LOCAL_ID_BITS;
 
 use super::findings::{Fault, Finding};
 use super::order::local_id;

@@ -17,9 +17,8 @@ mod watcher;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gantry_codegen::KernelInfo;
-use gantry_codegen::abi::NdRange;
-use gantry_codegen::check::{Inventory, Monitor};
+use gantry_abi::monitor::{Inventory, Monitor};
+use gantry_abi::{KernelInfo, NdRange};
 use parking_lot::Mutex;
 
 use self::history::Archive;

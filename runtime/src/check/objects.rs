@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gantry_codegen::check::{Declaration, Extent, Inventory, Object};
-use gantry_codegen::{AccessQualifier, ArgumentKind, Home, Space};
+use gantry_abi::monitor::{Declaration, Extent, Inventory, Object};
+use gantry_abi::{AccessQualifier, ArgumentKind};
+use gantry_ir::{Home, Space};
 use zerocopy::IntoBytes;
 
 use super::history::{Archive, History};

@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gantry_codegen::check::{Access, Fences, LOCAL_ID_BITS};
+use gantry_abi::monitor::{Access, Fences, LOCAL_ID_BITS};
 
 use super::Scene;
 use super::history::{Archive, Cell, History};

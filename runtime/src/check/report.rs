@@ -1,7 +1,8 @@
 //! Puts a finding into words, laid out like the compiler's diagnostics.
 
-use gantry_codegen::check::{Access, Action, Declaration, LOCAL_ID_BITS, Site};
-use gantry_codegen::{ArgumentKind, Space};
+use gantry_abi::ArgumentKind;
+use gantry_abi::monitor::{Access, Action, Declaration, LOCAL_ID_BITS, Site};
+use gantry_ir::Space;
 
 use super::findings::{Fault, Finding, Span};
 use super::objects::Region;

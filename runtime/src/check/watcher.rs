@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::{ptr, slice};
 
-use gantry_codegen::check::{
+use gantry_abi::image::{Addressing, SamplerMode};
+use gantry_abi::monitor::{
     Access, Action, Checks, Extent, Fences, Inventory, Monitor, Object, Request, Subject,
 };
-use gantry_codegen::image::{Addressing, SamplerMode};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::barriers::Meeting;

@@ -1,6 +1,8 @@
 //! The limits that the device reports and enforces.
 
-use gantry_codegen::abi;
+pub use abi::SUB_GROUP_SIZES;
+use gantry_abi as abi;
+pub use gantry_frontend::features::GLOBAL_VARIABLE_SIZE;
 
 use crate::host::machine;
 
@@ -9,14 +11,12 @@ pub const WORK_GROUP_SIZE: usize = abi::MAX_GROUP_SIZE as usize;
 /// Work-groups of a multiple of this size fill whole vector registers.
 pub const WORK_GROUP_MULTIPLE: usize = 8;
 pub const SUB_GROUPS: u32 = WORK_GROUP_SIZE as u32 / abi::DEFAULT_SUB_GROUP_SIZE;
-pub use abi::SUB_GROUP_SIZES;
 pub const LOCAL_MEMORY: usize = 256 << 10;
 /// Bytes in all the arguments of a kernel.
 pub const PARAMETER_SIZE: usize = 4096;
 pub const CONSTANT_ARGUMENTS: u32 = 64;
 /// Reported only: constant memory is ordinary memory, so a larger buffer works too.
 pub const CONSTANT_BUFFER_SIZE: u64 = 4 << 20;
-pub use gantry_frontend::features::GLOBAL_VARIABLE_SIZE;
 pub const PRINTF_BUFFER_SIZE: usize = 4 << 20;
 /// The alignment of buffers and sub-buffers, in bytes: that of `long16`, the largest type.
 pub const BUFFER_ALIGNMENT: usize = 128;

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 
+use gantry_backend::Target;
 use gantry_cl_headers::CL_DEVICE_NOT_FOUND;
-use gantry_codegen::Target;
 
 use crate::ensure;
 use crate::settings::settings;

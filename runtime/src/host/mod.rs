@@ -3,12 +3,14 @@
 
 mod cgroup;
 mod cpus;
+mod executable;
 mod float_mode;
 mod fork;
 pub mod machine;
 mod threads;
 
 pub use cpus::{Cpus, current_cpu};
+pub use executable::Executable;
 pub use float_mode::FloatMode;
 pub use fork::{PerProcess, without_forks};
 pub use threads::try_spawn;

@@ -1,6 +1,6 @@
 //! From a fill colour to a pixel, by the rules of `builtins/library/image/write.cl`.
 
-use gantry_codegen::image::{Encoding, PixelLayout};
+use gantry_abi::image::{Encoding, PixelLayout};
 use half::f16;
 
 use crate::host::FloatMode;

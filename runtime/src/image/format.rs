@@ -2,8 +2,9 @@
 //!
 //! This is the only table of formats. Kernels and fills work from the bit fields that it gives.
 
+use Storage::{Channels, Packed};
+use gantry_abi::image::{Encoding, PixelLayout};
 use gantry_cl_headers::*;
-use gantry_codegen::image::{Encoding, PixelLayout};
 
 use super::colour;
 use crate::{Result, bail, ensure};
@@ -16,8 +17,6 @@ enum Storage {
     /// Normalised fields of one number: its bytes, then the offsets and widths of R, G, B and A.
     Packed(u8, [u8; 4], [u8; 4]),
 }
-
-use Storage::{Channels, Packed};
 
 const TYPES: [(cl_channel_type, Storage); 16] = [
     (CL_SNORM_INT8, Channels(Encoding::Snorm, 8)),

@@ -6,8 +6,8 @@
 
 use std::mem;
 
+use gantry_abi::image::{first_column, level_extent, row_length};
 use gantry_cl_headers::*;
-use gantry_codegen::image::{first_column, level_extent, row_length};
 
 use crate::device::limits;
 use crate::memory::Rect;

@@ -4,9 +4,9 @@ mod colour;
 mod format;
 mod geometry;
 
+use gantry_abi::ImageShape;
+use gantry_abi::image::ImageDescriptor;
 use gantry_cl_headers::*;
-use gantry_codegen::ImageShape;
-use gantry_codegen::image::ImageDescriptor;
 
 pub use self::format::Format;
 pub use self::geometry::{Geometry, ImageType, Pitches, Region};

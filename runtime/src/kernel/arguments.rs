@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
+use gantry_abi::{self as abi, AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo};
 use gantry_cl_headers::*;
-use gantry_codegen::{AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo, abi};
 use smallvec::SmallVec;
 
 use super::family::queue_number;

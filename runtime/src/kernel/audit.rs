@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use gantry_cl_headers::*;
+use gantry_codegen::LaunchView;
 use gantry_codegen::audit::Scene;
-use gantry_codegen::{Code, LaunchView};
 
 use super::binding::Binding;
 use crate::program::run_compiler;
 use crate::settings::say;
+use crate::tiering::Code;
 use crate::{Result, error};
 
 pub(super) fn audit(

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use gantry_codegen::abi::NdRange;
-use gantry_codegen::{Code, Kernel, KernelInfo, Specialization};
+use gantry_abi::{KernelInfo, NdRange};
+use gantry_codegen::{Kernel, Specialization};
 
 use super::RangeRequest;
 use crate::device::features;
 use crate::program::Executable;
-use crate::tiering::{Compiler, Variants};
+use crate::tiering::{Code, Compiler, Variants};
 use crate::{Device, Result};
 
 /// Keeps the kernel's code and its program's variables alive, but does not hold off a rebuild.

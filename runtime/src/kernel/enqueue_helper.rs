@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::{ptr, slice};
 
+use gantry_abi::{self as abi, DeviceRange, QueueRequest};
 use gantry_cl_headers::*;
-use gantry_codegen::abi::{self, DeviceRange, QueueRequest};
 
 use super::family::Family;
 use super::{Launch, RangeRequest};

@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
+use gantry_abi::monitor::Monitor;
+use gantry_abi::{self as abi, Helpers, NdRange};
 use gantry_cl_headers::*;
-use gantry_codegen::abi::{self, Helpers, NdRange};
-use gantry_codegen::check::Monitor;
-use gantry_codegen::{Code, LaunchView, Scratch};
+use gantry_codegen::LaunchView;
 use parking_lot::Mutex;
 
 use super::arguments::{Arguments, Captured};
@@ -24,7 +24,7 @@ use crate::memory::Allocation;
 use crate::profile::{self, Activity, Stopwatch};
 use crate::schedule::{Child, Place, Plan, Work};
 use crate::settings::settings;
-use crate::tiering::Variant;
+use crate::tiering::{Code, Scratch, Variant};
 use crate::{Device, Result, ensure, error, printf};
 
 /// Nanoseconds of work that are over sooner than another thread could be woken for them.

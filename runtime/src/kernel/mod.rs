@@ -11,8 +11,8 @@ mod range;
 
 use std::sync::Arc;
 
+pub use gantry_abi::{AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo};
 use gantry_cl_headers::*;
-pub use gantry_codegen::{AccessQualifier, ArgumentInfo, ArgumentKind, KernelInfo};
 use parking_lot::Mutex;
 
 pub use self::arguments::Argument;

@@ -1,8 +1,7 @@
 //! The index space of a launch: from what the application asks for to what the kernel gets.
 
+use gantry_abi::{KernelInfo, NdRange};
 use gantry_cl_headers::*;
-use gantry_codegen::KernelInfo;
-use gantry_codegen::abi::NdRange;
 
 use crate::device::limits::WORK_GROUP_SIZE;
 use crate::{Result, ensure};

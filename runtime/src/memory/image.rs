@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use gantry_abi::image::ImageDescriptor;
 use gantry_cl_headers::*;
-use gantry_codegen::image::ImageDescriptor;
 
 use super::{
     Allocation, Fill, HostMemory, Memory, MemoryFlags, MemoryKind, Rect, Storage, Transfer, View,

@@ -13,7 +13,7 @@ mod tests;
 use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
-use gantry_codegen::abi::Launch;
+use gantry_abi::Launch;
 
 use self::format::{Argument, Kind};
 use crate::device::limits::PRINTF_BUFFER_SIZE;

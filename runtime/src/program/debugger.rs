@@ -5,10 +5,12 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path};
 
-use gantry_codegen::{Code, Kernel, Program};
+use gantry_codegen::Kernel;
+use gantry_spirv::Program;
 
 use crate::cache;
 use crate::settings::log;
+use crate::tiering::Code;
 
 /// What the front end calls the text that `clCreateProgramWithSource` was given.
 const UNNAMED: &str = "<source>";

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
+use gantry_abi::KernelInfo;
+use gantry_backend::Tier;
 use gantry_cl_headers::*;
-use gantry_codegen::{
-    self as codegen, Code, KernelInfo, Library, LinkSettings, Specialization, Tier,
-};
+use gantry_codegen::{self as codegen, Specialization};
+use gantry_spirv::{Library, LinkSettings};
 use rustc_hash::FxHashMap;
 
 use super::binary::{Binary, ModuleOptions};
-use super::debugger;
 use super::dump::Dump;
 use super::guest::run_compiler;
-use super::perf;
+use super::{debugger, perf};
 use crate::host::machine;
 use crate::profile::{self, Activity, Stopwatch};
 use crate::settings::settings;
-use crate::tiering::Variants;
+use crate::tiering::{Code, Variants};
 use crate::{Error, Result, cache};
 
 static LIBRARY: Library =
@@ -24,7 +24,7 @@ static LIBRARY: Library =
 
 pub struct Executable {
     binary: Arc<Binary>,
-    linked: codegen::Program,
+    linked: gantry_spirv::Program,
     indices: FxHashMap<String, usize>,
     variants: Vec<Variants>,
     is_stepped: bool,
@@ -32,14 +32,14 @@ pub struct Executable {
 
 impl Executable {
     /// Must run inside [`run_compiler`].
-    pub(super) fn link(binary: Arc<Binary>) -> codegen::Result<Self> {
+    pub(super) fn link(binary: Arc<Binary>) -> gantry_ir::Result<Self> {
         let modules: Vec<_> = binary.modules().iter().map(|module| module.words.clone()).collect();
         let settings = LinkSettings {
             library: &LIBRARY,
-            target: machine::target(),
+            has_fma: machine::target().fma,
             fast_math: binary.modules().iter().all(|module| module.options.math.unsafe_math),
         };
-        let linked = codegen::Program::link(&modules, settings)?;
+        let linked = gantry_spirv::Program::link(&modules, settings)?;
         if binary.modules().iter().any(|module| module.options.is_foreign) {
             linked.check_bodies()?;
         }
@@ -55,7 +55,7 @@ impl Executable {
         })
     }
 
-    pub fn linked(&self) -> &codegen::Program {
+    pub fn linked(&self) -> &gantry_spirv::Program {
         &self.linked
     }
 
@@ -112,7 +112,7 @@ impl Executable {
         specialization: &Specialization,
     ) -> Result<Code> {
         let (name, stopwatch) = (self.kernel_name(index), Stopwatch::started());
-        let mut code = run_compiler(|| {
+        let compiled = run_compiler(|| {
             if let Some(dump) = Dump::new(name) {
                 let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
                 return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
@@ -125,16 +125,11 @@ impl Executable {
             if self.is_debugged() {
                 return kernel.compile(specialization, None).map_err(launch_error);
             }
-            let inputs = (
-                self.binary.checksum(),
-                index,
-                specialization,
-                self.linked.target(),
-                settings().checks,
-            );
+            let inputs = (self.binary.checksum(), index, specialization, settings().checks);
             cache::load_or_compile(inputs, || kernel.compile(specialization, None))
                 .map_err(launch_error)
         })?;
+        let mut code = Code::new(compiled).map_err(launch_error)?;
         let variant = profile::Variant { tier: specialization.tier, lanes: code.lanes() };
         stopwatch.stop(|| (Activity::Compile(variant), name));
         if self.is_debugged() {
@@ -159,8 +154,8 @@ fn is_stepped(binary: &Binary) -> bool {
     debugged().next().is_some() && !settings().checks.any() && is_wanted()
 }
 
-fn launch_error(error: codegen::Error) -> Error {
-    let is_wrong = matches!(error, codegen::Error::Invalid(_));
+fn launch_error(error: gantry_ir::Error) -> Error {
+    let is_wrong = matches!(error, gantry_ir::Error::Invalid(_));
     let code = if is_wrong { CL_INVALID_PROGRAM_EXECUTABLE } else { CL_OUT_OF_RESOURCES };
     Error::new(code, format!("cannot compile the kernel: {error}"))
 }

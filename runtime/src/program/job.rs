@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use gantry_codegen::Il;
 use gantry_frontend::{Header, Options, Unit};
+use gantry_spirv::Il;
 
 use super::binary::{Binary, BinaryType, Module, ModuleOptions};
 use super::dump::Dump;

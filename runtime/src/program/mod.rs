@@ -20,7 +20,7 @@ mod validate;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_codegen::Il;
+use gantry_spirv::Il;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 

@@ -5,9 +5,10 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::process;
 
-use gantry_codegen::{Code, Tier};
+use gantry_backend::Tier;
 
 use crate::settings::{say, settings};
+use crate::tiering::Code;
 
 pub fn announce(kernel: &str, tier: Tier, code: &Code) {
     if !settings().perf {

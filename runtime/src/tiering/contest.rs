@@ -6,13 +6,15 @@
 //! times as long as the last compile took, so the contest costs a bounded share of any run.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::*};
+use std::sync::atomic::Ordering::*;
+use std::sync::atomic::{AtomicI64, AtomicUsize};
 
-use gantry_codegen::{Code, Columns, Style};
+use gantry_codegen::{Columns, Style};
 use parking_lot::Mutex;
 
 use crate::host;
 use crate::settings::settings;
+use crate::tiering::Code;
 
 /// Cheapest to compile first.
 const CHALLENGERS: [Style; 7] = [

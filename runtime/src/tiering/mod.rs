@@ -5,16 +5,22 @@
 //! to. Within a tier it has one variant for each specialisation that a launch has needed, and a
 //! variant that stays hot holds a [contest] among the ways of using the lanes.
 
+mod code;
 mod contest;
+mod scratch;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use gantry_codegen::{Code, Kernel, LaunchView, Specialization, Tier};
+use gantry_backend::Tier;
+use gantry_codegen::{Kernel, LaunchView, Specialization};
 use parking_lot::Mutex;
 
+pub use self::code::Code;
 use self::contest::Contest;
+pub use self::scratch::Scratch;
 use crate::Result;
 use crate::host::{self, machine};
 use crate::settings::settings;
@@ -91,7 +97,7 @@ impl Variants {
             return Ok(variant.clone());
         }
         let earlier = of_tier().map(|variant| &variant.specialization);
-        let mut specialization = kernel.specialize(tier, launch, earlier);
+        let mut specialization = kernel.specialize(machine::target(), tier, launch, earlier);
         specialization.style = settings().style.unwrap_or(specialization.style);
         let start = host::now();
         let code = compiler.compile(kernel, &specialization)?;

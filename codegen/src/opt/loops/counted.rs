@@ -1,12 +1,11 @@
 //! Loops that count up to a limit, and how their values move from one trip to the next.
 
+use gantry_ir::edit::{Carried, Nest};
+use gantry_ir::flow::inverse;
 use gantry_ir::{
     BinOp, Block, Cast, Cond, Function, Loop, Op, SecondaryMap, Terminator, Type, Value,
 };
 use rustc_hash::FxHashMap;
-
-use super::{Carried, Nest};
-use crate::opt::peephole::inverse;
 
 /// `for (counter = first; counter < limit; counter += step) body`, with no other way out.
 pub struct Counted {

@@ -1,10 +1,10 @@
 //! Counts a loop's trips by running it on what is known, so that `s >>= 1` is as good as `i++`.
 
+use gantry_ir::edit::Nest;
 use gantry_ir::{BinOp, Block, Cond, Function, Loop, Op, Terminator, Type, Value, fold};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Nest;
 use crate::opt::peephole::split_addend;
 
 /// For each instruction that would stay, how many may be cloned only to fold or die.

@@ -2,10 +2,9 @@
 //!
 //! Needs: `dce` before. Leaves: the other loops in canonical form.
 
+use gantry_ir::edit::{Nest, edge_to_mut, has_cycles};
+use gantry_ir::flow::{homes, uses};
 use gantry_ir::{Effect, EntitySet, Function, Terminator};
-
-use super::{Nest, edge_to_mut, has_cycles};
-use crate::opt::flow::{homes, uses};
 
 pub fn skip_idle_loops(function: &mut Function) {
     if !has_cycles(function) {

@@ -3,10 +3,11 @@
 //! Only a loop of one block whose trips are a constant multiple of the factor is taken: it needs
 //! no second loop for the rest. Needs: rotated loops. Leaves: work for `simplify` and `dce`.
 
+use gantry_ir::edit::{Nest, has_cycles};
+use gantry_ir::flow::inverse;
 use gantry_ir::{BinOp, Cond, Function, Loop, Op, Terminator, Unroll, Value};
 
-use super::{Clones, Nest, has_cycles};
-use crate::opt::peephole::inverse;
+use super::Clones;
 
 const FACTORS: [usize; 2] = [4, 2];
 

@@ -9,15 +9,15 @@
 //! A loop with a barrier is left alone: each work-item would have to save what was hoisted.
 //! Needs: `rotate_loops`, or few loads are sure to run. Leaves: loops in canonical form.
 
+use gantry_ir::analysis::alias::{Aliases, Extent, Span, Touch, Writes};
+use gantry_ir::edit::repair::prepend;
+use gantry_ir::edit::{Nest, has_cycles};
+use gantry_ir::flow::{has_barrier, homes};
 use gantry_ir::{
     BinOp, Block, Builder, Function, Inst, Loop, Op, SecondaryMap, Type, Value, Wrap, ssa,
 };
 
-use super::{Nest, has_cycles};
 use crate::opt::Context;
-use crate::opt::alias::{Aliases, Extent, Span, Touch, Writes};
-use crate::opt::flow::{has_barrier, homes};
-use crate::opt::repair::prepend;
 
 /// The most cells that one loop tries to keep in registers.
 const MAX_CELLS: usize = 16;

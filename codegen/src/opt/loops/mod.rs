@@ -1,9 +1,8 @@
-//! Loops: their canonical form, and the passes that work on it.
+//! The passes that work on loops in [canonical form](gantry_ir::edit::Nest).
 
 mod clone;
 mod counted;
 mod forecast;
-mod form;
 mod idle;
 mod lengthen;
 mod licm;
@@ -14,7 +13,6 @@ mod unroll;
 
 pub use clone::Clones;
 pub use counted::{Counted, Move};
-pub use form::{Carried, Nest, canonicalize_loops, edge_to_mut, has_cycles};
 pub use idle::skip_idle_loops;
 pub use lengthen::lengthen_loops;
 pub use licm::licm;

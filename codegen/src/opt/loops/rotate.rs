@@ -7,10 +7,11 @@
 //! An iteration then takes one branch, not two, and the body is sure to run once the preheader
 //! has, which lets `licm` hoist its loads. Leaves: work for `simplify` and `simplify_cfg`.
 
+use gantry_ir::edit::repair::read_instead;
+use gantry_ir::edit::{Nest, edge_to_mut, has_cycles};
 use gantry_ir::{Block, Builder, Function, Loop, SecondaryMap, Terminator, Variable, ssa};
 
-use super::{Clones, Nest, edge_to_mut, has_cycles};
-use crate::opt::repair::read_instead;
+use super::Clones;
 
 /// The most instructions that are copied for one loop.
 const MAX_HEADER: usize = 24;

@@ -8,18 +8,18 @@
 //! a stream costs one register, and only a new step costs an addition.
 //! Needs: `licm` and `simplify` before. Leaves: work for `simplify` and `dce`.
 
+use gantry_ir::analysis::alias::split_offset;
+use gantry_ir::edit::{Carried, Nest, edge_to_mut, has_cycles};
+use gantry_ir::flow::{homes, inverse};
 use gantry_ir::{
     BinOp, Block, Builder, Cast, Cond, Function, Inst, Loop, Op, SecondaryMap, Terminator, Type,
     Value,
 };
 use rustc_hash::FxHashMap;
 
-use super::{Carried, Nest, edge_to_mut, has_cycles};
 use crate::opt::Context;
 use crate::opt::addresses::{distributes, join_extensions};
-use crate::opt::alias::split_offset;
-use crate::opt::flow::homes;
-use crate::opt::peephole::{Peephole, inverse};
+use crate::opt::peephole::Peephole;
 
 /// The most offsets that are added to one loop.
 const MAX_NEW_OFFSETS: usize = 4;

@@ -10,11 +10,12 @@
 //! inductions anew, so that they need not be kept over the pause.
 //! Needs: a [`Counted`] loop. Leaves: work for `simplify`, `dce` and `unroll`.
 
+use gantry_ir::edit::{Nest, edge_to_mut};
 use gantry_ir::{
     BinOp, Builder, Cast, Cond, Edge, Function, Terminator, Type, Unroll, Value, Wrap,
 };
 
-use super::{Clones, Counted, Move, Nest};
+use super::{Clones, Counted, Move};
 
 pub struct Strips<'a> {
     /// Appends to the code before the loop.
@@ -112,7 +113,7 @@ impl<'a> Strips<'a> {
         let body = body.expect("the header leads to the body").clone();
         self.b.terminate(Terminator::Branch(within, [body, end.into()]));
         let latch = strip.block(self.nest.latch(self.counted.id));
-        super::edge_to_mut(self.b.function, latch, header).args.push(next);
+        edge_to_mut(self.b.function, latch, header).args.push(next);
 
         self.b.block = end;
         pause(&mut self.b);

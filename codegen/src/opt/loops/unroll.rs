@@ -5,14 +5,15 @@
 //! The last copy leads back to the loop itself, so a wrong forecast would cost only space.
 //! Needs: `simplify` before. Leaves: simplified code.
 
+use gantry_ir::edit::{Nest, dce, edge_to_mut, has_cycles};
 use gantry_ir::{
     Block, Cfg, EntitySet, Function, Loop, Op, SecondaryMap, Slot, Unroll, Value, ssa,
 };
 
+use super::Clones;
 use super::forecast::forecast;
-use super::{Clones, Nest, edge_to_mut, has_cycles};
 use crate::opt::peephole::is_lanewise;
-use crate::opt::{Context, dce, simplify, simplify_cfg};
+use crate::opt::{Context, simplify, simplify_cfg};
 
 /// How much more than the budget a favoured loop may take.
 const FAVOUR: usize = 16;

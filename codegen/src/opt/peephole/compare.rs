@@ -1,24 +1,10 @@
 //! Rules for comparisons and selections.
 
-use gantry_ir::Cond::{self, *};
+use gantry_ir::Cond;
+use gantry_ir::Cond::*;
 use gantry_ir::{BinOp, Cast, Function, Op, Type, UnOp, Value, fold};
 
 use super::Peephole;
-
-/// The comparison that holds exactly when `a cond b` does not. Ordered float ones have none.
-pub fn inverse(cond: Cond, a: Value, b: Value) -> Option<(Cond, Value, Value)> {
-    Some(match cond {
-        Eq => (Ne, a, b),
-        Ne => (Eq, a, b),
-        FEq => (FNe, a, b),
-        FNe => (FEq, a, b),
-        SLt => (SLe, b, a),
-        SLe => (SLt, b, a),
-        ULt => (ULe, b, a),
-        ULe => (ULt, b, a),
-        FLt | FLe | FUnordered => return None,
-    })
-}
 
 /// A value as another plus a constant, with no signed overflow.
 pub fn split_addend(function: &Function, value: Value) -> (Value, i64) {

@@ -1,9 +1,11 @@
 //! Rules for arithmetic on integers and for logic on integers and truth values.
 
-use gantry_ir::BinOp::{self, *};
+use gantry_ir::BinOp;
+use gantry_ir::BinOp::*;
+use gantry_ir::flow::inverse;
 use gantry_ir::{Cast, Op, Type, Value, Wrap, fold};
 
-use super::{Peephole, inverse};
+use super::Peephole;
 
 impl Peephole<'_> {
     pub(super) fn rewrite_integer(

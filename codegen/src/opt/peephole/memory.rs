@@ -3,10 +3,10 @@
 //! Casts to the generic space and constant offsets both move outwards, until an access drops the
 //! first and an emitter folds the second into its addressing mode.
 
+use gantry_ir::analysis::alias::split_offset;
 use gantry_ir::{Access, Args, BinOp, Cast, Inst, Op, Query, Space, Type, Value};
 
 use super::Peephole;
-use crate::opt::alias::split_offset;
 
 impl Peephole<'_> {
     /// The pointer that `value` is the generic form of.

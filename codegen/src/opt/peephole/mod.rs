@@ -13,7 +13,7 @@ mod memory;
 
 use std::collections::hash_map::Entry;
 
-pub use compare::{inverse, split_addend};
+pub use compare::split_addend;
 use gantry_ir::{
     Args, BinOp, Block, Cast, Cfg, Cond, Dominators, Function, Inst, Location, Op, Type, UnOp,
     Value, Wrap, fold,

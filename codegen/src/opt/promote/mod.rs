@@ -14,13 +14,11 @@ mod tables;
 mod uses;
 
 use cells::Cells;
+use gantry_ir::edit::drop_unused_slots;
 use gantry_ir::{
     Builder, Cast, Cfg, EntitySet, Function, Op, SecondaryMap, Slot, Type, Value, ssa,
 };
-
 pub use select::select_elements;
-
-use super::dce::drop_unused_slots;
 
 /// The longest copy or fill that is done cell by cell.
 const MAX_BULK_BYTES: i64 = 1024;

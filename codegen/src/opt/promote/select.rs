@@ -7,13 +7,14 @@
 //! For work-items in lanes, a few blends are much cheaper than a gather or a scatter.
 //! Leaves: the edges unchanged, and work for `promote`.
 
+use gantry_ir::analysis::ranges::Ranges;
+use gantry_ir::edit::dce;
 use gantry_ir::{
     BinOp, Builder, Cast, Cfg, Cond, Function, Op, Scalar, SecondaryMap, Slot, Type, Value,
 };
 
 use super::uses::{Uses, slot_uses};
-use crate::opt::ranges::Ranges;
-use crate::opt::{Context, dce};
+use crate::opt::Context;
 
 const MAX_ELEMENTS: u64 = 8;
 

@@ -3,10 +3,10 @@
 //! An initialised array that is only looked up, or a struct passed by value, would otherwise be
 //! copied by every work-item.
 
+use gantry_ir::analysis::alias::split_offset;
 use gantry_ir::{Cfg, Function, Inst, Op, Query, Slot, Space, Type, Value};
 
 use super::uses::{Uses, slot_uses};
-use crate::opt::alias::split_offset;
 
 pub fn share_tables(function: &mut Function, cfg: &Cfg) {
     if !function.values.values().any(|inst| inst.op == Op::MemCopy) {

@@ -1,10 +1,10 @@
 //! Finds the accesses through which one trip of a loop could affect another.
 
+use gantry_ir::analysis::alias::{Aliases, Extent, Touch};
+use gantry_ir::analysis::divergence;
 use gantry_ir::{BinOp, Block, Builder, Cast, Cond, FuncId, Function, Op, Scalar, UnOp, Value};
 
 use super::outline::Outlined;
-use crate::divergence;
-use crate::opt::alias::{Aliases, Extent, Touch};
 use crate::vectorize::analyse;
 use crate::vectorize::solve::evaluate;
 

@@ -13,6 +13,9 @@
 mod hazards;
 mod outline;
 
+use gantry_ir::analysis::alias::Aliases;
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::edit::{Nest, edge_to_mut, has_cycles};
 use gantry_ir::{
     BinOp, Block, Builder, Cast, Cond, Edge, FuncId, Function, Loop, Op, Scalar, SlotData, Space,
     Terminator, Type, Value, ssa,
@@ -21,9 +24,6 @@ use gantry_ir::{
 use self::hazards::Hazard;
 use self::outline::{Change, Outlined, after_trips};
 use super::{ALONG, Body, ITEM, Setting, reduce};
-use crate::facts::Facts;
-use crate::opt::alias::Aliases;
-use crate::opt::loops::{Nest, edge_to_mut, has_cycles};
 
 /// Up to this many live values, there is room for two registers each.
 const LOW_PRESSURE: u32 = 8;

@@ -1,10 +1,10 @@
 //! Makes an item function of a loop's body: its item is the trip's number.
 
+use gantry_ir::analysis::origin::Origins;
+use gantry_ir::edit::{Carried, Nest};
 use gantry_ir::{BinOp, Block, Builder, Cast, Function, Loop, Op, Space, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::opt::loops::{Carried, Nest};
-use crate::opt::origin::Origins;
 use crate::vectorize::{ALONG, ITEM, reduce};
 
 /// How a parameter of the header changes from trip to trip.

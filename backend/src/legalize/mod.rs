@@ -1,0 +1,61 @@
+//! Rewrites a function as [`lir`]: values that fit registers, and operations that the emitter has.
+//!
+//! ```text
+//! v2: i16x16 = umin v0, v1   =>   v4 = umin i32x8 (and v0.0, 0xffff), (and v1.0, 0xffff)
+//!                                 v5 = umin i32x8 (and v0.1, 0xffff), (and v1.1, 0xffff)
+//! ```
+//!
+//! - A vector is split into as many registers as it needs. Lanes left over in the last are padding.
+//! - Lanes of 8 and 16 bits are carried in 32, with any upper bits, and extended where that matters.
+//! - A vector of truth values is a mask with the lane width that [`masks`] chose.
+//! - What the emitter lacks is expanded by a recipe or, as the last resort, lane by lane.
+//!
+//! [`translate`] takes the IR apart. The other modules give the [`builder::Builder`] operations that
+//! work on every machine. Needs: what [`emit`](crate::emit) needs.
+
+mod arithmetic;
+mod builder;
+mod cold;
+mod compact;
+mod convert;
+mod dead;
+mod evict;
+mod lanes;
+mod layout;
+mod masked;
+mod masks;
+mod memory;
+mod narrow;
+mod rebalance;
+mod schedule;
+mod translate;
+
+use gantry_ir::{Result, Type};
+
+use crate::lir;
+
+/// What an emitter can take.
+#[derive(Clone, Copy)]
+pub struct Machine {
+    /// The size of its widest vector. It also has every narrower size, down to 16 bytes.
+    pub register_bytes: u32,
+    /// How many vector registers it has.
+    pub registers: u32,
+    /// Whether it has an operation at a type. Operations that have no recipe are not asked about.
+    pub has: fn(lir::Op, Type) -> bool,
+}
+
+pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir::Function> {
+    let mut function = translate::translate(function, machine)?;
+    dead::remove(&mut function);
+    cold::mark(&mut function);
+    if function.values.values().any(|inst| inst.ty.is_vector()) {
+        rebalance::rebalance(&mut function);
+        let evictions = evict::Evictions::choose(&mut function, machine.registers as usize);
+        schedule::schedule(&mut function, machine.registers, evictions.values());
+        if evictions.carry_out(&mut function) {
+            dead::remove(&mut function);
+        }
+    }
+    Ok(function)
+}

@@ -1,0 +1,139 @@
+//! What a compile gives: machine code, and what the runtime must know to run it.
+
+use std::ops::Range;
+
+use gantry_abi::partition::{Partition, Parts};
+use gantry_abi::{Bounds, NdRange};
+use gantry_backend::debug::CodeMap;
+use gantry_ir::{Error, Result};
+
+use crate::audit::{Audit, Scene};
+use crate::plan::Columns;
+
+/// What must be known of machine code to run it.
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    pub scratch_bytes: u64,
+    pub stack_bytes: u64,
+    pub lanes: u64,
+    pub parts: Parts,
+    /// These two are as in the [`Traversal`](crate::plan::Traversal).
+    pub by_groups: bool,
+    pub column_width: u64,
+    pub columns: Columns,
+    pub may_wait: bool,
+    pub has_rivals: bool,
+}
+
+/// One variant of a kernel.
+pub struct Compiled {
+    /// Position independent, with the entry first: `extern "C" fn(&Launch, &Span)`.
+    pub bytes: Vec<u8>,
+    /// It is empty for code that was stored.
+    pub map: CodeMap,
+    pub(crate) needs: Needs,
+    pub(crate) audit: Option<Box<Audit>>,
+}
+
+impl Compiled {
+    /// Tests the compiler's claims on a sample of the `parts` that are about to run, if the code
+    /// was [compiled for that](crate::Kernel::compile_for_audit). It changes no memory. It recurses, so
+    /// it needs a large stack.
+    pub fn audit(&self, scene: Scene, parts: Range<u64>) -> Result<()> {
+        let Some(audit) = self.audit.as_ref().filter(|audit| audit.is_due()) else { return Ok(()) };
+        let last = (parts.end - 1 > parts.start).then_some(parts.end - 1);
+        for part in [parts.start].into_iter().chain(last) {
+            let bounds = self.spans(scene.launch.range, part..part + 1).next();
+            audit.evaluate(scene, bounds.expect("a part has items"), self.needs.by_groups)?;
+        }
+        Ok(())
+    }
+
+    /// The boxes that these of a launch's [parts](crate::Kernel::parts) come to, in order.
+    pub fn spans(&self, range: &NdRange, parts: Range<u64>) -> impl Iterator<Item = Bounds> {
+        let partition = Partition::new(range, self.needs.parts);
+        let place = move |cells: [u64; 3]| {
+            let id = |dim: usize| {
+                let items = cells[dim].saturating_mul(partition.tile[dim]);
+                range.global_offset[dim] + items.min(range.global_size[dim])
+            };
+            if self.needs.by_groups { cells } else { std::array::from_fn(id) }
+        };
+        partition.boxes(parts).flat_map(move |[xs, ys, zs]| {
+            let [start, end] =
+                [[xs.start, ys.start, zs.start], [xs.end, ys.end, zs.end]].map(place);
+            let width = if end[1] - start[1] > 1 { self.needs.column_width } else { u64::MAX };
+            (start[0]..end[0]).step_by(width as usize).map(move |x| Bounds {
+                start: [x, start[1], start[2]],
+                end: [x.saturating_add(width).min(end[0]), end[1], end[2]],
+            })
+        })
+    }
+
+    /// The private and local memory that each thread needs, not counting local arguments.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.needs.scratch_bytes
+    }
+
+    /// The most stack that the code itself uses.
+    pub fn stack_bytes(&self) -> usize {
+        self.needs.stack_bytes as usize
+    }
+
+    /// The most work-items that run side by side.
+    pub fn lanes(&self) -> u32 {
+        self.needs.lanes as u32
+    }
+
+    pub fn columns(&self) -> Columns {
+        self.needs.columns
+    }
+
+    /// Whether a work-item may wait for an earlier one, so that parts must start in order.
+    pub fn may_wait(&self) -> bool {
+        self.needs.may_wait
+    }
+
+    /// Whether the kernel's other [styles](crate::Style) are worth trying against this code.
+    pub fn has_rivals(&self) -> bool {
+        self.needs.has_rivals
+    }
+
+    /// For the disk cache. Only this build of the compiler, on the same target, may read them.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let needs = self.needs;
+        let header = [
+            needs.scratch_bytes,
+            needs.stack_bytes,
+            needs.lanes,
+            needs.parts as u64,
+            needs.by_groups.into(),
+            needs.column_width,
+            needs.columns as u64,
+            needs.may_wait.into(),
+            needs.has_rivals.into(),
+        ];
+        [header.map(u64::to_le_bytes).as_flattened(), &self.bytes].concat()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let header = bytes.as_chunks::<8>().0.first_chunk::<9>();
+        let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
+        let [scratch_bytes, stack_bytes, lanes, parts, spans, column_width, columns, waits, rivals] =
+            header.map(u64::from_le_bytes);
+        let columns = [Columns::None, Columns::Free, Columns::InLockstep][columns.min(2) as usize];
+        let needs = Needs {
+            scratch_bytes,
+            stack_bytes,
+            lanes,
+            parts: [Parts::Groups, Parts::Tiles, Parts::FineTiles][parts.min(2) as usize],
+            by_groups: spans != 0,
+            column_width,
+            columns,
+            may_wait: waits != 0,
+            has_rivals: rivals != 0,
+        };
+        let bytes = bytes[size_of_val(header)..].to_vec();
+        Ok(Self { bytes, map: CodeMap::default(), needs, audit: None })
+    }
+}

@@ -1,0 +1,4 @@
+//! The tests that go through several rooms at once.
+
+mod audit;
+mod files;
