@@ -40,6 +40,10 @@ static const char *bodies[] = {
     "WORK while (s[1] != RANK) mem_fence(CLK_GLOBAL_MEM_FENCE); COUNT",
     "WORK local int turn; turn = 0; barrier(CLK_LOCAL_MEM_FENCE);"
     "while (turn != RANK % 64) mem_fence(CLK_LOCAL_MEM_FENCE); turn++; atomic_inc(s + 1);",
+    // The whole group is together at branches that are inside the lock.
+    "while (atomic_xchg(s, 1)); if (s[2] == 0) V[3]++; COUNT V[0] = 0;"
+    "for (int i = 0; i <= s[2]; i++) { while (atomic_xchg(s, 1)); V[3]++;"
+    "if (get_num_groups(0) + own[0] > 1) { V[0] = 0; barrier(CLK_LOCAL_MEM_FENCE); } else V[0] = 0; }",
     // The cheapest lanes would run along the second dimension.
     "own[get_global_id(0) * 16 + get_global_id(1)] = 1; while (V[1] != RANK); COUNT",
     // The items share their lanes with the rest of their sub-group.

@@ -3,7 +3,7 @@
 use gantry_ir::analysis::divergence::{self, Order};
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::origin::Origins;
-use gantry_ir::{Block, Cfg, FuncId, Function, Module, PrimaryMap, SecondaryMap, Value};
+use gantry_ir::{Block, Cfg, FuncId, Function, Module, PrimaryMap, SecondaryMap, Value, Wrap};
 use rustc_hash::FxHashMap;
 
 use super::values::{Lane, RangeClaims};
@@ -37,6 +37,10 @@ impl Stage {
     pub fn new(pass: &str, module: &Module, facts: &Facts, chunks: Vec<Chunk>) -> Self {
         let mut module = module.clone();
         let runs_spans = crate::workgroup::runs_spans(module.entry());
+        if runs_spans || !chunks.is_empty() {
+            // Lane 0 stands for the others modulo 2^32, even where its own promises do not hold.
+            module.entry_mut().values.values_mut().for_each(|inst| inst.wrap = Wrap::MAY);
+        }
         let subject = |mut function: Function| {
             let has_teams = function.insts().any(|value| is_collective(&function, value));
             if has_teams {

@@ -16,7 +16,9 @@ use gantry_ir::{Block, Cfg, EntitySet, Function, Op, SecondaryMap, Terminator};
 use super::ids::OUTER;
 
 /// Splits blocks as needed. The analysis says which values are the same in the whole group.
-pub(super) fn place(kernel: &mut Function) -> (EntitySet<Block>, Divergence) {
+///
+/// If an item `may_wait` for another, only barriers get cuts: one must not pause holding a lock.
+pub(super) fn place(kernel: &mut Function, may_wait: bool) -> (EntitySet<Block>, Divergence) {
     divergence::prepare(kernel);
     let mut cuts = split_at_barriers(kernel);
     let ids = &kernel.params()[..=OUTER];
@@ -24,6 +26,9 @@ pub(super) fn place(kernel: &mut Function) -> (EntitySet<Block>, Divergence) {
         let is_collective = matches!(kernel.op(value), Op::Ballot | Op::Exchange);
         (ids.contains(&value) || is_collective).then_some(Shape::VARYING)
     });
+    if may_wait {
+        return (cuts, divergence);
+    }
     let deciding = cut_at_joins(kernel, &divergence, &mut cuts);
 
     for &block in &divergence.order.blocks {

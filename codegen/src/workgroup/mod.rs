@@ -75,7 +75,8 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
 
     let name = kernel.name.clone();
     let regions = if has_barriers {
-        let (cuts, divergence) = cuts::place(&mut kernel);
+        let may_wait = config.waits.is_some_and(|waits| waits.may_wait_between_barriers(&kernel));
+        let (cuts, divergence) = cuts::place(&mut kernel, may_wait);
         let state = state::State::new(&kernel, &divergence, &cuts);
         if let Some(witness) = config.witness {
             witness.barriers(&kernel, &|cut| state.in_arrays(cut).collect());

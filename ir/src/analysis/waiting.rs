@@ -13,7 +13,7 @@ use super::alias::{Aliases, Extent, Touch, Writes};
 use super::divergence::{self, Divergence, Shape};
 use super::facts::Facts;
 use crate::edit::{Nest, has_cycles};
-use crate::flow::{homes, implied, inverse, uses};
+use crate::flow::{has_barrier, homes, implied, inverse, uses};
 use crate::{
     AtomicOp, BinOp, Block, Cast, Cond, EntitySet, FuncId, Function, Loop, Module, Op,
     SecondaryMap, Space, Terminator, Value,
@@ -67,10 +67,20 @@ impl<'a> Waits<'a> {
 
     /// `function` is the entry, a part of it or a function that it reaches.
     pub fn may_wait(&self, function: &Function) -> bool {
+        self.may_wait_in(function, |_| true)
+    }
+
+    /// Whether an item may wait for another of its own group, which a loop with a barrier does not.
+    pub fn may_wait_between_barriers(&self, function: &Function) -> bool {
+        self.may_wait_in(function, |has_barrier| !has_barrier)
+    }
+
+    /// `counts` is told whether a loop has a barrier.
+    fn may_wait_in(&self, function: &Function, counts: fn(bool) -> bool) -> bool {
         function.insts().any(|value| self.callee(function, value).waits)
             || function.insts().any(|value| self.synchronises(function, value))
                 && has_cycles(function)
-                && self.has_waiting_loop(function)
+                && self.has_waiting_loop(function, counts)
     }
 
     fn callee(&self, function: &Function, value: Value) -> Callee {
@@ -84,13 +94,15 @@ impl<'a> Waits<'a> {
         synchronises(function, value) || self.callee(function, value).synchronises
     }
 
-    fn has_waiting_loop(&self, function: &Function) -> bool {
+    fn has_waiting_loop(&self, function: &Function, counts: fn(bool) -> bool) -> bool {
         let mut function = divergence::prepared(function);
+        let nest = Nest::new(&mut function);
+        let mut suspects: Vec<Loop> = nest.loops.ids().collect();
+        suspects.retain(|&id| counts(has_barrier(&function, &nest.loops[id].blocks)));
         // The analysis would take a barrier to bring together the paths that a watched value parts.
         for inst in function.values.values_mut().filter(|inst| inst.op == Op::Barrier) {
             inst.op = Op::GroupFence;
         }
-        let nest = Nest::new(&mut function);
         let mut used = EntitySet::new();
         used.extend(nest.cfg.order().iter().flat_map(|&block| uses(&function, block)));
         let mut prover = Prover {
@@ -102,9 +114,8 @@ impl<'a> Waits<'a> {
             used,
             watched: EntitySet::new(),
         };
-        // What only an outer loop watches stands still for an inner one.
-        let mut suspects: Vec<Loop> = nest.loops.ids().collect();
         suspects.retain(|&id| prover.insts(id).any(|it| self.synchronises(&function, it)));
+        // What only an outer loop watches stands still for an inner one.
         suspects.sort_by_key(|&id| nest.loops[id].depth);
         let mut levels = suspects.chunk_by(|&a, &b| nest.loops[a].depth == nest.loops[b].depth);
         levels.any(|level| {
