@@ -23,7 +23,7 @@ fn check(path: &Path) -> Result<(), Box<dyn std::error::Error>> {
 #[test]
 fn files() {
     let entries =
-        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/avx2")).unwrap();
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/x86")).unwrap();
     let paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty());
     let fault = |path: &Path| check(path).err().map(|why| format!("{}: {why}\n", path.display()));
