@@ -33,5 +33,7 @@ kernel void k(global uint *out)
     EXPECT(dot((float4)(1e8f, zero, -1e8f, 1), (float4)1) == 0);
 
     EXPECT(powr(g + 2.f, zero + 2) == (g + 2) * (g + 2));
+    EXPECT(pow((g + 2.f) * (g + 2), zero + 0.5f) == g + 2 && powr((g + 2.) * (g + 2), 0.5) == g + 2);
+    EXPECT(!signbit(pow(-zero, 0.5f)) && pow(zero - INFINITY, 0.5f) == INFINITY && isnan(pow(-x, 0.5f)));
     out[g] = verdict;
 }

@@ -64,6 +64,13 @@ static real multiply_out(real x, int n)
     return (n & 1 ? x : 1) * (n & 2 ? x2 : 1) * (n & 4 ? x4 : 1) * (n & 8 ? x8 : 1);
 }
 
+// x^(1/2), which is exact for a perfect square. It shares the branch of the rare arguments, so that
+// other exponents pay one comparison for it.
+static real square_root(real x)
+{
+    return x == -INFINITY ? INFINITY : fabs(sqrt(x));
+}
+
 real EXPORT(powr)(real x, real y)
 {
     if (y == at_most(at_least(rint(y), 1), MULTIPLIED_BELOW - 1))
@@ -71,8 +78,8 @@ real EXPORT(powr)(real x, real y)
 
     Power power = raise(x, y);
     real value = plain_value(power);
-    if (!is_plain(x, power))
-        value = x < 0 ? NAN : any_value(x, y, power);
+    if ((y == 0.5f) | !is_plain(x, power))
+        value = x < 0 ? NAN : y == 0.5f ? square_root(x) : any_value(x, y, power);
     return value;
 }
 
@@ -83,12 +90,13 @@ real EXPORT(pow)(real x, real y)
 
     Power power = raise(x, y);
     real value = plain_value(power);
-    if (!is_plain(x, power)) {
+    if ((y == 0.5f) | !is_plain(x, power)) {
         value = any_value(x, y, power);
         real of_whole = is_odd(y) ? copysign(value, x) : value;
         real of_fraction = x < 0 && x > -INFINITY ? NAN : value;
         value = rint(y) == y ? of_whole : of_fraction;
         value = x == 1 || (x == -1 && fabs(y) == INFINITY) ? 1 : value;
+        value = y == 0.5f ? square_root(x) : value;
     }
     return value;
 }
