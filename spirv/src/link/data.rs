@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gantry_abi::MAX_ALIGN;
 use gantry_ir::{Error, GlobalData, Home, Result, Space};
 use memmap2::MmapMut;
 
@@ -113,6 +114,13 @@ impl PrivateBlock {
     }
 }
 
+/// The size and alignment to reserve for a local or private variable. Scratch memory is aligned to
+/// no more than [`MAX_ALIGN`], so a variable that asks for more gets room to move up in.
+pub(crate) fn scratch_room(size: u64, align: u32) -> (u64, u32) {
+    let given = align.min(MAX_ALIGN as u32);
+    (size.saturating_add((align - given).into()), given)
+}
+
 impl Program {
     pub(crate) fn private_block(&self) -> Option<&PrivateBlock> {
         Some(&self.private_block).filter(|block| block.bytes > 0)
@@ -186,11 +194,15 @@ impl Program {
     pub(crate) fn global(&self, symbol: Symbol) -> Result<GlobalData> {
         let module = self.module(symbol.origin)?;
         let variable = module.variable(symbol.id)?;
+        let (size, align) = match variable.space {
+            Space::Local => scratch_room(variable.size, variable.align),
+            _ => (variable.size, variable.align),
+        };
         Ok(GlobalData {
             name: module.name(symbol.id).unwrap_or_default(),
             space: variable.space,
-            size: variable.size,
-            align: variable.align,
+            size,
+            align,
             home: self.home(symbol)?,
             contents: contents(module, variable),
         })

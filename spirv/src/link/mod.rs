@@ -11,6 +11,7 @@ mod reach;
 use std::sync::Arc;
 
 use data::PrivateBlock;
+pub(crate) use data::scratch_room;
 use gantry_abi::KernelInfo;
 use gantry_ir::Result;
 use gantry_ir::symbols::Symbols;

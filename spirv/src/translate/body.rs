@@ -271,7 +271,12 @@ impl<'p> Body<'_, 'p> {
         }
         let global = self.translation.global(symbol)?;
         let space = self.translation.output.globals[global].space;
-        Ok(self.b.emit(Ir::GlobalAddr(global), Type::ptr(space), &[]))
+        let address = self.b.emit(Ir::GlobalAddr(global), Type::ptr(space), &[]);
+        if space != Space::Local {
+            return Ok(address);
+        }
+        let align = self.translation.program.module(symbol.origin)?.variable(symbol.id)?.align;
+        Ok(self.aligned_within(address, align))
     }
 
     /// A value as memory holds it.

@@ -9,6 +9,7 @@ use spirv::{MemoryAccess, MemorySemantics, Op};
 
 use super::body::{Body, Expression, Form, Operand, stored_as};
 use super::integer::Sign;
+use crate::link::scratch_room;
 use crate::parse::{Constant, ConstantValue, Id, Instruction, Module, Parameter, Step, TypeInfo};
 
 /// The largest private variable.
@@ -55,8 +56,22 @@ impl<'p> Body<'_, 'p> {
     /// The address of a new variable that `id`, of `module`, names.
     fn named_slot(&mut self, module: &Module, id: Id, ty: &TypeInfo) -> Result<Value> {
         let name = module.name(id).unwrap_or_default();
-        let slot = self.slot(&name, ty.size, module.alignment(id, ty)?)?;
-        Ok(self.slot_address(slot))
+        let align = module.alignment(id, ty)?;
+        let (size, room_align) = scratch_room(ty.size, align);
+        let slot = self.slot(&name, size, room_align)?;
+        let room = self.slot_address(slot);
+        Ok(self.aligned_within(room, align))
+    }
+
+    /// Where a variable starts in the room that [`scratch_room`] gave it.
+    pub fn aligned_within(&mut self, room: Value, align: u32) -> Value {
+        if align <= MAX_ALIGN as u32 {
+            return room;
+        }
+        let (zero, address) = (self.b.int(Type::I64, 0), self.b.bitcast(Scalar::I64, room));
+        let negated = self.b.binary(BinOp::Sub, zero, address);
+        let padding = self.b.binary_imm(BinOp::And, negated, i64::from(align) - 1);
+        self.b.ptr_add(room, padding)
     }
 
     /// What a by-value parameter of `module` points to.
