@@ -41,6 +41,22 @@ impl Kernel {
         compile(self, self.module.clone(), specialization, audience)
     }
 
+    /// Whether the function `name`, which must be one that is never inlined, is still called once
+    /// constants have been propagated, with nothing known of the launch.
+    pub fn may_call(&self, name: &str) -> Result<bool> {
+        let (mut module, facts) = (self.module.clone(), Facts::default());
+        opt::inline(&mut module, &facts, TUNED_INLINING)?;
+        let context = opt::Context { facts: &facts, globals: &module.globals };
+        for function in module.functions.values_mut() {
+            promote(function, context);
+            tidy(function, context);
+            unroll(function, context);
+            tidy(function, context);
+        }
+        opt::inline(&mut module, &facts, 0)?;
+        Ok(module.functions.values().any(|function| function.name == name))
+    }
+
     /// The same code as [`Self::compile`] gives, with what [`Compiled::audit`] needs.
     pub fn compile_for_audit(&self, specialization: &Specialization) -> Result<Compiled> {
         let recorder = Recorder::default();

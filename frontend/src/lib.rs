@@ -25,6 +25,7 @@ use bumpalo::Bump;
 
 use check::Checker;
 use diagnostics::Diagnostics;
+pub use emit::STAND_IN;
 pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version, quote};
 pub use parse::{MAX_ALTERNATIVES, MAX_NESTING};
 pub use preprocess::Header;
@@ -46,6 +47,15 @@ pub struct Compilation {
     /// The SPIR-V module, unless there were errors.
     pub module: Option<Vec<u32>>,
     /// Errors and warnings; empty if there were none.
+    pub log: String,
+    /// Set if the only errors are undefined functions and assembly.
+    pub provisional: Option<Provisional>,
+}
+
+/// What a failed compilation gives after all, if no optimised kernel calls [`STAND_IN`].
+#[derive(Clone, Debug)]
+pub struct Provisional {
+    pub module: Vec<u32>,
     pub log: String,
 }
 
@@ -70,7 +80,7 @@ pub fn compile(
                 "note: this is not OpenCL C 1.2, so other drivers may need -cl-std=CL3.0\n";
             later
         }
-        (later, 0) if later.module.is_none() => specified,
+        (later, 0) if later.module.is_none() && later.provisional.is_none() => specified,
         (later, fewer) if fewer < errors => later,
         _ => specified,
     }
@@ -86,7 +96,7 @@ fn compile_as_given(
     let mut diagnostics = Diagnostics::new(options.warnings);
     let input = preprocess::preprocess(source, options, headers, &mut diagnostics);
     let Preprocessed { tokens, pragmas, sources, symbols } = &input;
-    let (mut module, mut errors) = (None, 0);
+    let (mut module, mut gaps, mut errors) = (None, Vec::new(), 0);
     if !diagnostics.has_errors() {
         // The parser meets the pragmas about warnings anew.
         diagnostics.policy = options.warnings;
@@ -97,10 +107,13 @@ fn compile_as_given(
         errors = diagnostics.error_count();
         if errors == 0 {
             let input = emit::Input { program: &program, symbols, sources, options, unit };
-            module = emit::emit(input, types, diagnostics);
+            (module, gaps) = emit::emit(input, types, diagnostics);
         }
     }
-    (Compilation { module, log: diagnostics.render(sources, symbols) }, errors)
+    let provisional = (module.take_if(|_| !gaps.is_empty()))
+        .map(|module| Provisional { module, log: diagnostics.render(sources, symbols) });
+    gaps.into_iter().for_each(|gap| gap.report(&mut diagnostics));
+    (Compilation { module, log: diagnostics.render(sources, symbols), provisional }, errors)
 }
 
 /// What the parser would read of `source`, with the tokens of each line on a line. The error is

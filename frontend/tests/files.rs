@@ -42,7 +42,7 @@ fn build(source: &str) -> Compilation {
 }
 
 fn build_cleanly(source: &str) -> Vec<u32> {
-    let Compilation { module, log } = build(source);
+    let Compilation { module, log, .. } = build(source);
     assert!(log.is_empty(), "{log}\nfrom:\n{source:.2000}");
     module.unwrap()
 }
@@ -64,7 +64,7 @@ fn emitted_code() {
 #[test]
 fn diagnostics() {
     for (path, source) in programs("tests/diagnostics") {
-        let (Compilation { module, log }, path) = (build(&source), path.with_extension("log"));
+        let (Compilation { module, log, .. }, path) = (build(&source), path.with_extension("log"));
         if std::env::var_os("GANTRY_BLESS").is_some() {
             fs::write(&path, &log).unwrap();
         }
@@ -143,7 +143,7 @@ fn chains_are_not_nesting() {
         ["", "if (i) ; else ", "*p = i;", "", ""],
         ["struct s { struct s *next; } *s = 0; s = s", "", "", "->next", ";"],
     ] {
-        let Compilation { module, log } =
+        let Compilation { module, log, .. } =
             compile(repeated(shape, 10_000).as_bytes(), &Options::default(), &[], Unit::Program);
         assert!(module.is_some(), "{shape:?}: {log}");
     }
@@ -245,7 +245,7 @@ fn damaged_programs_are_survived() {
             let outcome = std::panic::catch_unwind(|| {
                 compile(damaged.as_bytes(), &options, &[], Unit::Object)
             });
-            let Compilation { module, log } =
+            let Compilation { module, log, .. } =
                 outcome.unwrap_or_else(|_| panic!("from:\n{damaged}"));
             assert_eq!(module.is_none(), log.contains("error: "), "from:\n{damaged}");
         }

@@ -75,9 +75,7 @@ impl<'a> Emitter<'a> {
                 self.describe_function(function, result_id);
                 self.body(result_id, &body, &params, self.b.types[function.signature].result);
             }
-            None => {
-                self.import(result_id, &self.linkage_name(id), !function.is_static, function.span)
-            }
+            None => self.missing_body(id, result_id),
         }
         self.b.end_function();
     }
@@ -173,6 +171,10 @@ impl<'a> Emitter<'a> {
         for statement in body.statements {
             self.statement(statement);
         }
+        self.return_nothing(result);
+    }
+
+    pub(super) fn return_nothing(&mut self, result: Type) {
         if result == Type::Void || result.is_aggregate() {
             self.b.leave(Op::Return, &[]);
         } else {

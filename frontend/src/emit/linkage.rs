@@ -3,8 +3,9 @@
 use spirv::LinkageType;
 
 use super::Emitter;
+use super::gap::Gap;
 use crate::Unit;
-use crate::ast::FunctionId;
+use crate::ast::{Function, FunctionId};
 use crate::builder::Id;
 use crate::source::Span;
 use crate::symbol::Symbol;
@@ -52,12 +53,25 @@ impl<'a> Emitter<'a> {
     /// Imports something that has no definition here, which only an object may do.
     pub(super) fn import(&mut self, id: Id, name: &str, is_external: bool, declared_at: Span) {
         if self.input.unit == Unit::Program || !is_external {
-            let used_at = self.graph.first_use(id).unwrap_or(declared_at);
-            self.diagnostics
-                .error(used_at, format!("'{name}' is used but never defined"))
-                .label(declared_at, "declared here");
+            self.undefined(id, name, declared_at).report(self.diagnostics);
         }
         self.b.link(id, name, LinkageType::Import);
+    }
+
+    fn undefined(&self, id: Id, name: &str, declared_at: Span) -> Gap {
+        let used_at = self.graph.first_use(id).unwrap_or(declared_at);
+        Gap::Undefined { name: name.into(), used_at, declared_at }
+    }
+
+    /// Completes the open function `id`, which has no definition here.
+    pub(super) fn missing_body(&mut self, function: FunctionId, id: Id) {
+        let &Function { is_static, span, signature, .. } = &self.input.program.functions[function];
+        let name = self.linkage_name(function);
+        if self.input.unit == Unit::Object {
+            return self.import(id, &name, !is_static, span);
+        }
+        self.bridge(self.undefined(id, &name, span));
+        self.return_nothing(self.b.types[signature].result);
     }
 
     /// The function of this unit that `id` stands for, by `alias` or by an assembler name.
@@ -84,10 +98,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn refuse_assembly(&mut self, span: Span) {
         match self.input.unit {
             Unit::Object => self.b.call_library("inline assembly", &[]),
-            Unit::Program => {
-                self.diagnostics
-                    .error(span, "a kernel reaches this inline assembly, which Gantry cannot run");
-            }
+            Unit::Program => self.bridge(Gap::Assembly(span)),
         }
     }
 }

@@ -9,6 +9,7 @@ mod data;
 mod debug;
 mod expression;
 mod function;
+mod gap;
 mod graph;
 mod kernel;
 mod lines;
@@ -19,6 +20,7 @@ mod statement;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+pub use self::gap::{Gap, STAND_IN};
 use crate::Unit;
 use crate::ast::{FunctionId, GlobalId, Program};
 use crate::builder::{Builder, Id};
@@ -50,16 +52,18 @@ struct Emitter<'a> {
     globals: SecondaryMap<GlobalId, data::Progress>,
     files: lines::Files<'a>,
     graph: graph::Graph,
+    gaps: Vec<Gap>,
+    stand_in: Option<Id>,
     frame: function::Frame<'a>,
     debug: debug::Debug<'a>,
 }
 
-/// The module, unless what the roots reach is recursive, undefined or too large.
+/// The module, unless what the roots reach is recursive or too large, and what it lacks.
 pub fn emit<'a>(
     input: Input<'a>,
     types: Types,
     diagnostics: &'a mut Diagnostics,
-) -> Option<Vec<u32>> {
+) -> (Option<Vec<u32>>, Vec<Gap>) {
     let mut emitter = Emitter {
         input,
         diagnostics,
@@ -70,16 +74,18 @@ pub fn emit<'a>(
         globals: SecondaryMap::new(),
         files: lines::Files::default(),
         graph: graph::Graph::default(),
+        gaps: Vec::new(),
+        stand_in: None,
         frame: function::Frame::default(),
         debug: debug::Debug::default(),
     };
     emitter.module();
-    let Emitter { b, diagnostics, .. } = emitter;
+    let Emitter { b, diagnostics, gaps, .. } = emitter;
     let module = b.finish();
     if module.is_none() {
         diagnostics.error(Span::NONE, "a name, list or switch is longer than SPIR-V can express");
     }
-    module.filter(|_| !diagnostics.has_errors())
+    (module.filter(|_| !diagnostics.has_errors()), gaps)
 }
 
 impl<'a> Emitter<'a> {
@@ -107,6 +113,7 @@ impl<'a> Emitter<'a> {
                 self.function(next);
             }
         }
+        self.define_stand_in();
         self.refuse_recursion();
         self.describe_members();
         for (id, entry) in entries {

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use gantry_frontend::{Header, Options, Unit};
+use gantry_codegen::Kernel;
+use gantry_frontend::{Header, Options, STAND_IN, Unit};
 use gantry_spirv::Il;
 
 use super::binary::{Binary, BinaryType, Module, ModuleOptions};
@@ -108,10 +109,26 @@ fn compile(
     let unit = if goal == BinaryType::Executable { Unit::Program } else { Unit::Object };
     let compilation = gantry_frontend::compile(text, options, &headers, unit);
     *log = compilation.log;
-    let words = compilation.module?;
+    let words = compilation.module.or_else(|| {
+        let provisional =
+            compilation.provisional.filter(|it| lacks_nothing(&it.module, options))?;
+        *log = provisional.log;
+        Some(provisional.module)
+    })?;
     if let Some(dump) = &dump {
         let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         dump.write("module.spv", &bytes);
     }
     Some(Module { words: words.into(), options: options.into() })
+}
+
+/// Whether the optimiser finds that no kernel of a provisional module gets to its missing code.
+fn lacks_nothing(words: &[u32], options: &Options) -> bool {
+    let module = Module { words: words.into(), options: options.into() };
+    let binary = Arc::new(Binary::new(BinaryType::Executable, vec![module]));
+    let Ok(executable) = Executable::link(binary) else { return false };
+    let program = executable.linked();
+    (0..).take_while(|&index| program.kernel(index).is_some()).all(|index| {
+        matches!(Kernel::new(program, index).and_then(|it| it.may_call(STAND_IN)), Ok(false))
+    })
 }
