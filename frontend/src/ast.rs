@@ -156,8 +156,17 @@ pub struct Unroll(pub Option<u32>);
 pub struct Switch<'a> {
     pub selector: Expr<'a>,
     pub cases: &'a [(u128, LabelId)],
+    pub ranges: &'a [CaseRange],
     pub default: Option<LabelId>,
     pub body: Stmt<'a>,
+}
+
+/// `case first ... first + extent:`.
+#[derive(Clone, Copy, Debug)]
+pub struct CaseRange {
+    pub first: u128,
+    pub extent: u128,
+    pub label: LabelId,
 }
 
 pub type Expr<'a> = &'a Node<'a>;

@@ -19,6 +19,7 @@ pub enum Attribute {
     SizeHint,
     Space(Space),
     SubGroupSize,
+    TransparentUnion,
     Unavailable,
     UnrollHint,
     VectorHint,
@@ -51,7 +52,7 @@ const INERT: &str = "align_value alloc_align alloc_size amdgpu_flat_work_group_s
 const REFUSED: &str = "blocks cleanup constructor cpu_dispatch cpu_specific destructor enable_if \
     ifunc interrupt matrix_type naked neon_polyvector_type neon_vector_type \
     opencl_global_device opencl_global_host pass_dynamic_object_size pass_object_size \
-    target_clones transparent_union weakref";
+    target_clones weakref";
 
 impl Attribute {
     /// `name` may have two underscores on each side.
@@ -78,6 +79,7 @@ impl Attribute {
             "overloadable" => Overloadable,
             "packed" => Packed,
             "reqd_work_group_size" => RequiredSize,
+            "transparent_union" => TransparentUnion,
             "unavailable" => Unavailable,
             "vec_type_hint" => VectorHint,
             "vector_size" => VectorSize,

@@ -42,18 +42,24 @@ pub enum Syntactic {
 /// Asks the compiler something, or tells it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Inquiry {
+    /// Gives some value of its argument's type.
+    Arbitrary,
     Assume,
     ClassifyType,
     Column,
     Expect,
     File,
+    FileName,
     Function,
+    /// Gives its first argument.
+    Identity,
     IsConstant,
     IsLockFree,
     Line,
     ObjectSize,
     RoundingMode,
     StringLength,
+    StringOrder,
     Unreachable,
 }
 
@@ -89,7 +95,25 @@ pub enum Math {
     Test(&'static str),
     InfinitySign,
     Classify,
+    /// Whether a value is in one of these classes, or else of those that an argument gives.
+    InClasses(Option<u32>),
+    /// Every value is its own canonical form.
+    Canonical(Scalar),
 }
+
+/// The classes of floating-point values, in the order of their bits in a mask.
+pub const FLOAT_CLASSES: [&str; 10] = [
+    "SNAN",
+    "QNAN",
+    "NEGINF",
+    "NEGNORMAL",
+    "NEGSUBNORMAL",
+    "NEGZERO",
+    "POSZERO",
+    "POSSUBNORMAL",
+    "POSNORMAL",
+    "POSINF",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Memory {
@@ -97,6 +121,7 @@ pub enum Memory {
     AlignUp,
     IsAligned,
     AssumeAligned,
+    Clear,
     Compare,
     Copy,
     Fill,
@@ -125,7 +150,7 @@ pub enum Dialect {
     Direct,
     /// `__atomic_`, with the addresses of values.
     Indirect,
-    /// `__c11_atomic_` and `__opencl_atomic_`, on the atomic types.
+    /// `__c11_atomic_`, `__opencl_atomic_` and `__hip_atomic_`.
     Typed,
 }
 
@@ -169,7 +194,9 @@ pub fn lookup(name: &str) -> Option<Builtin> {
             .or_else(|| math(name).map(Builtin::Math)),
         "sync" => sync(name).map(|atomic| Builtin::Atomic(Dialect::Sync, atomic)),
         "atomic" => atomic(name),
-        "c11" | "opencl" => typed_atomic(name.strip_prefix("atomic_")?),
+        "scoped" => atomic(name.strip_prefix("atomic_")?),
+        "arithmetic" if name == "fence" => Some(Builtin::Inquiry(Inquiry::Identity)),
+        "c11" | "hip" | "opencl" => typed_atomic(name.strip_prefix("atomic_")?),
         _ => None,
     }
 }
@@ -186,15 +213,19 @@ fn fixed(name: &str) -> Option<Builtin> {
         "types_compatible_p" => B::Syntactic(Syntactic::TypesCompatible),
         "vectorelements" => B::Syntactic(Syntactic::VectorElements),
 
-        "assume" => B::Inquiry(Inquiry::Assume),
+        "annotation" => B::Inquiry(Inquiry::Identity),
+        "assume" | "assume_separate_storage" => B::Inquiry(Inquiry::Assume),
         "classify_type" => B::Inquiry(Inquiry::ClassifyType),
         "constant_p" => B::Inquiry(Inquiry::IsConstant),
         "expect" | "expect_with_probability" | "unpredictable" => B::Inquiry(Inquiry::Expect),
         "flt_rounds" => B::Inquiry(Inquiry::RoundingMode),
         "object_size" | "dynamic_object_size" => B::Inquiry(Inquiry::ObjectSize),
+        "nondeterministic_value" => B::Inquiry(Inquiry::Arbitrary),
+        "strcmp" => B::Inquiry(Inquiry::StringOrder),
         "strlen" => B::Inquiry(Inquiry::StringLength),
         "COLUMN" => B::Inquiry(Inquiry::Column),
         "FILE" => B::Inquiry(Inquiry::File),
+        "FILE_NAME" => B::Inquiry(Inquiry::FileName),
         "FUNCTION" => B::Inquiry(Inquiry::Function),
         "LINE" => B::Inquiry(Inquiry::Line),
         "unreachable" | "trap" | "debugtrap" => B::Inquiry(Inquiry::Unreachable),
@@ -207,6 +238,7 @@ fn fixed(name: &str) -> Option<Builtin> {
         "load_halff" => B::Memory(Memory::LoadHalf(Float)),
         "store_half" => B::Memory(Memory::StoreHalf(Double)),
         "store_halff" => B::Memory(Memory::StoreHalf(Float)),
+        "bzero" => B::Memory(Memory::Clear),
         "memcmp" | "bcmp" => B::Memory(Memory::Compare),
         "memcpy" | "memcpy_inline" => B::Memory(Memory::Copy),
         "memmove" => B::Memory(Memory::Move),
@@ -324,6 +356,7 @@ fn math(name: &str) -> Option<Math> {
         Some(match stem {
             "inf" | "huge_val" => Math::Infinity(scalar),
             "nan" | "nans" => Math::Nan { scalar, is_quiet: stem == "nan" },
+            "canonicalize" => Math::Canonical(scalar),
             "signbit" => Math::Test("signbit"),
             "lrint" => Math::Library("rint", scalar, Some(Long)),
             "lround" => Math::Library("round", scalar, Some(Long)),
@@ -334,6 +367,10 @@ fn math(name: &str) -> Option<Math> {
     };
     match name {
         "isinf_sign" => Some(Math::InfinitySign),
+        "isfpclass" => Some(Math::InClasses(None)),
+        "issignaling" => Some(Math::InClasses(Some(0b00_0000_0001))),
+        "issubnormal" => Some(Math::InClasses(Some(0b00_1001_0000))),
+        "iszero" => Some(Math::InClasses(Some(0b00_0110_0000))),
         "fpclassify" => Some(Math::Classify),
         _ if let Some(test) = TESTS.split(' ').find(|&known| known == name) => {
             Some(Math::Test(test))
@@ -426,18 +463,20 @@ impl Builtin {
                 Inquiry::Column
                 | Inquiry::RoundingMode
                 | Inquiry::File
+                | Inquiry::FileName
                 | Inquiry::Function
                 | Inquiry::Line
                 | Inquiry::Unreachable,
             )
             | B::Math(Math::Infinity(_)) => 0..=0,
             B::Count(Count::LeadingZeros | Count::TrailingZeros, None)
-            | B::Inquiry(Inquiry::IsLockFree) => 1..=2,
+            | B::Inquiry(Inquiry::Assume | Inquiry::Identity | Inquiry::IsLockFree) => 1..=2,
             B::Inquiry(Inquiry::Expect) | B::Memory(Memory::Prefetch) => 1..=3,
-            B::Inquiry(Inquiry::ObjectSize)
+            B::Inquiry(Inquiry::ObjectSize | Inquiry::StringOrder)
+            | B::Math(Math::InClasses(None))
             | B::Bits(Bits::RotateLeft | Bits::RotateRight, _)
             | B::Memory(Memory::AlignDown | Memory::AlignUp | Memory::IsAligned)
-            | B::Memory(Memory::Store | Memory::StoreHalf(_)) => 2..=2,
+            | B::Memory(Memory::Clear | Memory::Store | Memory::StoreHalf(_)) => 2..=2,
             B::Memory(Memory::AssumeAligned) => 2..=3,
             B::Memory(Memory::Compare | Memory::Copy | Memory::Fill | Memory::Move)
             | B::Overflow(..) => 3..=3,

@@ -141,6 +141,7 @@ spelled! {
         True = "true";
         Typedef = "typedef";
         Typeof = "__typeof__" | "__typeof" | "typeof";
+        TypeofUnqual = "__typeof_unqual__" | "__typeof_unqual";
         Union = "union";
         Unsigned = "unsigned";
         Unsupported = "_BitInt" | "_ExtInt" | "_Complex" | "__complex__" | "_Imaginary" | "__bf16"

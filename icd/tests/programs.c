@@ -210,7 +210,7 @@ TEST(objects_and_libraries_link_by_name)
     EQUAL(result_of(whole), 201);
 
     OK(clBuildProgram(whole, 0, NULL, NULL, NULL, NULL));
-    REFUSED(clLinkProgram(context, 0, NULL, "-DX", 2, inputs, NULL, NULL, &error),
+    REFUSED(clLinkProgram(context, 0, NULL, "-shared", 2, inputs, NULL, NULL, &error),
             CL_INVALID_LINKER_OPTIONS);
     inputs[1] = whole;
     REFUSED(clLinkProgram(context, 0, NULL, "", 2, inputs, NULL, NULL, &error),

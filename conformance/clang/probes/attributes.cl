@@ -89,3 +89,9 @@ void f(int n) { __attribute__(($)) for (int i = 0; i < n; i++); }
 // for $ in ms_struct designated_init randomize_layout warn_unused
 struct __attribute__(($)) S { char c; long l; };
 PROBE { SHOW_LAYOUT(struct S); }
+
+// transparent unions
+typedef union { int *i; float *f; } __attribute__((transparent_union)) After;
+typedef union { long *l; short *s; } Named __attribute__((transparent_union));
+int f(After u) { return u.i ? *u.i : -1; } int g(Named u) { return *u.s; }
+PROBE { int i = 3; float x = 1; short s = 4; After u = {&i}; SHOW(f(&i)); SHOW(f(&x)); SHOW(f(0)); SHOW(f(u)); SHOW(g(&s)); }

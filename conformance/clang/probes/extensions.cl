@@ -240,3 +240,24 @@ int tentative[];
 // blocks
 // options: -cl-std=CL2.0
 void f(int a) { int (^add)(int) = ^(int b) { return a + b; }; add(^{ return 1; }()); }
+
+// flexible array members
+struct Row { int count; short cells[][2]; }; struct Text { char length; char bytes[]; };
+constant struct Row row = {2, {{1, 2}, {3}}}, sparse = {.cells = {[40] = {5}}}, none = {1, {}};
+constant struct Text text = {3, "abc"};
+PROBE { volatile int one = 1; SHOW(sizeof row); SHOW(row.cells[one][0]); SHOW(row.cells[one][one]);
+SHOW(sparse.cells[40 * one][0]); SHOW(none.count); SHOW(text.bytes[2 * one]); SHOW(text.bytes[3 * one]); }
+
+// a flexible array member with no room
+// for $ in void/**/f(void){Row/**/r={1,{2}};} constant/**/Row/**/rows[]={{1,{2}}};
+typedef struct { int count; int cells[]; } Row; $
+
+// long ranges of cases
+int f(int x) { switch (x) { case INT_MIN ... -1000: return 1; case -3 ... 3: return 2; case 9 ... 5: return 3; case 10 ... INT_MAX: return 4; } return 0; }
+int g(ulong x) { switch (x) { default: return 0; case 1UL << 62 ... ULONG_MAX - 1: return 1; case 7: return 2; } }
+PROBE { SHOW(f(INT_MIN)); SHOW(f(-1000)); SHOW(f(-999)); SHOW(f(-3)); SHOW(f(3)); SHOW(f(7)); SHOW(f(10)); SHOW(f(INT_MAX));
+SHOW(g(7)); SHOW(g((1UL << 62) - 1)); SHOW(g(1UL << 63)); SHOW(g(ULONG_MAX - 1)); SHOW(g(ULONG_MAX)); }
+
+// ranges of cases that meet
+// for $ in 1000 -5/**/.../**/0 -9999/**/.../**/9999 1001
+void f(int x) { switch (x) { case 0 ... 1000: case $:; } }

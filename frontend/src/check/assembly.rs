@@ -25,10 +25,15 @@ pub struct Operand<'a> {
     pub value: Expr<'a>,
 }
 
+fn has_instructions(template: &[u8]) -> bool {
+    let mut lines = template.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines.any(|line| !matches!(line, [] | [b'#', ..] | [b'/', b'/', ..]))
+}
+
 impl<'a> Checker<'a> {
     pub fn assembly(&mut self, assembly: &Assembly<'a>, span: Span) -> Stmt<'a> {
         let Assembly { template, outputs, inputs, clobbers } = assembly;
-        if !template.trim_ascii().is_empty() {
+        if has_instructions(template) {
             return Stmt::Expr(self.intrinsic(Intrinsic::Assembly, &[], &[], Type::Void, span));
         }
         // An input whose constraint names an output shares its register, and so becomes its value.

@@ -175,9 +175,22 @@ impl<'a> Checker<'a> {
             );
         }
         let args = self.arena.alloc_slice_fill_with(count, |index| {
-            self.coerce(args[index], self.types[signature].params[index])
+            self.argument(args[index], self.types[signature].params[index])
         });
         self.value(Kind::Call(id, args), result, span)
+    }
+
+    /// A transparent union takes an argument for the first of its members that fits.
+    fn argument(&mut self, arg: Expr<'a>, param: Type) -> Expr<'a> {
+        if let Type::Record(id) = param
+            && self.types[id].is_transparent
+            && let Some(member) = (self.types[id].fields.iter().map(|field| field.ty.ty))
+                .find(|&ty| self.rank(arg, ty).is_some_and(|rank| rank != Rank::Incompatible))
+        {
+            let value = self.coerce(arg, member);
+            return self.value(Kind::Load(self.in_memory(value, param)), param, arg.span);
+        }
+        self.coerce(arg, param)
     }
 
     pub(super) fn report_arity(

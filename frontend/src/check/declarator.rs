@@ -42,6 +42,7 @@ pub struct Attributes {
     pub mode: Option<Type>,
     pub space: Option<Space>,
     pub unroll: Option<Unroll>,
+    pub is_transparent: bool,
     pub is_weak: bool,
     pub is_internal: bool,
     pub is_gnu_inline: bool,
@@ -304,6 +305,7 @@ impl<'a> Checker<'a> {
         {
             self.types.records[id].name = self.text(declarator.name.symbol).into();
         }
+        self.request_transparency(ty.ty, &declarator.attributes);
         self.bind(declarator.name, Meaning::Typedef(ty));
     }
 

@@ -46,6 +46,8 @@ impl Init<'_> {
 struct Slot {
     ty: Type,
     offset: u64,
+    /// Whether it is a whole object outside private memory, which a last member may lengthen.
+    may_grow: bool,
 }
 
 /// An aggregate, and which of its elements or members comes next.
@@ -79,7 +81,8 @@ impl<'a> Checker<'a> {
             return (ty, self.arena.alloc_slice_copy(&[Part { offset: 0, value }]));
         }
         let mut parts = Parts::new();
-        let length = self.fill(Slot { ty: ty.ty, offset: 0 }, init, &mut parts);
+        let whole = Slot { ty: ty.ty, offset: 0, may_grow: ty.space() != Space::Private };
+        let length = self.fill(whole, init, &mut parts);
         let complete = match ty.ty {
             Type::Array(id) if self.types[id].length.is_none() => {
                 self.sized_array(self.types[id].element, Some(length), init.span())
@@ -159,11 +162,15 @@ impl<'a> Checker<'a> {
                 self.report_excess(aggregate, item.init);
                 continue;
             };
-            if !self.types.is_complete(slot.ty) {
-                self.error(item.init.span(), "a member of unknown length cannot be initialised");
+            if self.types.is_complete(slot.ty) {
+                self.fill(slot, item.init, parts);
+            } else if aggregate.may_grow && path.len() == 1 {
+                self.fill_flexible(slot, item.init, parts);
+            } else if !matches!(item.init, Init::List([], _)) {
+                self.error(item.init.span(), "this member of unknown length cannot be initialised")
+                    .note("only a whole variable in constant or global memory can grow for it");
                 break;
             }
-            self.fill(slot, item.init, parts);
             if let Some(last) = item.last {
                 path.truncate(designated_depth);
                 self.repeat(&mut path[designated_depth - 1], last, parts);
@@ -172,6 +179,17 @@ impl<'a> Checker<'a> {
             self.advance(&mut path);
         }
         length
+    }
+
+    /// Initialises a last member of unknown length. A part marks where it ends.
+    fn fill_flexible(&mut self, slot: Slot, init: Init<'a>, parts: &mut Parts<'a>) {
+        let Type::Array(id) = slot.ty else { return };
+        parts.split_off(&slot.offset);
+        let size = self.fill(slot, init, parts) * self.types[id].element_layout.size;
+        let covered = parts.last_key_value().map_or(0, |(at, last)| at + self.types.size(last.ty));
+        if size > 0 && covered < slot.offset + size {
+            parts.insert(slot.offset + size - 1, self.constant(0, Type::UCHAR, init.span()));
+        }
     }
 
     /// Copies the element at `cursor` to those up to `last`, and moves the cursor there.
@@ -235,7 +253,7 @@ impl<'a> Checker<'a> {
             }
             _ => return None,
         };
-        Some(Slot { ty, offset: aggregate.offset + offset })
+        Some(Slot { ty, offset: aggregate.offset + offset, may_grow: false })
     }
 
     /// Moves on, closing the aggregates that are full and have no braces of their own.
@@ -261,7 +279,11 @@ impl<'a> Checker<'a> {
                 Designator::Member(name) => loop {
                     let (index, field) = self.find_field(slot.ty, name)?;
                     path.push(Cursor { aggregate: slot, index: index as u64 });
-                    slot = Slot { ty: field.ty.ty, offset: slot.offset + field.offset };
+                    slot = Slot {
+                        ty: field.ty.ty,
+                        offset: slot.offset + field.offset,
+                        may_grow: false,
+                    };
                     if field.name != Symbol::EMPTY {
                         break;
                     }

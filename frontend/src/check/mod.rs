@@ -20,6 +20,7 @@ mod place;
 mod predeclared;
 mod scope;
 mod statement;
+mod switch;
 mod tag;
 mod variable;
 mod vector;

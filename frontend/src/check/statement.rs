@@ -5,11 +5,12 @@ use std::ops::Range;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Checker, Name, fold};
-use crate::ast::{Expr, Kind, LabelId, Stmt, Switch};
+use super::switch::OpenSwitch;
+use super::{Checker, Name};
+use crate::ast::{Expr, Kind, LabelId, Stmt};
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::types::{Scalar, Type};
+use crate::types::Type;
 use crate::warning::Warning;
 
 /// The jumps of one function.
@@ -20,9 +21,9 @@ pub(super) struct Flow {
     /// The labels that `__label__` has made local to an open block, with those that they hide.
     declared: Vec<(Symbol, Option<LabelId>)>,
     gotos: Vec<Goto>,
-    placed_count: usize,
+    pub placed_count: usize,
     loops: usize,
-    switches: Vec<OpenSwitch>,
+    pub switches: Vec<OpenSwitch>,
     /// For each statement expression, the gotos within it: only they may jump to its labels.
     islands: Vec<Range<usize>>,
     open_islands: Vec<usize>,
@@ -40,14 +41,6 @@ struct Goto {
     target: LabelId,
 }
 
-struct OpenSwitch {
-    scalar: Scalar,
-    island: Option<usize>,
-    cases: Vec<(u128, LabelId)>,
-    /// Each value so far; none stands for `default`.
-    seen: FxHashMap<Option<u128>, (LabelId, Span)>,
-}
-
 impl Flow {
     pub fn has_goto(&self) -> bool {
         !self.gotos.is_empty()
@@ -61,13 +54,19 @@ impl Flow {
         *self.named.entry(symbol).or_insert_with(|| self.labels.push(None))
     }
 
-    fn island(&self) -> Option<usize> {
+    /// A new label without a name, at the current point.
+    pub fn place_label(&mut self, span: Span) -> LabelId {
+        self.placed_count += 1;
+        self.labels.push(Some(Placed { span, island: self.island() }))
+    }
+
+    pub fn island(&self) -> Option<usize> {
         self.open_islands.last().copied()
     }
 }
 
 impl<'a> Checker<'a> {
-    fn flow(&mut self) -> &mut Flow {
+    pub(super) fn flow(&mut self) -> &mut Flow {
         &mut self.frame().flow
     }
 
@@ -136,71 +135,6 @@ impl<'a> Checker<'a> {
             (Some(value), _) => return Stmt::Return(Some(self.coerce(value, result))),
         }
         Stmt::Return(None)
-    }
-
-    /// Opens a switch, and returns its selector as the cases see it.
-    pub fn begin_switch(&mut self, selector: Expr<'a>) -> Expr<'a> {
-        let selector = self.rvalue(selector);
-        let (selector, scalar) = match selector.ty {
-            Type::Scalar(scalar) if scalar.is_integer() => (selector, scalar.promoted()),
-            _ => (self.reject_type(selector, "a switch needs an integer, not"), Scalar::Long),
-        };
-        let flow = self.flow();
-        flow.switches.push(OpenSwitch {
-            scalar,
-            island: flow.island(),
-            cases: Vec::new(),
-            seen: FxHashMap::default(),
-        });
-        self.convert(selector, Type::Scalar(scalar))
-    }
-
-    pub fn end_switch(&mut self, selector: Expr<'a>, body: Stmt<'a>) -> Stmt<'a> {
-        let flow = self.flow();
-        let OpenSwitch { cases, seen, .. } = flow.switches.pop().expect("a switch is open");
-        flow.placed_count -= seen.len();
-        let default = seen.get(&None).map(|&(label, _)| label);
-        Stmt::Switch(self.arena.alloc(Switch {
-            selector,
-            cases: self.arena.alloc_slice_copy(&cases),
-            default,
-            body,
-        }))
-    }
-
-    /// `case first:` or `case first ... last:`.
-    pub fn case_range(&mut self, first: Expr<'a>, last: Option<Expr<'a>>, span: Span) -> Stmt<'a> {
-        let written = self.rvalue(first);
-        let Some(first) = self.integer_constant(written) else { return Stmt::EMPTY };
-        let Some(last) = last.and_then(|last| self.integer_constant(last)) else {
-            // Only the bits matter, and they may be those of a value beyond `i128`.
-            return self.case_label(written.constant_lanes().map(|bits| bits[0] as i128), span);
-        };
-        if !self.may_imply(last.saturating_sub(first).clamp(0, u64::MAX.into()) as u64, span) {
-            return Stmt::EMPTY;
-        }
-        let labels: Vec<_> =
-            (first..=last).map(|value| self.case_label(Some(value), span)).collect();
-        Stmt::Block(self.arena.alloc_slice_copy(&labels))
-    }
-
-    /// `case value:`, or `default:` without one.
-    pub fn case_label(&mut self, value: Option<i128>, span: Span) -> Stmt<'a> {
-        let flow = self.flow();
-        let island = flow.island();
-        let Some(switch) = flow.switches.last_mut().filter(|switch| switch.island == island) else {
-            self.error(span, "this label is not within a switch");
-            return Stmt::EMPTY;
-        };
-        let bits = value.map(|value| fold::wrap(value as u128, switch.scalar));
-        let label = flow.labels.push(Some(Placed { span, island }));
-        switch.cases.extend(bits.map(|bits| (bits, label)));
-        flow.placed_count += 1;
-        if let Some((_, earlier)) = switch.seen.insert(bits, (label, span)) {
-            let what = value.map_or("default".into(), |value| format!("case {value}"));
-            self.error(span, format!("duplicate '{what}'")).label(earlier, "first used here");
-        }
-        Stmt::Label(label)
     }
 
     pub fn named_label(&mut self, name: Name) -> Stmt<'a> {

@@ -130,6 +130,13 @@ impl<'a> Checker<'a> {
         }
     }
 
+    pub fn request_transparency(&mut self, ty: Type, attributes: &Attributes) {
+        if let Type::Record(id) = ty {
+            let record = &mut self.types.records[id];
+            record.is_transparent |= attributes.is_transparent && record.kind == RecordKind::Union;
+        }
+    }
+
     pub fn end_record(&mut self, id: RecordId, members: &[Member], span: Span) {
         if self.types[id].is_complete {
             self.error(span, format!("'{}' is defined within itself", self.types[id].name));

@@ -182,6 +182,8 @@ impl<'a> Emitter<'a> {
                 _ => pieces.push(Piece::Zeros(count)),
             }
         }
+        // A flexible array member may go past the end of the type.
+        let filled = init.last().map_or(0, |last| last.offset + self.b.types.size(last.value.ty));
         let (mut pieces, mut end) = (Vec::new(), 0);
         for part in init {
             push_zeros(&mut pieces, part.offset - end);
@@ -194,7 +196,7 @@ impl<'a> Emitter<'a> {
                 None => pieces.push(Piece::Address(part.value)),
             }
         }
-        push_zeros(&mut pieces, self.b.types.size(ty) - end);
+        push_zeros(&mut pieces, self.b.types.size(ty).max(filled) - end);
         pieces
     }
 

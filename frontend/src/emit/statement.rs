@@ -3,8 +3,8 @@
 use spirv::Op;
 
 use super::Emitter;
-use crate::ast::{Expr, LabelId, Loop, Stmt, Switch, Unroll};
-use crate::builder::Label;
+use crate::ast::{CaseRange, Expr, LabelId, Loop, Stmt, Switch, Unroll};
+use crate::builder::{Label, Value};
 use crate::types::Type;
 use crate::with_stack;
 
@@ -105,11 +105,28 @@ impl<'a> Emitter<'a> {
         let cases: Vec<_> =
             switch.cases.iter().map(|&(value, label)| (value, self.label(label))).collect();
         let default = switch.default.map_or(exit, |label| self.label(label));
-        self.b.switch(selector, &cases, default);
+        let unlisted = if switch.ranges.is_empty() { default } else { self.b.label() };
+        self.b.switch(selector, &cases, unlisted);
+        if unlisted != default {
+            self.b.start(unlisted);
+            switch.ranges.iter().for_each(|range| self.test_range(selector, range));
+            self.b.jump(default);
+        }
         self.frame.breaks.push(exit);
         self.statement(&switch.body);
         self.frame.breaks.pop();
         self.b.start(exit);
+    }
+
+    /// Jumps to the label of `range` if `selector` is in it, and otherwise goes on.
+    fn test_range(&mut self, selector: Value, range: &CaseRange) {
+        let [first, extent] =
+            [range.first, range.extent].map(|bits| self.b.number(selector.ty, bits).id);
+        let distance = self.b.op(Op::ISub, selector.ty, &[selector.id, first]);
+        let is_inside = self.b.op(Op::ULessThanEqual, Type::BOOL, &[distance.id, extent]);
+        let (inside, outside) = (self.label(range.label), self.b.label());
+        self.b.branch(is_inside.id, inside, outside);
+        self.b.start(outside);
     }
 
     fn return_statement(&mut self, value: Option<Expr<'a>>) {

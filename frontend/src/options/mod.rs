@@ -134,19 +134,30 @@ impl Options {
         let mut options = Options::default();
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
-            match word.split_at_checked(2) {
-                Some((flag @ ("-D" | "-U" | "-I"), attached)) => {
-                    let value =
-                        if attached.is_empty() { words.next() } else { Some(attached.into()) };
-                    let value =
-                        value.ok_or_else(|| OptionsError(format!("{flag} needs a value")))?;
-                    options.apply_valued(flag, value);
-                }
-                _ => options.apply(&word)?,
-            }
+            options.take(&word, &mut words)?;
         }
         options.uniform_work_group_size |= options.version < Version::Cl20;
         Ok(options)
+    }
+
+    /// Applies the option that starts with `word`, whose value may be the next of `rest`.
+    fn take(
+        &mut self,
+        word: &str,
+        rest: &mut impl Iterator<Item = String>,
+    ) -> Result<(), OptionsError> {
+        let mut value = || rest.next().ok_or_else(|| OptionsError(format!("{word} needs a value")));
+        match word.split_at_checked(2) {
+            Some((flag @ ("-D" | "-U" | "-I"), "")) => self.apply_valued(flag, value()?),
+            Some((flag @ ("-D" | "-U" | "-I"), attached)) => {
+                self.apply_valued(flag, attached.into())
+            }
+            // Tells Intel's debugger where the source is. Here the program carries its text.
+            Some(("-s", "")) => drop(value()?),
+            Some(("-x", "")) if value()? == "cl" => {}
+            _ => self.apply(word)?,
+        }
+        Ok(())
     }
 
     fn apply_valued(&mut self, flag: &str, value: String) {
@@ -166,13 +177,15 @@ impl Options {
             return Ok(());
         }
         match option {
-            "-g" => self.debug = true,
+            "-g" | "-gline-tables-only" => self.debug = true,
             "-cl-single-precision-constant" => self.single_precision_constant = true,
             "-cl-opt-disable" => self.opt_disable = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             // Division and `sqrt` are always correctly rounded; types never rule out aliasing.
             "-cl-fp32-correctly-rounded-divide-sqrt" | "-cl-strict-aliasing" => {}
+            // Tuning for Intel's own devices and profiler.
+            _ if option.starts_with("-cl-intel-") || option == "-profiling" => {}
             _ if self.math.apply(option) || self.warnings.apply(option) => {}
             _ => return Err(unknown(option)),
         }
@@ -183,11 +196,14 @@ impl Options {
 impl LinkOptions {
     pub fn parse(text: &str) -> Result<LinkOptions, OptionsError> {
         let mut options = LinkOptions::default();
-        for word in split(text)? {
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
             match word.as_str() {
                 "-create-library" => options.create_library = true,
                 "-enable-link-options" => options.enable_link_options = true,
                 option if options.math.apply(option) => {}
+                // Programs pass one string to both steps, and the compiler has done its part.
+                option if Options::default().take(option, &mut words).is_ok() => {}
                 option => return Err(OptionsError(format!("'{option}' is not a linker option"))),
             }
         }
@@ -247,10 +263,12 @@ mod tests {
 
     #[test]
     fn mistakes_are_refused() {
-        for text in ["-D", "-I \"open", "-cl-std=CL1.3", "-create-library", "file.cl", "-Wp,-DX"] {
+        for text in
+            ["-D", "-I \"open", "-cl-std=CL1.3", "-create-library", "file.cl", "-x c++", "-Wp,-DX"]
+        {
             assert!(Options::parse(text).is_err(), "{text}");
         }
-        for text in ["-enable-link-options", "-DA"] {
+        for text in ["-enable-link-options", "-D", "-shared"] {
             assert!(LinkOptions::parse(text).is_err(), "{text}");
         }
         let error = Options::parse("-cl-mad-enabled").unwrap_err();

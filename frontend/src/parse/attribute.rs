@@ -117,6 +117,7 @@ impl<'a> Parser<'a, '_> {
                 into.aligned = into.aligned.max(Some(Align::of(DEFAULT_ALIGNMENT)))
             }
             Attribute::Packed => into.packed = true,
+            Attribute::TransparentUnion => into.is_transparent = true,
             Attribute::Mode => {
                 let name = self.parenthesized(|parser| Ok(parser.word()))?;
                 into.mode = machine_mode(name);

@@ -251,6 +251,7 @@ impl<'a> Parser<'a, '_> {
                 result.typeof_space = ty.quals.space.take().filter(|&it| it != Space::Private);
                 words.name(ty);
             }
+            Keyword::TypeofUnqual => words.name(self.parenthesized(Self::type_or_expression)?.ty),
             Keyword::AutoType => {
                 result.is_deduced = true;
                 words.name(Type::Void);
@@ -314,6 +315,7 @@ impl<'a> Parser<'a, '_> {
         self.expect(Punct::RBrace)?;
         self.attributes(&mut attributes)?;
         self.check.request_layout(Type::Record(id), &attributes);
+        self.check.request_transparency(Type::Record(id), &attributes);
         self.check.end_record(id, &members, name.span);
         Ok(Type::Record(id))
     }

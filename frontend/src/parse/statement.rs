@@ -86,9 +86,9 @@ impl<'a> Parser<'a, '_> {
         } else if self.eat_keyword(Keyword::Case) {
             let first = self.conditional()?;
             let last = self.eat(Punct::Ellipsis).then(|| self.conditional()).transpose()?;
-            self.check.case_range(first, last, self.since(start))
+            self.check.case_label(first, last, self.since(start))
         } else if self.eat_keyword(Keyword::Default) {
-            self.check.case_label(None, start)
+            self.check.default_label(start)
         } else {
             self.position = position;
             return Ok(None);

@@ -52,6 +52,7 @@ impl Preprocessor<'_, '_> {
             "include" => self.include(name.span, &line, Inclusion::Plain),
             "include_next" => self.include(name.span, &line, Inclusion::Next),
             "import" => self.include(name.span, &line, Inclusion::Once),
+            "embed" => self.embed(name.span, &line),
             "ident" | "sccs" => Ok(()),
             "if" | "ifdef" | "ifndef" => self.begin_conditional(name, &line, starts_file),
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => {

@@ -5,6 +5,7 @@
 //! disk once per build, and not even lexed again if it has `#pragma once` or an include guard.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -20,6 +21,9 @@ use crate::token::{Punct, Token, TokenKind};
 
 /// How many times one build may search for a header.
 const MAX_SEARCHES: usize = 50_000;
+
+/// Where clang declares what OpenCL C has built in. There is nothing to read for them here.
+const STANDARD_HEADERS: [&str; 2] = ["opencl-c.h", "opencl-c-base.h"];
 
 /// A file that is being read.
 pub(super) struct OpenFile<'a> {
@@ -131,6 +135,9 @@ impl<'a> Preprocessor<'a, '_> {
             return self.abort(span, format!("includes are nested more than {MAX_NESTING} deep"));
         }
         let Some(header) = self.find_header(&name, inclusion)? else {
+            if STANDARD_HEADERS.contains(&name.name.as_str()) {
+                return Ok(());
+            }
             self.diagnostics
                 .error(span, format!("cannot find the header '{}'", name.name))
                 .help("name the folder that holds it in the build options, as in '-I folder'");
@@ -145,6 +152,25 @@ impl<'a> Preprocessor<'a, '_> {
         }
         self.check_size(text.bytes().len(), span)?;
         self.open(text, Some(header), span);
+        Ok(())
+    }
+
+    /// `#embed`: the bytes of a file, as a list of numbers.
+    pub(super) fn embed(&mut self, directive: Span, line: &[Token]) -> Result {
+        if line.len() > 1 && !line[line.len() - 1].is(Punct::Gt) {
+            return self
+                .abort(directive, "#embed takes only the name of a file, with no parameters");
+        }
+        let name = self.header_name(directive, line)?;
+        let Some(file) = self.find_header(&name, Inclusion::Plain)? else {
+            return self.abort(name.span, format!("cannot find the file '{}'", name.name));
+        };
+        let bytes = self.contents(&file, name.span)?;
+        self.check_size(bytes.len().saturating_mul("255,".len()), name.span)?;
+        let mut list = String::new();
+        bytes.iter().for_each(|byte| _ = write!(list, "{byte},"));
+        list.pop();
+        self.open(Text::new(list.into_bytes().into()), Some(file), name.span);
         Ok(())
     }
 
@@ -222,14 +248,18 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn load(&mut self, header: &Found, span: Span) -> Result<&Loaded<'a>> {
         if !self.includes.loaded.contains_key(&header.identity) {
-            let bytes = match &header.identity {
-                Identity::Supplied(index) => Cow::Borrowed(self.includes.supplied[*index].text),
-                Identity::Disk(path) => Cow::Owned(self.read(path, span)?),
-            };
+            let bytes = self.contents(header, span)?;
             let loaded = Loaded { text: Text::new(bytes), once: false, guard: None };
             self.includes.loaded.insert(header.identity.clone(), loaded);
         }
         Ok(&self.includes.loaded[&header.identity])
+    }
+
+    fn contents(&mut self, file: &Found, span: Span) -> Result<Cow<'a, [u8]>> {
+        Ok(match &file.identity {
+            Identity::Supplied(index) => Cow::Borrowed(self.includes.supplied[*index].text),
+            Identity::Disk(path) => Cow::Owned(self.read(path, span)?),
+        })
     }
 
     fn read(&mut self, path: &Path, span: Span) -> Result<Vec<u8>> {

@@ -6,6 +6,7 @@ use std::f64::consts;
 use super::query::Query;
 use super::type_macros;
 use crate::features::{DEVICE_VERSION, EXTENSIONS, FEATURES, GLOBAL_VARIABLE_SIZE};
+use crate::gnu::FLOAT_CLASSES;
 use crate::options::{Options, Version};
 
 /// A macro whose value depends on where it is used.
@@ -40,6 +41,13 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<String> {
     if let Some((parameters, body)) = function_like(name, options) {
         return Some(format!("{name}({parameters}) {body}"));
     }
+    if let Some(stem) = name.strip_suffix("_C") {
+        let suffix = type_macros::body(&format!("{stem}_C_SUFFIX__"));
+        if let Some(suffix) = suffix {
+            let paste = if suffix.is_empty() { "" } else { "##" };
+            return Some(format!("{name}(value) value{paste}{suffix}"));
+        }
+    }
     let body = if is_flag(name, options) {
         "1".into()
     } else if let Some(body) = limit(name).or_else(|| constant(name)) {
@@ -54,6 +62,7 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<String> {
         version(name, options)
             .or_else(|| image_format(name))
             .or_else(|| math_constant(name))
+            .or_else(|| builtin_argument(name))
             .or_else(|| type_macros::body(name))?
     };
     Some(format!("{name} {body}"))
@@ -128,6 +137,16 @@ fn math_constant(name: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!("{value}{suffix}"))
+}
+
+/// A class for `__builtin_isfpclass`, or a scope for `__scoped_atomic_*`.
+fn builtin_argument(name: &str) -> Option<String> {
+    const SCOPES: [&str; 5] = ["SYSTEM", "DEVICE", "WRKGRP", "WVFRNT", "SINGLE"];
+    let index = |prefix, names: &[&str]| {
+        name.strip_prefix(prefix).and_then(|name| names.iter().position(|&known| known == name))
+    };
+    let class = index("__FPCLASS_", &FLOAT_CLASSES).map(|bit| 1 << bit);
+    class.or(index("__MEMORY_SCOPE_", &SCOPES)).map(|value| value.to_string())
 }
 
 /// A channel order or channel type. Each list is in the order of the API's numbers.

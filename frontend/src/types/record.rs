@@ -33,6 +33,8 @@ pub struct Record {
     pub names: FxHashMap<Symbol, usize>,
     pub layout: Layout,
     pub is_packed: bool,
+    /// Whether a parameter of this union takes an argument for any of its members.
+    pub is_transparent: bool,
     pub is_complete: bool,
     /// Whether any member, at any depth, is `const`.
     pub has_const: bool,
@@ -47,6 +49,7 @@ impl Record {
             names: FxHashMap::default(),
             layout: Layout::EMPTY,
             is_packed: false,
+            is_transparent: false,
             is_complete: false,
             has_const: false,
         }

@@ -1,5 +1,5 @@
 void release(int *p);
-union __attribute__((transparent_union)) Either { int i; };
+typedef float Matrix __attribute__((matrix_type(2, 2)));
 typedef int Odd __attribute__((mode(XF)));
 typedef int *Narrow __attribute__((mode(QI)));
 __attribute__((address_space(9))) int *far(void);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Expansion;
-use crate::ast::{Expr, Kind};
+use crate::ast::{BinaryOp, Expr, Kind};
 use crate::gnu::Math;
 use crate::literal::{self, Number, Precision};
 use crate::types::{Scalar, Type};
@@ -59,7 +59,39 @@ impl<'a> Expansion<'_, 'a> {
                 }
                 Some(class)
             }
+            Math::InClasses(classes) => {
+                let class = self.class_index(args[0])?;
+                let classes = match classes {
+                    Some(classes) => self.constant(classes.into(), Type::INT),
+                    None => self.check.coerce(args[1], Type::INT),
+                };
+                Some(self.with_number(BinaryOp::And, self.binary(BinaryOp::Shr, classes, class), 1))
+            }
+            Math::Canonical(scalar) => Some(self.check.coerce(args[0], Type::Scalar(scalar))),
         }
+    }
+
+    /// Where the class of `value` stands in [`crate::gnu::FLOAT_CLASSES`].
+    fn class_index(&mut self, value: Expr<'a>) -> Option<Expr<'a>> {
+        let scalar = match value.ty {
+            Type::Scalar(scalar) if scalar.is_float() => scalar,
+            _ => return self.expected("a floating-point scalar", value),
+        };
+        let word = Scalar::unsigned_of_size(scalar.size());
+        let bits = self.check.reinterpret(value, Type::Scalar(word), self.span);
+        let bits = self.keep(bits);
+        let (infinity, quiet) = (scalar.float_bits(f64::INFINITY), scalar.float_bits(f64::NAN));
+        let (least_normal, sign) = (1 << infinity.trailing_zeros(), 1 << (word.bits() - 1));
+        // The bits of each class are a range: here are where each starts, and its index.
+        let starts = [1, least_normal, infinity, infinity + 1, quiet];
+        let positive = starts.into_iter().zip([7, 8, 9, 0, 1]);
+        let negative =
+            starts.into_iter().zip([4, 3, 2, 0, 1]).map(|(at, index)| (sign + at, index));
+        let ranges = positive.chain([(sign, 5)]).chain(negative);
+        Some(ranges.fold(self.constant(6, Type::INT), |below, (start, index)| {
+            let is_reached = self.binary(BinaryOp::Ge, bits, self.constant(start.into(), bits.ty));
+            self.choose(is_reached, self.constant(index, Type::INT), below)
+        }))
     }
 
     fn nan(&mut self, scalar: Scalar, is_quiet: bool, text: Expr<'a>) -> Option<Expr<'a>> {

@@ -28,6 +28,10 @@ impl<'a> Expansion<'_, 'a> {
                 self.bytes(args[1]).and_then(|from| self.write(Intrinsic::Move, from, args))
             }
             Memory::Fill => self.write(Intrinsic::Fill, Type::UCHAR, args),
+            Memory::Clear => {
+                let args = [args[0], self.constant(0, Type::UCHAR), args[1]];
+                self.write(Intrinsic::Fill, Type::UCHAR, &args).map(|_| self.nothing())
+            }
             Memory::Load => {
                 let place = self.check.deref(args[0], span);
                 Some(self.check.rvalue(place))

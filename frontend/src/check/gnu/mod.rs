@@ -71,6 +71,11 @@ impl<'a> Expansion<'_, 'a> {
         let (check, span) = (&mut *self.check, self.span);
         let position = check.sources.position(span);
         Some(match inquiry {
+            Inquiry::Arbitrary if args[0].ty.element().is_none() => {
+                return self.expected("a number", args[0]);
+            }
+            Inquiry::Arbitrary => self.convert(self.constant(0, Type::INT), args[0].ty),
+            Inquiry::Identity => args[0],
             Inquiry::Assume => self.nothing(),
             Inquiry::ClassifyType => {
                 let class = match args[0].ty {
@@ -94,8 +99,16 @@ impl<'a> Expansion<'_, 'a> {
                 let length = self.text(args[0])?.len();
                 self.constant(length as u128, Type::SIZE_T)
             }
+            Inquiry::StringOrder => {
+                let order = self.text(args[0])?.cmp(&self.text(args[1])?);
+                self.constant(order as i128 as u128, Type::INT)
+            }
             Inquiry::Expect => self.first_of(args, Type::LONG),
             Inquiry::File => check.string(position.map_or("", |at| at.file).as_bytes(), span),
+            Inquiry::FileName => {
+                let name = position.and_then(|at| at.file.rsplit('/').next());
+                check.string(name.unwrap_or("").as_bytes(), span)
+            }
             Inquiry::Function => {
                 let function = check.frames.first().map(|frame| frame.function);
                 let name = function.map_or("", |id| check.text(check.program.functions[id].name));
