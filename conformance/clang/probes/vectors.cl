@@ -45,3 +45,18 @@ PROBE { SHOW((int2)(1, 2).y); SHOW(((int2)(1, 2)).y); SHOW((-(int2)(1, 2)).x); S
 
 // reinterpretation
 PROBE { SHOW(as_int(1.f)); SHOW(as_char4(0x01020304).x); SHOW(as_int3((int4)(1, 2, 3, 4)).z); SHOW(__builtin_astype(1.f, uint)); }
+
+// one lane
+// for $ in char ulong float
+typedef $ One __attribute__((ext_vector_type(1))); typedef $ Two __attribute__((ext_vector_type(2)));
+constant One table[2] = {5, {6}}; One twice(One a) { return a + a; }
+PROBE { volatile int zero = 0; One a = 3 + zero, b = (One)(2), c = {0}; Two two = a.xx;
+SHOW(sizeof a); SHOW(vec_step(a)); SHOW(twice(a).x); SHOW((a * b - ($)1).s0); SHOW(two.y); SHOW(table[zero + 1][zero]);
+SHOW((a > b).x); SHOW((!a).x); SHOW((!c).x); SHOW((a && b).x); SHOW((a < b ? a : b).x); SHOW(((One)1 == (One)1).x);
+c.x = 7; SHOW(c.x); c[zero]++; SHOW(c[0]); c -= a; SHOW((-c).x == ($)-5); SHOW(((Two)(a, b)).y); }
+
+// one lane reinterpreted
+typedef uint One __attribute__((ext_vector_type(1))); typedef float Real __attribute__((ext_vector_type(1)));
+PROBE { volatile uint bits = 0x04030201; One a = bits;
+SHOW(as_uchar4(a).z); SHOW(__builtin_astype(as_uchar4(bits), One).x); SHOW(as_int(a)); SHOW((a << 36).x);
+SHOW(__builtin_convertvector(a >> 16, Real).x); SHOW(__builtin_shufflevector(a, a + 1u, 1, 0)[0]); SHOW(__builtin_reduce_add(a)); }

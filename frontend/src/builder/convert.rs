@@ -13,7 +13,7 @@ impl Builder {
             (_, Type::Void) => Value::VOID,
             (Type::Scalar(_), Type::Vector(element, lanes)) => {
                 let lane = self.convert(value, Type::Scalar(element));
-                self.splat(lane, lanes)
+                Value { ty: to, ..self.splat(lane, lanes) }
             }
             (Type::Pointer(from), Type::Pointer(target)) => {
                 let (from, space) = (self.types[from], self.types[target].space());

@@ -76,6 +76,8 @@ impl Builder {
             }
             Type::Void => self.declare_type(Op::TypeVoid, &[]),
             Type::Scalar(scalar) | Type::Atomic(scalar) => self.scalar_type_id(scalar),
+            // SPIR-V has no vector of one lane, so its element stands for it.
+            Type::Vector(element, 1) => self.type_id(Type::Scalar(element)),
             Type::Vector(element, lanes) => {
                 if !VECTOR_LANES.contains(&lanes) {
                     self.extension("SPV_INTEL_vector_compute");
@@ -198,6 +200,7 @@ impl Builder {
     pub fn number(&mut self, ty: Type, bits: u128) -> Value {
         let type_id = self.type_id(ty);
         let id = match ty {
+            Type::Vector(element, 1) => self.number(Type::Scalar(element), bits).id,
             Type::Vector(element, lanes) => {
                 let lane = self.number(Type::Scalar(element), bits).id;
                 self.declare_constant(

@@ -157,7 +157,7 @@ impl<'a> Checker<'a> {
         let size = self.types.size(base.ty).max(1);
         let from_bytes = attributes.vector_bytes.map(|bytes| (u64::from(bytes) / size) as u32);
         let Some(lanes) = attributes.vector_lanes.or(from_bytes) else { return base };
-        match (base.ty, u8::try_from(lanes).ok().filter(|lanes| (2..=MAX_LANES).contains(lanes))) {
+        match (base.ty, u8::try_from(lanes).ok().filter(|lanes| (1..=MAX_LANES).contains(lanes))) {
             (Type::Scalar(element), Some(lanes)) if base.ty != Type::BOOL && !base.ty.is_wide() => {
                 let quals = Qualifiers { is_gnu_vector: from_bytes.is_some(), ..base.quals };
                 QualType { ty: Type::Vector(element.as_element(), lanes), quals }

@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn constant_of(&self, lanes: &[u128], ty: Type, span: Span) -> Expr<'a> {
         match *lanes {
-            [bits] => self.value(Kind::Constant(bits), ty, span),
+            [bits] if !ty.is_vector() => self.value(Kind::Constant(bits), ty, span),
             _ => self.value(Kind::ConstantVector(self.arena.alloc_slice_copy(lanes)), ty, span),
         }
     }

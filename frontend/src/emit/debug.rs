@@ -142,6 +142,7 @@ impl<'a> Emitter<'a> {
                 self.debug_entry(Entry::None, &[])
             }
             Type::Scalar(scalar) | Type::Atomic(scalar) => self.basic_type(ty, encoding(scalar)),
+            Type::Vector(element, 1) => self.describe_type(Type::Scalar(element)),
             Type::Vector(element, lanes) => {
                 let element = self.describe_type(Type::Scalar(element));
                 self.debug_entry(Entry::TypeVector, &[element, lanes.into()])

@@ -53,6 +53,7 @@ impl<'a> Emitter<'a> {
         match expr.kind {
             Kind::Error => unreachable!("a program with errors is not emitted"),
             Kind::Constant(bits) => self.constant(bits, ty),
+            Kind::ConstantVector(&[bits]) => self.b.number(ty, bits),
             Kind::ConstantVector(lanes) => {
                 let element = ty.element().map_or(ty, Type::Scalar);
                 let lanes: SmallVec<[Id; 16]> =
@@ -217,9 +218,9 @@ impl<'a> Emitter<'a> {
 
     /// A vector has the bits of one that is padded to a power of two. SPIR-V reads a handle's bits only in memory.
     fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
-        let padded = |ty: Type| {
-            ty.element()
-                .map_or(ty, |element| Type::numeric(element, ty.lanes().next_power_of_two()))
+        let padded = |ty: Type| match ty {
+            Type::Vector(element, lanes) => Type::Vector(element, lanes.next_power_of_two()),
+            _ => ty,
         };
         if value.ty.is_handle() {
             return self.b.through_memory(value, ty);

@@ -316,6 +316,10 @@ impl<'a> Emitter<'a> {
         let vector = self.load_whole(storage);
         let width = vector.ty.lanes();
         match selection {
+            _ if width == 1 => {
+                let element = ty.element().map_or(ty, Type::Scalar);
+                self.b.convert(Value { ty: element, ..vector }, ty)
+            }
             Selection::Lane(index) => {
                 self.b.op(Op::VectorExtractDynamic, ty, &[vector.id, index.id])
             }
@@ -360,7 +364,10 @@ impl<'a> Emitter<'a> {
             }
             (Selection::Lane(index), None) => {
                 let old = self.load_whole(storage);
-                self.b.op(Op::VectorInsertDynamic, old.ty, &[old.id, value.id, index.id])
+                match old.ty.lanes() {
+                    1 => value,
+                    _ => self.b.op(Op::VectorInsertDynamic, old.ty, &[old.id, value.id, index.id]),
+                }
             }
             (Selection::Lanes(lanes), None) => {
                 let old = self.load_whole(storage);
@@ -393,6 +400,7 @@ impl<'a> Emitter<'a> {
     fn with_lanes(&mut self, old: Value, lanes: &[u8], new: Value) -> Value {
         let width = old.ty.lanes();
         match *lanes {
+            [0] if width == 1 => new,
             [lane] if lane < width => {
                 self.b.op(Op::CompositeInsert, old.ty, &[new.id, old.id, lane.into()])
             }

@@ -88,7 +88,7 @@ impl Type {
 
     /// As many lanes of another element.
     pub fn with_element(self, element: Scalar) -> Type {
-        Type::numeric(element, self.lanes())
+        if self.is_vector() { Type::Vector(element, self.lanes()) } else { Type::Scalar(element) }
     }
 
     pub fn is_integer(self) -> bool {
