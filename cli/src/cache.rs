@@ -6,7 +6,7 @@ use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
-use gantry_runtime::cache;
+use gantry_runtime::jit::cache;
 
 use crate::table::{count, size};
 

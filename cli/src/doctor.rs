@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use anyhow::Result;
 use gantry_runtime::Platform;
-use gantry_runtime::host::machine;
+use gantry_runtime::os::machine;
 use gantry_runtime::settings::{self, CacheMode, settings};
 
 use crate::cache::Usage;

@@ -10,8 +10,9 @@ use gantry_abi::{ArgumentInfo, ArgumentKind, KernelInfo, MAX_GROUP_SIZE, NdRange
 use gantry_backend::Tier;
 use gantry_codegen::{Kernel, LaunchView, Specialization};
 use gantry_runtime::Platform;
-use gantry_runtime::host::machine;
-use gantry_runtime::program::{DeviceBuild, Executable};
+use gantry_runtime::jit::Executable;
+use gantry_runtime::os::machine;
+use gantry_runtime::program::DeviceBuild;
 
 /// For kernels of one, two and three dimensions.
 const USUAL_SIZES: [[u64; 3]; 3] = [[1 << 20, 1, 1], [1024, 1024, 1], [128; 3]];

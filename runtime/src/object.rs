@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::schedule::callbacks::{self, Callback};
+use crate::callbacks::{self, Callback};
 
 /// Room in each API object for the C layer, which fills it in and uses its address as the handle.
 /// The runtime never reads it. The first two fields are laid out as `cl_khr_icd` demands.

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gantry_backend::Tier;
 
-use crate::host;
+use crate::os;
 use crate::settings::{say, settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +121,7 @@ impl Stopwatch {
     #[inline]
     pub fn start(&self) {
         if settings().profile.is_some() && self.0.load(Relaxed) == 0 {
-            _ = self.0.compare_exchange(0, host::now(), Relaxed, Relaxed);
+            _ = self.0.compare_exchange(0, os::now(), Relaxed, Relaxed);
         }
     }
 
@@ -129,8 +129,7 @@ impl Stopwatch {
     #[inline]
     pub fn stop<'a>(&self, describe: impl FnOnce() -> (Activity, &'a str)) {
         if self.0.load(Relaxed) != 0 {
-            let (start, end, (activity, kernel)) =
-                (self.0.swap(0, Relaxed), host::now(), describe());
+            let (start, end, (activity, kernel)) = (self.0.swap(0, Relaxed), os::now(), describe());
             append(Record { process: process::id(), start, end, activity, kernel });
         }
     }

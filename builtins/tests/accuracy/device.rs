@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gantry_cl_headers::CL_COMMAND_NDRANGE_KERNEL;
-use gantry_runtime::kernel::{Argument, RangeRequest};
+use gantry_runtime::launch::{Argument, RangeRequest};
 use gantry_runtime::program::BuildRequest;
 use gantry_runtime::schedule::{Order, QueueSpec};
 use gantry_runtime::{Context, Kernel, Platform, Program, Queue};

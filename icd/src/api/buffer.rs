@@ -4,7 +4,9 @@ use std::ffi::c_void;
 use std::slice;
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::{Fill, HostMemory, Mapping, MemoryFlags, Rect, Transfer};
+use gantry_runtime::memory::{Fill, HostMemory, Mapping, Transfer};
+use gantry_runtime::rect::Rect;
+use gantry_runtime::storage::MemoryFlags;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
 use crate::boundary::{

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::context::ErrorListener;
+use gantry_runtime::schedule::ErrorListener;
 use gantry_runtime::{Context, Device, Platform, Result, bail, ensure};
 
 use crate::boundary::{

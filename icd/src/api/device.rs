@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::device::Partition;
-use gantry_runtime::{Device, Result, bail, ensure, error, host};
+use gantry_runtime::{Device, Result, bail, ensure, error, os};
 
 use super::device_info::device_info;
 use super::platform::{list_one, platform_or_default};
@@ -145,7 +145,7 @@ pub unsafe extern "C" fn clGetHostTimer(
 
 fn put_time(timestamps: &[Out<cl_ulong>]) -> Result<()> {
     ensure!(timestamps.iter().all(Out::is_wanted), CL_INVALID_VALUE, "a timestamp's place is null");
-    let now = host::now();
+    let now = os::now();
     timestamps.iter().for_each(|timestamp| timestamp.set(now));
     Ok(())
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use gantry_cl_headers::*;
 use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::device::{Partition, limits, spirv};
-use gantry_runtime::host::{self, machine};
-use gantry_runtime::{Device, MutableCommand, Platform, Queue, Result, bail};
+use gantry_runtime::os::machine;
+use gantry_runtime::{Device, MutableCommand, Platform, Queue, Result, bail, os};
 
 use super::platform::{DRIVER_VERSION, put_names, put_versioned, version_text};
 use crate::boundary::{InfoSink, Object, handle_or_null};
@@ -266,7 +266,7 @@ fn execution(name: cl_device_info, out: InfoSink) -> Result<()> {
         CL_DEVICE_MAX_NUM_SUB_GROUPS => out.put::<cl_uint>(given(SUB_GROUPS, limits::SUB_GROUPS)),
         // A work-group is a loop on one thread, so one sub-group cannot wait for another.
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => out.put_bool(false),
-        CL_DEVICE_PROFILING_TIMER_RESOLUTION => out.put::<usize>(host::clock_resolution() as _),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => out.put::<usize>(os::clock_resolution() as _),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
             out.put::<cl_command_queue_properties>(Queue::HOST_FLAGS)
         }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::image::{Format, Image, ImageType};
-use gantry_runtime::memory::{HostMemory, MemoryFlags};
+use gantry_runtime::memory::HostMemory;
+use gantry_runtime::storage::MemoryFlags;
 use gantry_runtime::{Context, Error, Memory, Result, bail, ensure};
 
 use crate::boundary::{

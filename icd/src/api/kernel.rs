@@ -5,7 +5,8 @@ use std::slice;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::kernel::{Argument, ArgumentKind};
+use gantry_runtime::kernel::ArgumentKind;
+use gantry_runtime::launch::Argument;
 use gantry_runtime::{Error, Kernel, Memory, Program, Queue, Result, Sampler, bail, ensure};
 
 use crate::boundary::{Handle, NO_HANDLE, Object, Out, create, entry};

@@ -4,9 +4,9 @@ use std::ffi::c_void;
 use std::{array, ptr};
 
 use gantry_cl_headers::*;
-use gantry_runtime::kernel::RangeRequest;
-use gantry_runtime::memory::{Allocation, ledger};
+use gantry_runtime::launch::RangeRequest;
 use gantry_runtime::schedule::{HostCall, Nothing};
+use gantry_runtime::storage::{Allocation, ledger};
 use gantry_runtime::{Kernel, Queue, Result, ensure};
 
 use crate::boundary::{Object, Submission, entry, read_list, required};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::command_buffer::{Dispatch, DispatchSpec};
-use gantry_runtime::kernel::Argument;
+use gantry_runtime::launch::Argument;
 use gantry_runtime::{CommandBuffer, Kernel, MutableCommand, Result, bail, ensure};
 
 use super::kernel::{read_argument, set_execution_info};

@@ -4,7 +4,8 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::image::{Pitches, Region};
-use gantry_runtime::memory::{Fill, Mapping, Rect, Transfer};
+use gantry_runtime::memory::{Fill, Mapping, Transfer};
+use gantry_runtime::rect::Rect;
 use gantry_runtime::{Memory, Result, ensure};
 
 use crate::boundary::{

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::device::features;
-use gantry_runtime::{Platform, Result, bail, ensure, host};
+use gantry_runtime::{Platform, Result, bail, ensure, os};
 
 use crate::boundary::{Handle, InfoSink, NO_HANDLE, Object, Out, entry};
 
@@ -83,7 +83,7 @@ fn platform_info(name: cl_platform_info, out: InfoSink) -> Result<()> {
         CL_PLATFORM_VENDOR => out.put_str("The Gantry project"),
         CL_PLATFORM_EXTENSIONS => put_names(out, extensions),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => put_versioned(out, extensions),
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => out.put::<cl_ulong>(host::clock_resolution()),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => out.put::<cl_ulong>(os::clock_resolution()),
         CL_PLATFORM_SEMAPHORE_TYPES_KHR => {
             out.put::<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR)
         }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::{ptr, slice};
 
 use gantry_cl_headers::*;
-use gantry_runtime::program::{Binary, DeviceBuild};
+use gantry_runtime::binary::Binary;
+use gantry_runtime::program::DeviceBuild;
 use gantry_runtime::{Context, Device, Program, Result, bail, ensure};
 
 use crate::boundary::{InfoSink, Object, Out, create, entry, read_list};

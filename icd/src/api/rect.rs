@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::{Rect, Transfer};
+use gantry_runtime::memory::Transfer;
+use gantry_runtime::rect::Rect;
 use gantry_runtime::{Result, ensure};
 
 use super::buffer;

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::svm::Unified;
 use gantry_runtime::schedule::Nothing;
+use gantry_runtime::storage::svm::Unified;
 use gantry_runtime::{Context, Device, Result, bail};
 
 use super::memory::migration;

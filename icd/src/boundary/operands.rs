@@ -9,7 +9,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::{HostMemory, Rect, View};
+use gantry_runtime::memory::{HostMemory, View};
+use gantry_runtime::rect::Rect;
 use gantry_runtime::schedule::{Child, Plan, Work};
 use gantry_runtime::{Context, Memory, Result};
 use smallvec::SmallVec;

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Scene;
 use super::objects::Region;
 use super::report::Report;
-use crate::host::PerProcess;
+use crate::os::PerProcess;
 use crate::settings::settings;
 
 /// Bytes of an object. The offset wraps for those before it.

@@ -11,8 +11,8 @@ use zerocopy::IntoBytes;
 
 use super::history::{Archive, History};
 use super::{Passed, Scene};
-use crate::memory::ledger::{self, Entry};
-use crate::{Memory, host};
+use crate::storage::ledger::{self, Entry};
+use crate::{Memory, os};
 
 /// Nothing is mapped below this address.
 pub const NULL_PAGES: u64 = 1 << 16;
@@ -158,7 +158,7 @@ impl Objects {
             (_, Some(addresses)) => addresses,
             (_, None) => {
                 let size = match scene.address(index) {
-                    Some(address) if host::is_mapped(address) => Extent::BOUNDLESS,
+                    Some(address) if os::is_mapped(address) => Extent::BOUNDLESS,
                     Some(_) => 0,
                     None => scene.kernel.arguments[index].size.into(),
                 };
@@ -277,7 +277,7 @@ impl Objects {
         const SMALLEST_PAGE: usize = 4096;
         let page = address / SMALLEST_PAGE;
         let is_mapped = address as u64 >= NULL_PAGES
-            && (page == self.last_mapped_page || host::is_mapped(address));
+            && (page == self.last_mapped_page || os::is_mapped(address));
         if is_mapped {
             self.last_mapped_page = page;
         }

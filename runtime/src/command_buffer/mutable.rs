@@ -7,7 +7,7 @@ use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
 use super::{CommandBuffer, Step, sync_point};
-use crate::kernel::RangeRequest;
+use crate::launch::RangeRequest;
 use crate::object::Header;
 use crate::schedule::Nothing;
 use crate::{Kernel, Result, ensure, error};

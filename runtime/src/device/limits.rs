@@ -4,7 +4,7 @@ pub use abi::SUB_GROUP_SIZES;
 use gantry_abi as abi;
 pub use gantry_frontend::features::GLOBAL_VARIABLE_SIZE;
 
-use crate::host::machine;
+use crate::os::machine;
 
 /// Work-items in a work-group, in all and along each dimension.
 pub const WORK_GROUP_SIZE: usize = abi::MAX_GROUP_SIZE as usize;

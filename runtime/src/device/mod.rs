@@ -8,9 +8,9 @@ use std::sync::{Arc, LazyLock};
 
 use gantry_cl_headers::*;
 
-use crate::host::{Cpus, PerProcess, machine};
 use crate::object::Header;
-use crate::schedule::Pool;
+use crate::os::{Cpus, PerProcess, machine};
+use crate::pool::Pool;
 use crate::{Result, bail, ensure};
 
 pub struct Platform {

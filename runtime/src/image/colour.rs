@@ -3,7 +3,7 @@
 use gantry_abi::image::{Encoding, PixelLayout};
 use half::f16;
 
-use crate::host::FloatMode;
+use crate::os::FloatMode;
 
 const ALPHA: usize = 3;
 

@@ -10,7 +10,7 @@ use gantry_abi::image::{first_column, level_extent, row_length};
 use gantry_cl_headers::*;
 
 use crate::device::limits;
-use crate::memory::Rect;
+use crate::rect::Rect;
 use crate::{Result, bail, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

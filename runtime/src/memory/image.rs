@@ -5,10 +5,10 @@ use std::sync::Arc;
 use gantry_abi::image::ImageDescriptor;
 use gantry_cl_headers::*;
 
-use super::{
-    Allocation, Fill, HostMemory, Memory, MemoryFlags, MemoryKind, Rect, Storage, Transfer, View,
-};
+use super::{Fill, HostMemory, Memory, MemoryKind, Storage, Transfer, View};
 use crate::image::{Image, ImageType, Pitches, Region};
+use crate::rect::Rect;
+use crate::storage::{Allocation, MemoryFlags};
 use crate::{Context, Result, bail, ensure};
 
 impl Memory {

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use gantry_cl_headers::*;
 
-use super::{View, ledger};
+use super::View;
 use crate::Result;
 use crate::schedule::{Place, Plan, Work};
 use crate::settings::settings;
+use crate::storage::ledger;
 
 pub struct Mapping {
     bytes: View,

@@ -5,15 +5,9 @@
 //!
 //! A new object may have reused pages. Whatever touches its bytes first calls [`Memory::clear_if_new`].
 
-mod allocation;
-mod flags;
 mod image;
-pub mod ledger;
 mod mapping;
-mod pages;
 mod pipe;
-mod stale;
-pub mod svm;
 mod transfer;
 mod view;
 
@@ -23,16 +17,15 @@ use std::sync::Arc;
 use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
-pub use self::allocation::Allocation;
-pub use self::flags::MemoryFlags;
 pub use self::mapping::Mapping;
-pub use self::pages::SparesGuard;
 pub use self::pipe::Pipe;
 pub use self::transfer::{Fill, Transfer};
-pub use self::view::{Extent, Rect, View};
+pub use self::view::View;
 use crate::device::limits;
 use crate::image::Image;
 use crate::object::{Destructors, Header};
+use crate::rect::Rect;
+use crate::storage::{Allocation, MemoryFlags};
 use crate::{Context, Result, bail, ensure};
 
 pub struct Memory {

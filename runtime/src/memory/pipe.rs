@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 
-use super::{Allocation, Memory, MemoryFlags, MemoryKind, Storage};
+use super::{Memory, MemoryKind, Storage};
 use crate::device::{features, limits};
+use crate::storage::{Allocation, MemoryFlags};
 use crate::{Context, Result, bail, ensure};
 
 const HEADER_SIZE: usize = 256;

@@ -6,8 +6,9 @@ use std::ptr;
 use gantry_cl_headers::*;
 use smallvec::SmallVec;
 
-use super::{View, ledger};
+use super::View;
 use crate::schedule::{Place, Plan, Work};
+use crate::storage::ledger;
 use crate::{Result, ensure};
 
 /// Bytes in a part. A multiple of every size of pattern that is a power of two.

@@ -18,7 +18,7 @@ use gantry_abi::Launch;
 use self::format::{Argument, Kind};
 use crate::device::limits::PRINTF_BUFFER_SIZE;
 use crate::error::catch_panic;
-use crate::host;
+use crate::os;
 
 unsafe extern "C" {
     static mut stdout: *mut libc::FILE;
@@ -100,7 +100,7 @@ unsafe fn read_string<'a>(argument: &Argument, limit: usize) -> &'a [u8] {
     let address = argument.lanes.first().map_or(0, |&bits| bits as usize);
     let is_address = match argument.kind {
         Kind::Pointer => address != 0,
-        Kind::Integer => argument.lane_bytes == 8 && host::is_mapped(address),
+        Kind::Integer => argument.lane_bytes == 8 && os::is_mapped(address),
         Kind::Float => false,
     };
     if !is_address {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use gantry_cl_headers::*;
 use gantry_frontend::{LinkOptions, Options};
 
-use super::binary::BinaryType;
 use super::job::{self, EmbeddedHeader, Input, Product};
 use super::{BuildStatus, DeviceBuild, Origin, Program};
+use crate::binary::BinaryType;
 use crate::settings::settings;
 use crate::{Context, Device, Error, Result, bail, ensure};
 

@@ -7,11 +7,9 @@ use gantry_codegen::Kernel;
 use gantry_frontend::{Header, Options, STAND_IN, Unit};
 use gantry_spirv::Il;
 
-use super::binary::{Binary, BinaryType, Module, ModuleOptions};
-use super::dump::Dump;
-use super::executable::Executable;
-use super::guest::run_compiler;
-use crate::kernel;
+use crate::binary::{Binary, BinaryType, Module, ModuleOptions};
+use crate::jit::{Dump, Executable, run_compiler};
+use crate::launch::run_initializers;
 use crate::profile::{Activity, Stopwatch};
 
 /// A header that is found by its name before any folder is searched.
@@ -56,7 +54,7 @@ impl Product {
 pub fn run(input: &Input, goal: BinaryType) -> Product {
     let stopwatch = Stopwatch::started();
     let product = run_compiler(|| Ok(produce(input, goal))).and_then(|product| {
-        product.executable.iter().try_for_each(kernel::run_initializers)?;
+        product.executable.iter().try_for_each(run_initializers)?;
         Ok(product)
     });
     stopwatch.stop(|| (Activity::Build, ""));

@@ -6,14 +6,8 @@
 //! - The program's lock is held neither while the compiler runs nor while a listener does.
 //! - What has been built does not change while a kernel is attached.
 
-mod binary;
 mod build;
-mod debugger;
-mod dump;
-mod executable;
-mod guest;
 mod job;
-mod perf;
 #[cfg(feature = "validate-spirv")]
 mod validate;
 
@@ -24,11 +18,10 @@ use gantry_spirv::Il;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-pub use self::binary::{Binary, BinaryType};
 pub use self::build::{Build, BuildListener, BuildRequest};
-pub use self::executable::Executable;
-pub(crate) use self::guest::run_compiler;
 use self::job::Product;
+use crate::binary::{Binary, BinaryType};
+use crate::jit::Executable;
 use crate::object::Header;
 use crate::{Context, Device, Error, Result, bail, ensure, error};
 

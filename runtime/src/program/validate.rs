@@ -4,7 +4,7 @@ use gantry_cl_headers::*;
 use spirv_tools::TargetEnv;
 use spirv_tools::val::{self, Validator};
 
-use super::guest::run_compiler;
+use crate::jit::run_compiler;
 use crate::{Result, error};
 
 pub fn validate(words: &[u32]) -> Result<()> {

@@ -4,20 +4,21 @@
 //! only forward and are taken away when their event settles, so the graph holds no cycle and
 //! dropping an event never drops a chain.
 
+use std::any::Any;
 use std::mem;
 use std::sync::{Arc, OnceLock};
 
 use gantry_cl_headers::*;
 use smallvec::SmallVec;
 
-use super::callbacks::{Callback, Ticket};
-use super::pool::Seat;
-use super::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
-use super::sync::{Latch, Mutex, post, run_stranded};
-use super::task::Task;
-use super::{Queue, Work, callbacks};
+use super::task::Running;
+use super::{Queue, Work};
+use crate::callbacks::{self, Callback, Ticket};
 use crate::object::Header;
-use crate::{Context, Error, Result, bail, ensure, host, settings};
+use crate::pool::Seat;
+use crate::pool::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
+use crate::pool::sync::{Latch, Mutex, post, run_stranded};
+use crate::{Context, Error, Result, bail, ensure, os, settings};
 
 /// The status of a command that did not run because one in its wait list failed.
 const SKIPPED: cl_int = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -209,7 +210,7 @@ impl Event {
 
     fn record(&self, moment: Moment) {
         if self.queue().is_some_and(|queue| queue.is_profiled()) {
-            self.times[moment as usize].store(host::now(), Ordering::Relaxed);
+            self.times[moment as usize].store(os::now(), Ordering::Relaxed);
         }
     }
 
@@ -287,7 +288,10 @@ impl Event {
 
     pub(super) fn wait(&self, seat: Option<Seat<'_>>) {
         if let Some(seat) = seat {
-            seat.help(self);
+            let suits = |task: &dyn Any| {
+                task.downcast_ref().is_some_and(|it: &Running| it.suits_waiter(self))
+            };
+            seat.help(suits, || self.is_settled());
         }
         self.settled.wait();
     }
@@ -359,7 +363,7 @@ impl Event {
         self.record(Moment::Submitted);
         self.advance(CL_SUBMITTED);
         let pool = queue.device().pool();
-        pool.submit(Task::new(self.clone(), work, plan, pool.seats()));
+        pool.submit(Running::new(self.clone(), work, plan, pool.seats()));
         None
     }
 

@@ -9,22 +9,19 @@
 //! - No lock is held while the application's code runs, because it may call the API.
 //! - A command lets go of its memory before its event is seen to be complete.
 
-pub mod callbacks;
+mod context;
 mod event;
 #[cfg(all(test, feature = "model-check"))]
 mod model;
-mod pool;
 mod queue;
 mod queues;
-#[cfg_attr(all(test, feature = "model-check"), path = "model/sync.rs")]
-mod sync;
 mod task;
 mod work;
 
 use std::sync::{Arc, Weak};
 
+pub use context::{Context, ErrorListener};
 pub use event::{Child, Event, Moment};
-pub(crate) use pool::Pool;
 pub use queue::{Order, Queue, QueueSpec};
 pub use queues::Queues;
 pub use work::{HostCall, Nothing, Place, Plan, Work};

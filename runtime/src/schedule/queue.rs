@@ -3,18 +3,19 @@
 //! Nothing is held back for `clFlush`. A brief command with nothing ahead of it is done inside the
 //! enqueueing call, which then allocates nothing unless the application asks for an event.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use gantry_cl_headers::*;
 
-use super::callbacks::{self, Ticket};
 use super::event::{Command, Edge};
-use super::pool::Seat;
-use super::sync::Mutex;
 use super::{Child, Event, Nothing, Place, Work};
+use crate::callbacks::{self, Ticket};
 use crate::device::{features, limits};
 use crate::object::Header;
+use crate::pool::Seat;
+use crate::pool::sync::Mutex;
 use crate::{Context, Device, Error, Result, bail, ensure};
 
 pub struct Queue {

@@ -5,13 +5,15 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-use super::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use super::{Event, Place, Plan, Work};
 use crate::error::catch_panic;
-use crate::{Error, host};
+use crate::pool::Task;
+use crate::pool::sync::atomic::Ordering::Relaxed;
+use crate::pool::sync::atomic::{AtomicBool, AtomicU64};
+use crate::{Error, os};
 
-/// Each thread that takes part holds an `Arc` of the task. The last one to let go finishes it.
-pub(super) struct Task {
+/// Each thread that takes part holds an `Arc` of it. The last one to let go finishes it.
+pub(super) struct Running {
     event: Arc<Event>,
     work: Box<dyn Work>,
     plan: Plan,
@@ -29,7 +31,7 @@ struct Stretch {
     end: u64,
 }
 
-impl Task {
+impl Running {
     pub fn new(event: Arc<Event>, work: Box<dyn Work>, plan: Plan, threads: usize) -> Arc<Self> {
         let width = plan.threads().min(threads as u64) as usize;
         let count = if width > 1 && work.never_waits() { width as u64 } else { 1 };
@@ -47,30 +49,9 @@ impl Task {
         })
     }
 
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
     /// Whether a thread that is blocked until `awaited` is complete may take part.
     pub fn suits_waiter(&self, awaited: &Event) -> bool {
         self.plan.place != Place::Worker && awaited.implies(&self.event)
-    }
-
-    /// Runs parts until none is left to claim. It starts with the stretch of its own CPU, whose
-    /// cache may still hold those parts' data from the launch before.
-    pub fn take_part(&self) {
-        let count = self.stretches.len();
-        let home = if count > 1 { host::current_cpu() } else { 0 };
-        for stretch in (home..home + count).map(|index| &self.stretches[index % count]) {
-            while let Some(parts) = self.claim(stretch).filter(|_| self.failure.get().is_none()) {
-                if !self.has_started.load(Relaxed) && !self.has_started.swap(true, Relaxed) {
-                    self.event.start();
-                }
-                if let Err(error) = catch_panic(|| self.work.run(parts)) {
-                    _ = self.failure.set(error);
-                }
-            }
-        }
     }
 
     /// Claims the next run of parts. Runs are long at first, which keeps memory accesses in order
@@ -84,8 +65,31 @@ impl Task {
         let start = next.fetch_update(Relaxed, Relaxed, |s| (s < end).then(|| after(s))).ok()?;
         Some(start..after(start))
     }
+}
 
-    pub fn leave(self: Arc<Self>) {
+impl Task for Running {
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Runs parts until none is left to claim. It starts with the stretch of its own CPU, whose
+    /// cache may still hold those parts' data from the launch before.
+    fn take_part(&self) {
+        let count = self.stretches.len();
+        let home = if count > 1 { os::current_cpu() } else { 0 };
+        for stretch in (home..home + count).map(|index| &self.stretches[index % count]) {
+            while let Some(parts) = self.claim(stretch).filter(|_| self.failure.get().is_none()) {
+                if !self.has_started.load(Relaxed) && !self.has_started.swap(true, Relaxed) {
+                    self.event.start();
+                }
+                if let Err(error) = catch_panic(|| self.work.run(parts)) {
+                    _ = self.failure.set(error);
+                }
+            }
+        }
+    }
+
+    fn leave(self: Arc<Self>) {
         if let Some(Self { event, mut work, failure, .. }) = Arc::into_inner(self) {
             let finished = catch_panic(|| work.finish());
             let children = work.children();

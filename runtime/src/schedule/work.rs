@@ -5,8 +5,8 @@ use std::ops::Range;
 use parking_lot::Mutex;
 
 use super::Child;
-use super::callbacks::Callback;
 use crate::Result;
+use crate::callbacks::Callback;
 
 /// The work of one command, in independent parts. It owns all that it needs.
 pub trait Work: Send + Sync {

@@ -7,7 +7,8 @@ use gantry_backend::{Target, Tier};
 use gantry_codegen::{Kernel, LaunchView};
 use gantry_frontend::{Options, Unit};
 use gantry_ir::Result;
-use gantry_runtime::tiering::{Code, Scratch};
+use gantry_runtime::jit::Code;
+use gantry_runtime::launch::{Scratch, enter};
 use gantry_spirv::{Library, LinkSettings, Program};
 use spirv_tools::assembler::{self, Assembler};
 
@@ -83,7 +84,7 @@ impl Run<'_> {
         };
         // SAFETY: the code was specialised for this launch, the tests' kernels stay within their
         // two buffers and call no helper, and a test's thread has a default mode and a large stack.
-        unsafe { code.run(&launch, 0..kernel.parts(&range), &mut Scratch::default()) }.unwrap();
+        unsafe { enter(&code, &launch, 0..kernel.parts(&range), &mut Scratch::default()) }.unwrap();
         output
     }
 }

@@ -1,0 +1,158 @@
+//! A linked program: its kernels, and the way from each to machine code.
+
+use std::sync::Arc;
+
+use gantry_abi::KernelInfo;
+use gantry_backend::Tier;
+use gantry_cl_headers::*;
+use gantry_codegen::{self as codegen, Specialization};
+use gantry_spirv::{Library, LinkSettings};
+use rustc_hash::FxHashMap;
+
+use super::{Code, Dump, Variants, cache, debugger, perf, run_compiler};
+use crate::binary::{Binary, ModuleOptions};
+use crate::os::machine;
+use crate::profile::{self, Activity, Stopwatch};
+use crate::settings::settings;
+use crate::{Error, Result};
+
+static LIBRARY: Library =
+    Library::new(gantry_builtins::ARCHIVE).with_mangled_names(gantry_builtins::define_mangled);
+
+pub struct Executable {
+    binary: Arc<Binary>,
+    linked: gantry_spirv::Program,
+    indices: FxHashMap<String, usize>,
+    variants: Vec<Variants>,
+    is_stepped: bool,
+}
+
+impl Executable {
+    /// Must run inside [`run_compiler`].
+    pub(crate) fn link(binary: Arc<Binary>) -> gantry_ir::Result<Self> {
+        let modules: Vec<_> = binary.modules().iter().map(|module| module.words.clone()).collect();
+        let settings = LinkSettings {
+            library: &LIBRARY,
+            has_fma: machine::target().fma,
+            fast_math: binary.modules().iter().all(|module| module.options.math.unsafe_math),
+        };
+        let linked = gantry_spirv::Program::link(&modules, settings)?;
+        if binary.modules().iter().any(|module| module.options.is_foreign) {
+            linked.check_bodies()?;
+        }
+        let names = linked.kernels().iter().map(|kernel| kernel.name.clone());
+        let kernels_and_blocks = (0..).map_while(|index| linked.kernel(index));
+        let variants = kernels_and_blocks.map(|_| Variants::default()).collect();
+        Ok(Self {
+            indices: names.zip(0..).collect(),
+            is_stepped: is_stepped(&binary),
+            binary,
+            linked,
+            variants,
+        })
+    }
+
+    pub fn linked(&self) -> &gantry_spirv::Program {
+        &self.linked
+    }
+
+    pub fn kernels(&self) -> &[KernelInfo] {
+        self.linked.kernels()
+    }
+
+    pub fn kernel_index(&self, name: &str) -> Option<usize> {
+        self.indices.get(name).copied()
+    }
+
+    pub(crate) fn variants(&self, index: usize) -> &Variants {
+        &self.variants[index]
+    }
+
+    /// Whether the local size of a launch must divide its global size.
+    pub fn needs_uniform_groups(&self) -> bool {
+        self.any_module(|options| options.uniform_work_group_size)
+    }
+
+    /// Whether the program was built with `-g`.
+    pub fn is_debugged(&self) -> bool {
+        self.any_module(|options| options.debug)
+    }
+
+    /// Whether its kernels are compiled for a debugger to step through, and run on one thread.
+    pub fn is_stepped(&self) -> bool {
+        self.is_stepped
+    }
+
+    fn any_module(&self, has: impl Fn(&ModuleOptions) -> bool) -> bool {
+        self.binary.modules().iter().any(|module| has(&module.options))
+    }
+
+    /// Translates kernel `index` to IR.
+    pub fn read_kernel(&self, index: usize) -> Result<codegen::Kernel> {
+        let stopwatch = Stopwatch::started();
+        let kernel = run_compiler(|| {
+            match self.is_stepped {
+                true => codegen::Kernel::for_stepping(&self.linked, index),
+                false => codegen::Kernel::with_checks(&self.linked, index, settings().checks),
+            }
+            .map_err(launch_error)
+        })?;
+        stopwatch.stop(|| (Activity::Read, self.kernel_name(index)));
+        Ok(kernel)
+    }
+
+    /// Compiles `kernel`, which was read from `index`, or finds its code in the disk cache.
+    pub fn compile(
+        &self,
+        index: usize,
+        kernel: &codegen::Kernel,
+        specialization: &Specialization,
+    ) -> Result<Code> {
+        let (name, stopwatch) = (self.kernel_name(index), Stopwatch::started());
+        let compiled = run_compiler(|| {
+            if let Some(dump) = Dump::new(name) {
+                let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
+                return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
+            }
+            // Checked code takes its orders from the runtime, which the audit does not call.
+            if settings().audit && kernel.inventory().is_none() {
+                return kernel.compile_for_audit(specialization).map_err(launch_error);
+            }
+            // Stored code has no lines.
+            if self.is_debugged() {
+                return kernel.compile(specialization, None).map_err(launch_error);
+            }
+            let inputs = (self.binary.checksum(), index, specialization, settings().checks);
+            cache::load_or_compile(inputs, || kernel.compile(specialization, None))
+                .map_err(launch_error)
+        })?;
+        let mut code = Code::new(compiled).map_err(launch_error)?;
+        let variant = profile::Variant { tier: specialization.tier, lanes: code.lanes() };
+        stopwatch.stop(|| (Activity::Compile(variant), name));
+        if self.is_debugged() {
+            debugger::show(&mut code, kernel, &self.linked);
+        }
+        perf::announce(name, variant.tier, &code);
+        Ok(code)
+    }
+
+    fn kernel_name(&self, index: usize) -> &str {
+        self.linked.kernel(index).map_or("", |info| &info.name)
+    }
+}
+
+/// `-g` alone slows nothing down until a debugger is there.
+fn is_stepped(binary: &Binary) -> bool {
+    let debugged = || binary.modules().iter().map(|module| module.options).filter(|it| it.debug);
+    let is_wanted = || match settings().tier {
+        Some(tier) => tier == Tier::Baseline,
+        None => debugged().any(|options| options.opt_disable) || debugger::is_attached(),
+    };
+    debugged().next().is_some() && !settings().checks.any() && is_wanted()
+}
+
+fn launch_error(error: gantry_ir::Error) -> Error {
+    let is_wrong = matches!(error, gantry_ir::Error::Invalid(_));
+    let code = if is_wrong { CL_INVALID_PROGRAM_EXECUTABLE } else { CL_OUT_OF_RESOURCES };
+    Error::new(code, format!("cannot compile the kernel: {error}"))
+}

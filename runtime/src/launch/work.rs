@@ -1,0 +1,322 @@
+//! The work of a kernel launch, and the entry to generated code. A part is a work-group or,
+//! if the kernel cannot tell, a tile of the range.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::ptr;
+use std::sync::{Arc, OnceLock};
+
+use gantry_abi::monitor::Monitor;
+use gantry_abi::{self as abi, Helpers, NdRange};
+use gantry_cl_headers::*;
+use gantry_codegen::LaunchView;
+use parking_lot::Mutex;
+
+use super::arguments::Captured;
+use super::audit::audit;
+use super::enter::enter;
+use super::{Arguments, Binding, Family, RangeRequest, Scratch, enqueue_helper};
+use crate::check::{Checker, Scene};
+use crate::device::limits;
+use crate::jit::{Code, Variant};
+use crate::os::FloatMode;
+use crate::profile::{self, Activity, Stopwatch};
+use crate::schedule::{Child, Place, Plan, Work};
+use crate::settings::settings;
+use crate::storage::Allocation;
+use crate::{Device, Result, ensure, error, os, printf};
+
+/// Nanoseconds of work that are over sooner than another thread could be woken for them.
+const BRIEF: u64 = 6_000;
+
+/// Nanoseconds of work that make a claim on the shared counter negligible.
+const GRAIN: u64 = 1_500;
+
+/// Code that needs more stack than this gets one of its own, because a caller may have little.
+const BORROWED_STACK: usize = 24 << 10;
+
+/// Stack for the runtime's helpers, on top of what the code itself needs.
+const HELPER_STACK: usize = 256 << 10;
+
+/// Reading the clock would show in the cost of brief runs, so one in this many is timed.
+const TIMED_EVERY: u64 = 16;
+
+static HELPERS: Helpers =
+    Helpers { printf: printf::helper, enqueue: enqueue_helper::helper, clock };
+
+extern "C" fn clock(_: *const abi::Launch, _: *mut u64) -> u64 {
+    os::now()
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+    static BRIEF_RUNS: Cell<u64> = const { Cell::new(0) };
+}
+
+pub struct Launch {
+    binding: Binding,
+    range: NdRange,
+    parts: u64,
+    arguments: Captured,
+    variant: Arc<Variant>,
+    /// What takes over if `variant` is outgrown after this launch was enqueued.
+    successor: OnceLock<Arc<Variant>>,
+    kin: Option<Box<Kin>>,
+    stopwatch: Stopwatch,
+    checker: Option<Box<Checker>>,
+}
+
+/// What a launch needs if it enqueues kernels or was enqueued by one.
+struct Kin {
+    family: Arc<Family>,
+    children: Mutex<Vec<Child>>,
+    /// The copy of the block literal that a child's first argument points at.
+    _literal: Option<Allocation>,
+}
+
+impl Launch {
+    /// Compiles the kernel if need be, so that a failure is the enqueueing call's. `None` if there
+    /// are no work-items.
+    pub(crate) fn new(
+        binding: Binding,
+        device: &Device,
+        request: &RangeRequest,
+        arguments: Captured,
+        family: Option<Arc<Family>>,
+    ) -> Result<Option<Self>> {
+        let Some(range) = binding.resolve(device, request)? else { return Ok(None) };
+        let local = binding.info().local_bytes.saturating_add(arguments.local_bytes);
+        ensure!(
+            local <= limits::LOCAL_MEMORY as u64,
+            CL_OUT_OF_RESOURCES,
+            "kernel '{}' needs {local} bytes of local memory, and the device has {}",
+            binding.info().name,
+            limits::LOCAL_MEMORY
+        );
+        let variant = select(&binding, &range, &arguments)?;
+        let kin = family.map(|family| Kin::new(family, None));
+        let kernel = binding.variants().kernel(&binding)?;
+        let parts = kernel.parts(&range);
+        // The system would grant more than it has, and end the process once that was touched.
+        let private = variant.code().scratch_bytes().saturating_mul(range.threads.min(parts));
+        ensure!(
+            private <= limits::global_memory(),
+            CL_OUT_OF_RESOURCES,
+            "kernel '{}' needs {private} bytes of private memory at once, and the device has {}",
+            binding.info().name,
+            limits::global_memory()
+        );
+        let checker = kernel.inventory().map(|inventory| {
+            Box::new(Checker::new(Scene {
+                inventory: inventory.clone(),
+                kernel: binding.info().clone(),
+                range,
+                block: arguments.block.to_vec(),
+                arguments: arguments.passed(binding.info()),
+                program_data: binding.executable().linked().data().addr(),
+            }))
+        });
+        Ok(Some(Self {
+            binding,
+            range,
+            parts,
+            arguments,
+            variant,
+            successor: OnceLock::new(),
+            kin,
+            stopwatch: Stopwatch::default(),
+            checker,
+        }))
+    }
+
+    /// A launch of the program's block number `index`, which captured `literal`.
+    pub(crate) fn child(
+        &self,
+        index: usize,
+        request: &RangeRequest,
+        literal: &[u8],
+        local_sizes: &[u64],
+    ) -> Result<Option<Self>> {
+        let family = self.family()?;
+        let binding = self
+            .binding
+            .block(index)
+            .ok_or_else(|| error!(CL_INVALID_KERNEL, "the program has no block {index}"))?;
+        let literal = Allocation::copy_of(literal)?;
+        let address = literal.as_ptr().expose_provenance();
+        let arguments = Arguments::of_block(&family.context, binding.info(), address, local_sizes)?;
+        let arguments = arguments.capture(&family.context.svm, binding.info())?;
+        let child = Self::new(binding, &family.device, request, arguments, None)?;
+        Ok(child.map(|child| Self { kin: Some(Kin::new(family.clone(), Some(literal))), ..child }))
+    }
+
+    pub(crate) fn family(&self) -> Result<&Arc<Family>> {
+        let kin = self
+            .kin
+            .as_ref()
+            .ok_or_else(|| error!(CL_INVALID_OPERATION, "the kernel was not known to enqueue"))?;
+        Ok(&kin.family)
+    }
+
+    pub(crate) fn adopt(&self, child: Child) {
+        if let Some(kin) = &self.kin {
+            kin.children.lock().push(child);
+        }
+    }
+
+    pub(crate) fn is_debugged(&self) -> bool {
+        self.binding.executable().is_debugged()
+    }
+
+    fn items_per_part(&self) -> u64 {
+        self.range.global_size.iter().product::<u64>().div_ceil(self.parts)
+    }
+
+    /// The variant for the next run of parts.
+    fn variant(&self) -> &Variant {
+        if !self.variant.is_outgrown() {
+            return &self.variant;
+        }
+        self.successor.get_or_init(|| {
+            select(&self.binding, &self.range, &self.arguments)
+                .unwrap_or_else(|_| self.variant.clone())
+        })
+    }
+
+    fn activity(&self) -> Activity {
+        let last = self.successor.get().unwrap_or(&self.variant);
+        let variant = profile::Variant { tier: last.tier(), lanes: last.code().lanes() };
+        Activity::Launch { variant, global: self.range.global_size, local: self.range.local_size }
+    }
+
+    fn enter(&self, code: &Code, parts: Range<u64>) -> Result<()> {
+        if settings().audit {
+            audit(&self.binding, code, view(&self.range, &self.arguments), parts.clone())?;
+        }
+        match &self.checker {
+            None => self.enter_with(code, parts, self.arguments.block.as_ptr(), ptr::null_mut()),
+            Some(checker) => checker
+                .watch(parts, |some, block, monitor| self.enter_with(code, some, block, monitor)),
+        }
+    }
+
+    fn enter_with(
+        &self,
+        code: &Code,
+        parts: Range<u64>,
+        arguments: *const u8,
+        monitor: *mut Monitor,
+    ) -> Result<()> {
+        let linked = self.binding.executable().linked();
+        let launch = abi::Launch {
+            range: self.range,
+            arguments,
+            local_argument_bytes: self.arguments.local_bytes,
+            program_data: linked.data(),
+            library_data: linked.library_data(),
+            helpers: &HELPERS,
+            host: ptr::from_ref(self).cast(),
+            monitor,
+        };
+        let run = |scratch: &mut Scratch| {
+            let _mode = FloatMode::standard();
+            // SAFETY: the code was selected for this launch, which keeps its program and memory
+            // objects alive; SVM addresses are the application's promise. The mode was just set,
+            // and the stack is seen to below.
+            unsafe { enter(code, &launch, parts.clone(), scratch) }
+        };
+        // A thread that is exiting may have lost its scratch memory already.
+        let run = || {
+            SCRATCH
+                .try_with(|scratch| run(&mut scratch.borrow_mut()))
+                .unwrap_or_else(|_| run(&mut Scratch::default()))
+        };
+        let stack = code.stack_bytes() + HELPER_STACK;
+        let outcome =
+            if code.stack_bytes() <= BORROWED_STACK { run() } else { stacker::grow(stack, run) };
+        outcome.map_err(|cause| {
+            error!(CL_OUT_OF_RESOURCES, "kernel '{}': {cause}", self.binding.info().name)
+        })
+    }
+}
+
+impl Kin {
+    fn new(family: Arc<Family>, literal: Option<Allocation>) -> Box<Self> {
+        Box::new(Self { family, children: Mutex::default(), _literal: literal })
+    }
+}
+
+fn select(binding: &Binding, range: &NdRange, arguments: &Captured) -> Result<Arc<Variant>> {
+    binding.variants().select(binding, view(range, arguments))
+}
+
+fn view<'a>(range: &'a NdRange, arguments: &'a Captured) -> LaunchView<'a> {
+    LaunchView { range, arguments: &arguments.block, extents: &arguments.extents }
+}
+
+impl Work for Launch {
+    fn plan(&self) -> Plan {
+        let parts = self.parts;
+        if self.binding.executable().is_stepped() {
+            return Plan { parts, grain: parts, place: Place::WorkerOrWaiter };
+        }
+        let variant = self.successor.get().unwrap_or(&self.variant);
+        let nanos = variant.estimate(self.range.global_size.iter().product());
+        let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
+        if !variant.is_predictable() {
+            // This launch may take far longer than the last, so it is always open to all threads.
+            let least =
+                variant.least_run(self.items_per_part()).min(parts / (4 * self.range.threads));
+            return Plan {
+                parts,
+                grain: grain.min(parts / 64).max(least),
+                place: Place::WorkerOrWaiter,
+            };
+        }
+        // Printing can block, and enqueueing can compile.
+        if nanos > BRIEF || self.binding.info().uses_printf || self.kin.is_some() {
+            return Plan { parts, grain, place: Place::WorkerOrWaiter };
+        }
+        Plan { parts, grain: parts, place: Place::AnyThread }
+    }
+
+    fn run(&self, mut parts: Range<u64>) -> Result<()> {
+        self.arguments.clear_new_objects();
+        self.stopwatch.start();
+        let items = self.items_per_part();
+        while !parts.is_empty() {
+            let variant = self.variant();
+            let nanos = variant.estimate((parts.end - parts.start).saturating_mul(items));
+            let is_brief = variant.is_predictable() && nanos <= BRIEF && !settings().tunes_eagerly;
+            if is_brief && !BRIEF_RUNS.replace(BRIEF_RUNS.get() + 1).is_multiple_of(TIMED_EVERY) {
+                return self.enter(variant.code(), parts);
+            }
+            let (source, weight) =
+                ((self.binding.variants(), &self.binding), if is_brief { TIMED_EVERY } else { 1 });
+            variant.run_timed(source, &mut parts, items, weight, |code, some| {
+                self.enter(code, some)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn never_waits(&self) -> bool {
+        // Printed lines are easier to read in the order of the groups.
+        !self.variant.code().may_wait() && !self.binding.info().uses_printf
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.stopwatch.stop(|| (self.activity(), &self.binding.info().name));
+        if self.binding.info().uses_printf {
+            printf::flush();
+        }
+        if let Some(checker) = &self.checker {
+            checker.finish();
+        }
+        Ok(())
+    }
+
+    fn children(&mut self) -> Vec<Child> {
+        self.kin.take().map_or_else(Vec::new, |kin| kin.children.into_inner())
+    }
+}
