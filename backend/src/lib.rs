@@ -11,10 +11,12 @@ pub mod debug;
 pub mod emit;
 mod legalize;
 mod lir;
+mod machine;
 mod object;
 mod recycle;
-mod target;
+mod tier;
 mod x86;
 
 pub use emit::Observer;
-pub use target::{Target, Tier};
+pub use machine::{Caches, Costs, Isa, Machine, Processor};
+pub use tier::Tier;

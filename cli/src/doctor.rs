@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::Result;
+use gantry_backend::Tier;
 use gantry_runtime::Platform;
 use gantry_runtime::os::machine;
 use gantry_runtime::settings::{self, CacheMode, settings};
@@ -85,9 +86,13 @@ fn or_why(outcome: Result<impl ToString, &anyhow::Error>) -> String {
 fn describe_machine(findings: &mut Findings) {
     findings.add("Processor", &machine::processor().name);
     let (target, bits) = (machine::target(), 8 * machine::vector_size());
+    let best = machine::best_tier();
     let has = |feature| if feature { "yes" } else { "no" };
-    findings.add("Features", format!("AVX2 {}, FMA {}", has(target.avx2), has(target.fma)));
-    findings.add("Best tier", format!("{}, with {bits}-bit vectors", target.best_tier().name()));
+    findings.add(
+        "Features",
+        format!("AVX2 {}, FMA {}", has(best == Tier::Avx2), has(target.has_fma())),
+    );
+    findings.add("Best tier", format!("{}, with {bits}-bit vectors", best.name()));
     findings.add("Threads", Platform::get().device().compute_units());
     let is_off = settings().cache == CacheMode::Off;
     findings.add("Cache", if is_off { "off".into() } else { or_why(Usage::measure().as_ref()) });

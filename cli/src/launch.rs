@@ -75,7 +75,7 @@ impl Launch {
         tier: Option<Tier>,
     ) -> Result<Vec<Subject<'e>>> {
         let executable = build.executable().context("the build left no executable")?;
-        let tier = self.tier.or(tier).unwrap_or(machine::target().best_tier());
+        let tier = self.tier.or(tier).unwrap_or(machine::best_tier());
         let kernels = executable.kernels();
         let indices = match &self.kernel {
             None => 0..kernels.len(),

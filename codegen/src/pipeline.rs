@@ -1,9 +1,9 @@
 //! The passes, in order.
 
 use gantry_abi::partition::Parts;
+use gantry_backend::Observer;
 use gantry_backend::debug::CodeMap;
 use gantry_backend::emit::emit;
-use gantry_backend::{Observer, Tier};
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::Waits;
 use gantry_ir::{Error, Function, Module, Result};
@@ -87,8 +87,8 @@ pub fn compile(
 ) -> Result<Compiled> {
     let facts = kernel.facts(assumed);
     let mut p = Pipeline { module, facts: &facts, observer, recorder, fault: None };
-    let is_tuned = assumed.tier != Tier::Baseline;
-    let register_lanes = if assumed.tier == Tier::Avx2 { 8 } else { 4 };
+    let is_tuned = assumed.tier.is_tuned();
+    let machine = assumed.machine;
     p.show("read");
 
     // One work-item.
@@ -123,21 +123,20 @@ pub fn compile(
         p.each("unroll", unroll);
     }
     p.each("expand-memory", |f, _| opt::expand_memory(f));
-    let choice =
-        is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, register_lanes));
+    let choice = is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, machine));
     let mut style = choice.map(|choice| choice.style);
     if kernel.traits.uses_sub_groups || is_tuned && style != Some(Style::Scalar) {
         p.entry("select-elements", |f, context| {
             opt::select_elements(f, context) && opt::promote(f)
         });
         p.each("scalarize", |f, _| opt::scalarize(f));
-    } else if is_tuned && only_carries_vectors(p.module.entry()) {
+    } else if is_tuned && only_carries_vectors(p.module.entry(), machine) {
         p.entry("scalarize", |f, _| opt::scalarize(f));
     }
     let mut columns = Columns::None;
     if let Some(lanes) = style {
         let reshaped;
-        (columns, reshaped) = reshape_walks(&mut p.module, kernel, assumed.style, lanes, may_wait);
+        (columns, reshaped) = reshape_walks(&mut p.module, kernel, assumed, lanes, may_wait);
         p.show("walks");
         if reshaped {
             p.entry("tidy", tidy);
@@ -159,20 +158,10 @@ pub fn compile(
 
     // A span of work-items.
     let function = p.module.entry();
-    let traversal = Situation {
-        function,
-        kernel,
-        assumed,
-        by_groups,
-        style,
-        register_lanes,
-        columns,
-        may_wait,
-    }
-    .choose();
-    let has_masked_loads = assumed.tier == Tier::Avx2;
+    let traversal =
+        Situation { function, kernel, assumed, by_groups, style, columns, may_wait }.choose();
     let log = recorder.map(|recorder| &recorder.chunks);
-    let setting = Setting { register_lanes, has_masked_loads, small_scratch: false, log };
+    let setting = Setting { machine, small_scratch: false, log };
     if style.is_some_and(|style| prefers_inner_loops(kernel, style, traversal.extents)) {
         let pure = pure_functions(&p.module);
         p.entry("inner-loops", |f, _| {
@@ -214,10 +203,10 @@ pub fn compile(
         p.entry("licm", opt::licm);
         p.each("shortcut-division", |f, _| opt::shortcut_division(f));
         p.each("strength-reduce", opt::strength_reduce);
-        p.each("lengthen", |f, _| opt::lengthen_loops(f, LENGTHENING));
+        p.each("lengthen", |f, _| opt::lengthen_loops(f, machine, LENGTHENING));
         p.each("tidy", tidy);
         p.each("sink", |f, _| opt::sink(f));
-        p.each("schedule", |f, _| opt::schedule(f, 4 * u32::from(register_lanes)));
+        p.each("schedule", |f, _| opt::schedule(f, machine));
     }
 
     // Machine code.
@@ -227,10 +216,10 @@ pub fn compile(
     if let Some(fault) = p.fault {
         return Err(Error::Internal(fault));
     }
-    let machine = emit(p.module, assumed.tier, assumed.target, observer)?;
+    let code = emit(p.module, machine, !is_tuned, observer)?;
     let needs = Needs {
         scratch_bytes: memory.bytes,
-        stack_bytes: machine.stack_bytes as u64,
+        stack_bytes: code.stack_bytes as u64,
         lanes: lanes.into(),
         parts: assumed.parts,
         by_groups,
@@ -239,8 +228,8 @@ pub fn compile(
         may_wait,
         has_rivals: choice.is_some_and(|choice| choice.has_rivals),
     };
-    let map = CodeMap { scopes: scopes.unwrap_or_default(), ..machine.map };
-    Ok(Compiled { bytes: machine.bytes, map, needs, audit: None })
+    let map = CodeMap { scopes: scopes.unwrap_or_default(), ..code.map };
+    Ok(Compiled { bytes: code.bytes, map, needs, audit: None })
 }
 
 fn promote(function: &mut Function, context: opt::Context) {

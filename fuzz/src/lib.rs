@@ -7,7 +7,7 @@ mod mutate;
 use std::sync::Arc;
 
 use gantry_abi::NdRange;
-use gantry_backend::{Target, Tier};
+use gantry_backend::{Processor, Tier};
 use gantry_codegen::{Kernel, LaunchView, Style};
 use gantry_frontend::{Header, LinkOptions, Options, Unit};
 use gantry_ir::Error;
@@ -100,10 +100,10 @@ pub fn kernel(data: &[u8]) {
         // Arguments that are known to be zero would fold most kernels away.
         let other = LaunchView { arguments: &vec![1; info.block_bytes as usize], ..launch };
         let mut assumed = kernel.specialize(
-            Target::host(),
+            Processor::host(),
             tier,
             launch,
-            [&kernel.specialize(Target::host(), tier, other, [])],
+            [&kernel.specialize(Processor::host(), tier, other, [])],
         );
         assumed.style = style;
         unless_refused(kernel.compile(&assumed, None));
@@ -143,7 +143,7 @@ fn read(data: &[u8]) -> Option<Vec<u32>> {
 
 fn link(words: Vec<u32>) -> Option<Program> {
     static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
-    let (has_fma, fast_math) = (Target::host().fma, words.len().is_multiple_of(3));
+    let (has_fma, fast_math) = (Processor::host().has_fma(), words.len().is_multiple_of(3));
     let settings = LinkSettings { library: &LIBRARY, has_fma, fast_math };
     unless_refused(Program::link(&[Arc::from(words)], settings))
 }

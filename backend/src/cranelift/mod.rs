@@ -6,7 +6,7 @@
 mod layout;
 mod translate;
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, PoisonError};
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::ExternalName;
@@ -15,16 +15,23 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
 use gantry_ir::{BinOp, Cast, Error, FuncId, Result, Scalar, Type, UnOp};
 
-use crate::legalize::Machine;
+use crate::Observer;
 use crate::lir::{Function, Op};
+use crate::machine::{Costs, Emitter, Isa, Processor};
 use crate::object::Object;
 use crate::recycle::{Spare, with_spare};
-use crate::{Observer, Target};
 
-pub const MACHINE: Machine = Machine {
+const IS_X86: bool = cfg!(target_arch = "x86_64");
+
+pub static ISA: Isa = Isa {
+    name: if IS_X86 { "sse4.2" } else { "neon" },
+    emitter: Emitter::Cranelift,
+    features: &[],
     register_bytes: 16,
-    registers: if cfg!(target_arch = "x86_64") { 16 } else { 32 },
+    vector_registers: if IS_X86 { 16 } else { 32 },
+    general_registers: if IS_X86 { 16 } else { 30 },
     has,
+    costs: Costs::GENERIC,
 };
 
 /// The return address and the frame pointer.
@@ -56,20 +63,20 @@ fn has(op: Op, ty: Type) -> bool {
 /// Compiles `function`. With `hurry`, the compile is quicker and the code slower.
 pub fn compile(
     function: &Function,
-    target: Target,
+    processor: Processor,
     hurry: bool,
     observer: Observer,
 ) -> Result<Object> {
     thread_local!(static CONTEXT: Spare<Context> = const { Spare::new(None) });
-    let isa = isa(target, hurry)?;
+    let isa = isa(processor, hurry)?;
     with_spare(&CONTEXT, Context::new, |context| {
         context.clear();
-        let anchor = translate::translate(function, &**isa, target.fma, &mut context.func);
+        let anchor = translate::translate(function, &*isa, processor.has_fma(), &mut context.func);
         if let Some(observer) = observer {
             observer("clif", &context.func.to_string());
         }
         let failed = |why| Error::Internal(format!("Cranelift: {why:?}"));
-        context.compile(&**isa, &mut ControlPlane::default()).map_err(|why| failed(why.inner))?;
+        context.compile(&*isa, &mut ControlPlane::default()).map_err(|why| failed(why.inner))?;
         let code = context.compiled_code().expect("it has just been compiled");
         let call = |reloc: &cranelift_codegen::FinalizedMachReloc| match reloc.target {
             FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
@@ -88,14 +95,17 @@ pub fn compile(
     })
 }
 
-fn isa(target: Target, single_pass: bool) -> Result<&'static OwnedTargetIsa> {
-    static ISAS: [OnceLock<Result<OwnedTargetIsa>>; 8] = [const { OnceLock::new() }; 8];
-    let index =
-        [target.fma, target.avx2, single_pass].iter().fold(0, |at, &bit| 2 * at + usize::from(bit));
-    ISAS[index].get_or_init(|| make_isa(target, single_pass)).as_ref().map_err(Error::clone)
+/// Setting one up costs as much as a small compile, so each is kept.
+fn isa(processor: Processor, single_pass: bool) -> Result<OwnedTargetIsa> {
+    static ISAS: [Mutex<Option<(Processor, OwnedTargetIsa)>>; 2] = [const { Mutex::new(None) }; 2];
+    let mut kept = ISAS[usize::from(single_pass)].lock().unwrap_or_else(PoisonError::into_inner);
+    match &*kept {
+        Some((known, isa)) if *known == processor => Ok(isa.clone()),
+        _ => Ok(kept.insert((processor, make_isa(processor, single_pass)?)).1.clone()),
+    }
 }
 
-fn make_isa(target: Target, single_pass: bool) -> Result<OwnedTargetIsa> {
+fn make_isa(processor: Processor, single_pass: bool) -> Result<OwnedTargetIsa> {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", "none"),
@@ -107,16 +117,10 @@ fn make_isa(target: Target, single_pass: bool) -> Result<OwnedTargetIsa> {
     ] {
         flags.set(name, value).expect("Cranelift has this setting");
     }
-    // Only `target` decides the features, because it is what cached code is kept under.
-    let x86 = cfg!(target_arch = "x86_64");
+    // Only `processor` decides the features, because it is what cached code is kept under.
     let mut isa = cranelift_native::builder_with_options(false)
         .map_err(|why| Error::Unsupported(why.into()))?;
-    let features: [(bool, &[&str]); 3] = [
-        (true, &["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"]),
-        (target.fma, &["has_avx", "has_fma"]),
-        (target.avx2, &["has_avx2", "has_bmi1", "has_bmi2", "has_lzcnt"]),
-    ];
-    for name in features.iter().filter(|row| x86 && row.0).flat_map(|row| row.1) {
+    for name in processor.cranelift_settings() {
         isa.enable(name).expect("Cranelift has this feature");
     }
     isa.finish(settings::Flags::new(flags)).map_err(|why| Error::Internal(why.to_string()))

@@ -8,8 +8,9 @@ use gantry_ir::{FuncId, Module, Result, SecondaryMap};
 
 use crate::debug::{CodeMap, FunctionMap};
 use crate::legalize::legalize;
+use crate::machine::{Emitter, Machine};
 use crate::object::Object;
-use crate::{Target, Tier, cranelift, lir, x86};
+use crate::{cranelift, lir, x86};
 
 /// Is shown the name and the text of each stage of a compile.
 pub type Observer<'a> = Option<&'a dyn Fn(&str, &str)>;
@@ -29,14 +30,15 @@ const FUNCTION_ALIGN: usize = 64;
 const MAX_BACKTRACKING_VALUES: usize = 60_000;
 const MAX_BACKTRACKING_CROSSINGS: usize = 2_000_000;
 
-/// Compiles the entry of `module` and the functions that it reaches.
+/// Compiles the entry of `module` and the functions that it reaches. If it `is_quick`, the compile
+/// takes less time and the code more.
 pub fn emit(
     mut module: Module,
-    tier: Tier,
-    target: Target,
+    machine: Machine,
+    is_quick: bool,
     observer: Observer<'_>,
 ) -> Result<MachineCode> {
-    let mut code = link(|id| compile(&module, id, tier, target, observer))?;
+    let mut code = link(|id| compile(&module, id, machine, is_quick, observer))?;
     for function in &mut code.map.functions {
         function.name = std::mem::take(&mut module.functions[function.id].name);
     }
@@ -80,21 +82,20 @@ fn link(compile: impl Fn(FuncId) -> Result<Object>) -> Result<MachineCode> {
 fn compile(
     module: &Module,
     id: FuncId,
-    tier: Tier,
-    target: Target,
+    machine: Machine,
+    is_quick: bool,
     observer: Observer<'_>,
 ) -> Result<Object> {
-    let machine = if tier == Tier::Avx2 { x86::MACHINE } else { cranelift::MACHINE };
     let function = legalize(&module.functions[id], machine)?;
     if let Some(observer) = observer {
         observer("legalize", &format!("{id}:\n{function}"));
     }
-    let hurry = tier == Tier::Baseline
+    let hurry = is_quick
         || function.values.len() > MAX_BACKTRACKING_VALUES
         || crossings(&function) > MAX_BACKTRACKING_CROSSINGS;
-    match tier {
-        Tier::Avx2 => x86::compile(&function, id == Module::ENTRY, hurry),
-        Tier::Baseline | Tier::Cranelift => cranelift::compile(&function, target, hurry, observer),
+    match machine.isa.emitter {
+        Emitter::X86 => x86::compile(&function, id == Module::ENTRY, hurry),
+        Emitter::Cranelift => cranelift::compile(&function, machine.processor, hurry, observer),
     }
 }
 

@@ -62,7 +62,7 @@ impl Builder {
     }
 
     pub fn has(&self, op: Op, ty: Type) -> bool {
-        (self.machine.has)(op, ty)
+        (self.machine.isa.has)(op, ty)
     }
 
     pub fn add_block(&mut self, depth: u32, cold: bool) -> Block {

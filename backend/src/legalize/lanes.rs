@@ -82,7 +82,7 @@ impl Builder {
             return Shape { register: ty, lanes };
         }
         let bytes = ty.bytes().next_power_of_two();
-        let bytes = bytes.clamp(MIN_REGISTER_BYTES, self.machine.register_bytes);
+        let bytes = bytes.clamp(MIN_REGISTER_BYTES, self.machine.isa.register_bytes);
         Shape { register: ty.with_lanes((bytes / ty.scalar.bytes()) as u8), lanes }
     }
 

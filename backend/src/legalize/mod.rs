@@ -30,20 +30,10 @@ mod rebalance;
 mod schedule;
 mod translate;
 
-use gantry_ir::{Result, Type};
+use gantry_ir::Result;
 
 use crate::lir;
-
-/// What an emitter can take.
-#[derive(Clone, Copy)]
-pub struct Machine {
-    /// The size of its widest vector. It also has every narrower size, down to 16 bytes.
-    pub register_bytes: u32,
-    /// How many vector registers it has.
-    pub registers: u32,
-    /// Whether it has an operation at a type. Operations that have no recipe are not asked about.
-    pub has: fn(lir::Op, Type) -> bool,
-}
+use crate::machine::Machine;
 
 pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir::Function> {
     let mut function = translate::translate(function, machine)?;
@@ -51,8 +41,9 @@ pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir:
     cold::mark(&mut function);
     if function.values.values().any(|inst| inst.ty.is_vector()) {
         rebalance::rebalance(&mut function);
-        let evictions = evict::Evictions::choose(&mut function, machine.registers as usize);
-        schedule::schedule(&mut function, machine.registers, evictions.values());
+        let evictions =
+            evict::Evictions::choose(&mut function, machine.isa.vector_registers as usize);
+        schedule::schedule(&mut function, machine.isa.vector_registers, evictions.values());
         if evictions.carry_out(&mut function) {
             dead::remove(&mut function);
         }

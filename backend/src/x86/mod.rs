@@ -18,12 +18,21 @@ mod select;
 use gantry_ir::{BinOp, Cast, Cond, Error, Result, Scalar, Type, UnOp};
 use regalloc2::{Algorithm, Ctx, RegallocOptions};
 
-use crate::legalize::Machine;
 use crate::lir::{Function, Op};
+use crate::machine::{Costs, Emitter, Isa};
 use crate::object::Object;
 use crate::recycle::{Spare, with_spare};
 
-pub const MACHINE: Machine = Machine { register_bytes: 32, registers: 16, has };
+pub static AVX2: Isa = Isa {
+    name: "avx2",
+    emitter: Emitter::X86,
+    features: &["avx", "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt"],
+    register_bytes: 32,
+    vector_registers: 16,
+    general_registers: 16,
+    has,
+    costs: Costs::GENERIC,
+};
 
 fn has(op: Op, ty: Type) -> bool {
     use gantry_ir::AtomicOp as Atomic;

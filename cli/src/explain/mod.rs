@@ -7,7 +7,6 @@ use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gantry_backend::Tier;
 use gantry_codegen::explain::{Explanation, Line};
 
 use crate::launch::{Launch, Subject};
@@ -31,7 +30,7 @@ impl Explain {
     pub fn execute(self, out: &mut impl Write) -> Result<()> {
         let (build, mut listing) = (self.source.build()?, Listing::default());
         for (index, subject) in self.launch.subjects(&build, None)?.iter().enumerate() {
-            let is_tuned = subject.assumed.tier != Tier::Baseline;
+            let is_tuned = subject.assumed.tier.is_tuned();
             ensure!(
                 is_tuned,
                 "baseline code runs one work-item at a time: there is nothing to explain"

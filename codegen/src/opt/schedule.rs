@@ -5,15 +5,15 @@
 //! of all. For other code the written order is better, so the new one is kept only if it measures
 //! lower. Effects keep their order, and no read passes a write. Leaves: the edges unchanged.
 
+use gantry_backend::Machine;
 use gantry_ir::flow::{homes, uses};
 use gantry_ir::{Cfg, Effect, EntitySet, Function, Op, SecondaryMap, Value};
 use smallvec::SmallVec;
 
-/// The registers of one class that are free for a block's values.
-const REGISTERS: i64 = 13;
+/// The registers of each class that are not free for a block's own values.
+const RESERVED: u32 = 3;
 
-/// `register_bytes` is the size of a vector register.
-pub fn schedule(function: &mut Function, register_bytes: u32) {
+pub fn schedule(function: &mut Function, machine: Machine) {
     let cfg = Cfg::new(function);
     let homes = homes(function, &cfg);
     let mut outlives_block = EntitySet::with_capacity(function.values.len());
@@ -22,7 +22,9 @@ pub fn schedule(function: &mut Function, register_bytes: u32) {
         outlives_block.extend(function.blocks[block].terminator.uses());
     }
     let mut scheduler = Scheduler {
-        register_bytes,
+        register_bytes: machine.isa.register_bytes,
+        free: [machine.isa.general_registers, machine.isa.vector_registers]
+            .map(|all| (all - RESERVED).into()),
         outlives_block,
         depths: SecondaryMap::new(),
         marked: EntitySet::new(),
@@ -41,6 +43,8 @@ pub fn schedule(function: &mut Function, register_bytes: u32) {
 
 struct Scheduler {
     register_bytes: u32,
+    /// By class.
+    free: [i64; 2],
     outlives_block: EntitySet<Value>,
     /// The length of the longest chain of instructions that ends in each.
     depths: SecondaryMap<Value, u32>,
@@ -63,7 +67,7 @@ impl Scheduler {
         let mut adjust = |this: &Self, value, sign: i64| {
             let (class, count) = this.weight(function, value);
             live[class] += sign * count;
-            live.iter().map(|count| (count - REGISTERS).max(0)).sum::<i64>()
+            live.iter().zip(this.free).map(|(count, free)| (count - free).max(0)).sum::<i64>()
         };
         // Backwards, a value is marked until its last use is met.
         for &value in order {

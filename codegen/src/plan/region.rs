@@ -7,7 +7,8 @@ use gantry_ir::analysis::waiting::Waits;
 use super::Style;
 use crate::vectorize::{Body, FEWEST_LANES, Guards, MAX_ROWS, Setting, take_turns};
 
-const REGISTERS: u32 = 16;
+/// A loop may need so many more registers than there are: its coldest values cost little in memory.
+const CHEAP_SPILLS: u32 = 2;
 const MAX_REGISTERS_PER_VALUE: u32 = 4;
 /// Copies of a body, for more registers per value or for a second version, may add up to this many
 /// instructions. Beyond it they cost more compile time and cache than they gain.
@@ -80,8 +81,8 @@ impl Plan {
             }
             return only(Some((Body::new(item, request.facts, false, &[]), request.sub_group)));
         }
-        let register = request.setting.register_lanes;
-        let narrow = register.min(request.along.typical.next_power_of_two().min(64) as u8);
+        let machine = request.setting.machine;
+        let narrow = machine.lanes().min(request.along.typical.next_power_of_two().min(64) as u8);
         if request.style == Style::Scalar || u64::from(narrow) < FEWEST_LANES || may_wait() {
             return only(None);
         }
@@ -96,7 +97,7 @@ impl Plan {
         // A second copy of a large body would save only the masks on its accesses.
         let is_like_general = fast.lanes == narrow && !fast.assumed.may_pass_again();
         let budget = if is_like_general { SIZE_BUDGET / 2 } else { 4 * SIZE_BUDGET };
-        if !is_enough && fast.body.estimate().size() > budget {
+        if !is_enough && fast.body.estimate(machine).size() > budget {
             return only(Some((general(), narrow)));
         }
         Self { bounds, fast: Some(fast), general: (!is_enough).then(|| (general(), narrow)) }
@@ -115,7 +116,9 @@ impl Fast {
             (Body::new(function, request.facts, rows, assumed.steady()), assumed)
         };
         let (body, assumed) = settle(false);
-        let estimate = body.estimate();
+        let machine = request.setting.machine;
+        let available = machine.isa.vector_registers;
+        let estimate = body.estimate(machine);
         let loses = || estimate.vector(narrow) > estimate.scalar(narrow);
         if request.style == Style::Estimated && loses() {
             return None;
@@ -127,15 +130,15 @@ impl Fast {
         let fitting = (longest / u64::from(narrow)).min(64) as u32;
         let wanted = match request.style {
             Style::Registers(count) => count.into(),
-            _ if estimate.has_divergent_loop() => (REGISTERS / estimate.pressure(1).max(1)).min(2),
-            _ => (REGISTERS + 2) / estimate.pressure(1).max(1),
+            _ if estimate.has_divergent_loop() => (available / estimate.pressure(1).max(1)).min(2),
+            _ => (available + CHEAP_SPILLS) / estimate.pressure(1).max(1),
         };
         let wanted = floor_power(wanted.min(room).min(MAX_REGISTERS_PER_VALUE));
         let registers = floor_power(wanted.min(fitting));
 
         if request.rows.typical > 1 && !matches!(request.style, Style::Registers(_)) && room > 1 {
             let (body, assumed) = settle(true);
-            let estimate = body.estimate();
+            let estimate = body.estimate(machine);
             let shares = estimate.shared_loads() >= 40 || request.style == Style::Tiled;
             let (registers, rows) = if shares {
                 let most = request.rows.typical.min(MAX_ROWS as u64) as u32;
@@ -145,7 +148,7 @@ impl Fast {
                     wide <= registers
                         && rows <= most
                         && wide * rows <= room
-                        && pressure <= REGISTERS + 2
+                        && pressure <= available + CHEAP_SPILLS
                 });
                 fits.next().unwrap_or((registers, 1))
             } else if registers == 1 && !assumed.depends_on_row() {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use gantry_abi::partition::{Partition, Parts};
 use gantry_abi::{ArgumentKind, KernelInfo, MAX_GROUP_SIZE, NdRange};
-use gantry_backend::{Target, Tier};
+use gantry_backend::{Machine, Processor, Tier};
 use gantry_ir::Query;
 use gantry_ir::analysis::facts::{Facts, Object, SMALL_OBJECT};
 
@@ -53,7 +53,7 @@ pub enum Style {
 /// The tier and the assumptions of one compile. It is the key of compiled code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
-    pub target: Target,
+    pub machine: Machine,
     pub tier: Tier,
     pub style: Style,
     work_dim: Option<u64>,
@@ -82,12 +82,12 @@ impl Kernel {
     /// So a kernel's variants grow more general, and their number is bounded.
     pub fn specialize<'s>(
         &self,
-        target: Target,
+        processor: Processor,
         tier: Tier,
         launch: LaunchView<'_>,
         earlier: impl IntoIterator<Item = &'s Specialization>,
     ) -> Specialization {
-        Specialization::new(target, tier, self, launch, &earlier.into_iter().collect::<Vec<_>>())
+        Specialization::new(processor, tier, self, launch, &earlier.into_iter().collect::<Vec<_>>())
     }
 
     pub(crate) fn facts(&self, assumed: &Specialization) -> Facts {
@@ -98,7 +98,7 @@ impl Kernel {
 
 impl Specialization {
     fn new(
-        target: Target,
+        processor: Processor,
         tier: Tier,
         kernel: &Kernel,
         launch: LaunchView,
@@ -113,7 +113,7 @@ impl Specialization {
         let rivals: Vec<&Self> =
             earlier.iter().copied().filter(|other| other.bytes.starts_with(&folded)).collect();
         let parts = kernel.division.parts(range);
-        let is_tuned = tier != Tier::Baseline;
+        let is_tuned = tier.is_tuned();
         let is_hopeful = is_tuned && rivals.len() < HOPEFUL_COMPILES;
         let always = |held: fn(&Self) -> bool| is_tuned && earlier.iter().all(|other| held(other));
 
@@ -155,7 +155,7 @@ impl Specialization {
             lengths[0] = LONG_LOOP;
         }
         Self {
-            target,
+            machine: tier.machine(processor),
             tier,
             style: Style::Estimated,
             work_dim: Some(range.work_dim)

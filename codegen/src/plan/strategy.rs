@@ -1,5 +1,6 @@
 //! The choices that are made once for a whole kernel, before it is cut into regions.
 
+use gantry_backend::Machine;
 use gantry_ir::analysis::divergence::{self, Divergence};
 use gantry_ir::{EntitySet, FuncId, Function, Module, Op, Space};
 
@@ -24,34 +25,35 @@ pub fn choose_style(
     function: &Function,
     asked: Style,
     kernel: &Kernel,
-    register_lanes: u8,
+    machine: Machine,
 ) -> Choice {
     if !kernel.traits.uses_sub_groups && is_too_branched(function) {
         return Choice { style: Style::Scalar, has_rivals: false };
     }
-    let register_bytes = 4 * u32::from(register_lanes);
+    let register_bytes = machine.isa.register_bytes;
     let has_wide_vectors =
         || function.values.values().any(|inst| inst.ty.bytes() >= register_bytes);
     let asked = if matches!(asked, Style::Lockstep(_)) { Style::Estimated } else { asked };
     let fills_registers = asked == Style::Estimated
         && !kernel.traits.uses_sub_groups
         && has_wide_vectors()
-        && source_vector_work(function, register_bytes) >= 60;
+        && source_vector_work(function, machine, register_bytes) >= 60;
     // With items in the lanes as well, its code would be many times as large again.
     let has_rivals = !(fills_registers && kernel.division.is_large);
     Choice { style: if fills_registers { Style::Scalar } else { asked }, has_rivals }
 }
 
 /// Whether the source's vectors do little but hold scalars, which are then better kept apart.
-pub fn only_carries_vectors(function: &Function) -> bool {
+pub fn only_carries_vectors(function: &Function, machine: Machine) -> bool {
     let takes_apart = |value| matches!(function.op(value), Op::Extract(_));
-    function.insts().any(takes_apart) && source_vector_work(function, 0) < 25
+    function.insts().any(takes_apart) && source_vector_work(function, machine, 0) < 25
 }
 
-fn source_vector_work(function: &Function, least_bytes: u32) -> u64 {
+fn source_vector_work(function: &Function, machine: Machine, least_bytes: u32) -> u64 {
     let function = divergence::prepared(function);
     let divergence = Divergence::new(&function, |_| None);
-    Estimate { function: &function, divergence: &divergence }.source_vector_work(least_bytes)
+    Estimate { function: &function, divergence: &divergence, machine }
+        .source_vector_work(least_bytes)
 }
 
 fn is_too_branched(function: &Function) -> bool {

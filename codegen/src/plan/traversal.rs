@@ -1,5 +1,6 @@
 //! Chooses the order in which the items of a span are run.
 
+use gantry_backend::Machine;
 use gantry_ir::analysis::divergence::{self, Divergence, Shape};
 use gantry_ir::{Function, Op, Query};
 
@@ -34,7 +35,8 @@ impl Axes {
 
     /// The nesting that makes `kernel`'s accesses cheapest, among those whose lanes are filled by
     /// loops of these `lengths`.
-    fn cheapest(kernel: &Function, lengths: [u64; 3], lanes: u8) -> Self {
+    fn cheapest(kernel: &Function, lengths: [u64; 3], machine: Machine) -> Self {
+        let lanes = machine.lanes();
         let enough = lengths.into_iter().max().unwrap_or(1).min(lanes.into());
         let candidates: Vec<u8> =
             (0..3).filter(|&dim| lengths[usize::from(dim)] >= enough).collect();
@@ -48,7 +50,8 @@ impl Axes {
                     Op::SlotAddr(_) => Some(Shape::strided(4)),
                     _ => None,
                 });
-                let cost = Estimate { function: &kernel, divergence: &divergence }.vector(lanes);
+                let cost =
+                    Estimate { function: &kernel, divergence: &divergence, machine }.vector(lanes);
                 // The first dimension is the one that programs lay out for: others must do better.
                 if dim == 0 { cost * 2 } else { cost * 3 }
             };
@@ -73,7 +76,6 @@ pub struct Situation<'a> {
     pub by_groups: bool,
     /// `None` for baseline code.
     pub style: Option<Style>,
-    pub register_lanes: u8,
     pub columns: Columns,
     /// An item may wait for an earlier one, so they keep the order of their ids.
     pub may_wait: bool,
@@ -94,7 +96,7 @@ impl Situation<'_> {
     }
 
     fn axes(&self) -> (Axes, [Extent; 2]) {
-        let Self { function, kernel, assumed, by_groups, style, register_lanes, .. } = *self;
+        let Self { function, kernel, assumed, by_groups, style, .. } = *self;
         let extents = assumed.extents(&kernel.info, by_groups);
         let lengths = extents.map(|extent| extent.typical);
         let is_short = |axes| matches!(axes, Axes::Nested([dim, ..]) if lengths[usize::from(dim)] < FEWEST_LANES);
@@ -106,7 +108,7 @@ impl Situation<'_> {
             }
             None | Some(Style::Scalar) => Axes::NATURAL,
             Some(_) if self.may_wait => Axes::NATURAL,
-            Some(_) => match Axes::cheapest(function, lengths, register_lanes) {
+            Some(_) => match Axes::cheapest(function, lengths, assumed.machine) {
                 axes if is_short(axes) && by_groups && lengths.iter().product::<u64>() >= 8 => {
                     Axes::Linear
                 }
@@ -151,7 +153,8 @@ impl Situation<'_> {
             })
         };
         let across = moving(0);
-        let estimate = Estimate { function: &function, divergence: &across };
+        let estimate =
+            Estimate { function: &function, divergence: &across, machine: self.assumed.machine };
         if by_groups {
             // A missed store costs more than a missed load, so a transposition follows its stores.
             let down = || Estimate { divergence: &moving(1), ..estimate }.has_near_stores();

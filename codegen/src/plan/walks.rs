@@ -8,6 +8,7 @@
 //!
 //! Needs: the code of one item, with its loops not yet rotated. Leaves: work for `unroll`.
 
+use gantry_backend::Caches;
 use gantry_ir::analysis::divergence::{self, Divergence, Shape, Trust};
 use gantry_ir::edit::{Nest, has_cycles};
 use gantry_ir::flow::homes;
@@ -16,16 +17,11 @@ use gantry_ir::{
     Value,
 };
 
-use super::Style;
+use super::{Specialization, Style};
 use crate::kernel::Kernel;
 use crate::opt::loops::{Counted, Move, Strips};
 use crate::vectorize::RECORD_BYTES;
 
-const CACHE_LINE: u64 = 64;
-/// From this stride on, an item alone gets nothing from the prefetchers.
-const FAR: u64 = 2048;
-/// A column that spans less than this stays in the cache for the next items.
-const CACHED: u64 = 256 << 10;
 /// This many trips keep as many streams going as the prefetchers can follow.
 const USUAL_STRIP: u8 = 4;
 /// Fewer strips than this do not make up for the barriers.
@@ -51,11 +47,11 @@ struct Walk {
     starts_alike: bool,
 }
 
-/// `chosen` is what `asked` came to for the lanes. Also tells whether anything changed.
+/// `chosen` is what the style of `assumed` came to for the lanes. Also tells whether anything changed.
 pub fn reshape_walks(
     module: &mut Module,
     kernel: &Kernel,
-    asked: Style,
+    assumed: &Specialization,
     chosen: Style,
     may_wait: bool,
 ) -> (Columns, bool) {
@@ -84,7 +80,8 @@ pub fn reshape_walks(
         function,
         nest: &nest,
         divergence,
-        asked,
+        asked: assumed.style,
+        caches: assumed.machine.caches(),
         in_lanes: chosen != Style::Scalar,
         columns: Columns::None,
     };
@@ -125,6 +122,7 @@ struct Survey<'a> {
     nest: &'a Nest,
     divergence: Divergence,
     asked: Style,
+    caches: Caches,
     in_lanes: bool,
     columns: Columns,
 }
@@ -161,14 +159,14 @@ impl Survey<'_> {
         }
         let strides = moving_accesses(function, nest, counted).filter_map(|(pointer, _, moves)| {
             let across = self.divergence.shape(pointer);
-            let is_shared = (1..=CACHE_LINE).contains(&across.stride.unsigned_abs());
+            let is_shared = (1..=self.caches.line_bytes).contains(&across.stride.unsigned_abs());
             is_shared.then_some(if let Move::By(bytes) = moves {
                 bytes.unsigned_abs()
             } else {
-                FAR
+                self.caches.far_bytes
             })
         });
-        let stride = strides.max().filter(|&stride| stride >= CACHE_LINE)?;
+        let stride = strides.max().filter(|&stride| stride >= self.caches.line_bytes)?;
         let trips = counted.trips_from_zero(function).map_or(u64::MAX, |trips| trips.max(0) as u64);
         let has_strips = |strip: u8| trips / u64::from(strip) >= FEWEST_STRIPS.into();
         if !has_strips(USUAL_STRIP) {
@@ -178,8 +176,8 @@ impl Survey<'_> {
         let strip = match self.asked {
             Style::Lockstep(strip) => Some(strip).filter(|&strip| has_strips(strip)),
             // Rows that share a column are served better by a tile of registers.
-            Style::Estimated | Style::Scalar if stride >= FAR && !has_rows() => {
-                (trips.saturating_mul(stride) > CACHED).then_some(USUAL_STRIP)
+            Style::Estimated | Style::Scalar if stride >= self.caches.far_bytes && !has_rows() => {
+                (trips.saturating_mul(stride) > self.caches.private_bytes).then_some(USUAL_STRIP)
             }
             _ => None,
         };

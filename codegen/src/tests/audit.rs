@@ -1,12 +1,12 @@
 //! Makes each kind of claim falsely, and expects the audit to say so.
 
 use gantry_abi::{Bounds, NdRange};
-use gantry_backend::Tier;
+use gantry_backend::{Processor, Tier};
 use gantry_ir::analysis::divergence::{Divergence, Shape};
 use gantry_ir::analysis::facts::{Facts, Object};
 use gantry_ir::{Module, Op, Query};
 
-use super::files::{TARGET, link};
+use super::files::link;
 use crate::audit::samples::{audit_functions, scene};
 use crate::audit::subject::Stage;
 use crate::audit::{Audit, Recorder};
@@ -58,7 +58,7 @@ fn fault_in_lanes(statement: &str, tamper: impl Fn(&mut Stage)) -> String {
     let buffer = 1 << 32..(1 << 32) + (1 << 20);
     let (arguments, extents) = (&usize::to_le_bytes(buffer.start), &[buffer]);
     let launch = LaunchView { range: &range, arguments, extents };
-    let mut assumed = kernel.specialize(TARGET, Tier::Avx2, launch, []);
+    let mut assumed = kernel.specialize(Processor::NEWEST, Tier::Avx2, launch, []);
     assumed.style = Style::Registers(1);
 
     let recorder = Recorder::default();

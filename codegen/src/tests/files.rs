@@ -15,7 +15,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use gantry_abi::{ArgumentKind, NdRange};
-use gantry_backend::{Target, Tier};
+use gantry_backend::{Machine, Processor, Tier};
 use gantry_frontend::{Options, Unit};
 use gantry_ir::analysis::facts::{Facts, Object};
 use gantry_ir::{Function, Module, Query, edit, verify};
@@ -72,7 +72,7 @@ const STEPS: &[(&str, Step)] = &[
     ("if-convert", |s, n| s.each(|f, _| opt::if_convert(f, n[0]))),
     ("inline", |s, n| opt::inline(&mut s.module, &s.facts, n[0]).expect("it is within the limit")),
     ("join-tests", |s, _| s.each(|f, _| opt::join_tests(f))),
-    ("lengthen", |s, n| s.each(|f, _| opt::lengthen_loops(f, n[0]))),
+    ("lengthen", |s, n| s.each(|f, _| opt::lengthen_loops(f, avx2(), n[0]))),
     ("licm", |s, _| s.each(opt::licm)),
     ("make-reducible", |s, _| s.each(|f, _| edit::make_reducible(f))),
     ("merge-arms", |s, _| s.each(|f, _| opt::merge_arms(f))),
@@ -80,7 +80,7 @@ const STEPS: &[(&str, Step)] = &[
     ("promote", |s, _| s.each(|f, _| opt::promote(f))),
     ("rotate", |s, _| s.each(|f, _| opt::rotate_loops(f))),
     ("scalarize", |s, _| s.each(|f, _| opt::scalarize(f))),
-    ("schedule", |s, n| s.each(|f, _| opt::schedule(f, n[0] as u32))),
+    ("schedule", |s, _| s.each(|f, _| opt::schedule(f, avx2()))),
     ("select-elements", |s, _| s.each(opt::select_elements)),
     ("shortcut-division", |s, _| s.each(|f, _| opt::shortcut_division(f))),
     ("skip-idle-loops", |s, _| s.each(|f, _| opt::skip_idle_loops(f))),
@@ -92,11 +92,14 @@ const STEPS: &[(&str, Step)] = &[
     ("unroll", |s, n| s.each(|f, context| opt::unroll(f, context, n[0]))),
 ];
 
-pub const TARGET: Target = Target { fma: true, avx2: true };
 /// The size of each buffer of a launch. Its pointer is to the middle, and all of it is readable.
 const BUFFER_BYTES: usize = 1 << 29;
 /// The scalars of a launch, unless the file says.
 const USUAL_INT: usize = 100;
+
+fn avx2() -> Machine {
+    Tier::Avx2.machine(Processor::NEWEST)
+}
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -173,7 +176,7 @@ fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
     };
     let specialize = |value: usize, earlier: &[Specialization]| {
         let launch = LaunchView { range: &range, arguments: &arguments(value), extents: &extents };
-        kernel.specialize(TARGET, Tier::Avx2, launch, earlier)
+        kernel.specialize(Processor::NEWEST, Tier::Avx2, launch, earlier)
     };
     let ints = word("ints").map_or(USUAL_INT, |value| value[0]);
     let mut assumed = match word("ints") {

@@ -1,8 +1,6 @@
 //! Estimates what a body costs as scalar and as vector code, and how many registers it needs.
-//!
-//! Costs are in tenths of a cycle of throughput on a recent x86 core. They only have to rank the
-//! choices; where they are close, the runtime times the candidates.
 
+use gantry_backend::Machine;
 use gantry_ir::analysis::divergence::{Divergence, Trust};
 use gantry_ir::{BinOp, Block, Function, Op, SecondaryMap, Space, Terminator, Value};
 use rustc_hash::FxHashSet;
@@ -12,12 +10,11 @@ use super::records::RECORD_BYTES;
 /// How often a loop is guessed to go round.
 const TRIPS: u64 = 8;
 const DEEPEST_LOOP: u32 = 6;
-/// Accesses further apart than this defeat the prefetcher and crowd into few cache sets.
-const NEAR_BYTES: u64 = 256;
 
 pub struct Estimate<'a> {
     pub function: &'a Function,
     pub divergence: &'a Divergence,
+    pub machine: Machine,
 }
 
 impl Estimate<'_> {
@@ -26,7 +23,12 @@ impl Estimate<'_> {
         let per_item = self.total(|block| {
             let data = &self.function.blocks[block];
             let insts = data.insts.iter().map(|&value| self.scalar_cost(value)).sum::<u64>();
-            insts + if self.diverges(block) { 15 } else { 0 }
+            insts
+                + if self.diverges(block) {
+                    self.machine.isa.costs.scalar.unsteady_branch
+                } else {
+                    0
+                }
         });
         per_item * u64::from(lanes)
     }
@@ -37,7 +39,12 @@ impl Estimate<'_> {
             let data = &self.function.blocks[block];
             let insts =
                 data.insts.iter().map(|&value| self.vector_cost(block, value, lanes.into()));
-            let cost = insts.sum::<u64>() + if self.diverges(block) { 25 } else { 0 };
+            let cost = insts.sum::<u64>()
+                + if self.diverges(block) {
+                    self.machine.isa.costs.vector.divergent_branch
+                } else {
+                    0
+                };
             // Lanes that have left a loop idle until the last one does.
             if self.is_in_divergent_loop(block) { cost * 3 / 2 } else { cost }
         })
@@ -80,7 +87,7 @@ impl Estimate<'_> {
         stores.map(|store| self.function.args(store)[0]).any(|pointer| {
             let stride = self.divergence.shape(pointer).stride.unsigned_abs();
             self.function.ty(pointer).space() == Some(Space::Global)
-                && (1..=NEAR_BYTES).contains(&stride)
+                && (1..=self.machine.caches().near_bytes).contains(&stride)
         })
     }
 
@@ -91,7 +98,8 @@ impl Estimate<'_> {
             insts.filter(|&it| matches!(self.function.op(it), Op::Load(_) | Op::Store(_)));
         accesses.map(|access| self.function.args(access)[0]).any(|pointer| {
             let [own, other] = [self.divergence, other].map(|it| it.shape(pointer));
-            let is_far = other.trust == Trust::None || other.stride.unsigned_abs() > NEAR_BYTES;
+            let is_far = other.trust == Trust::None
+                || other.stride.unsigned_abs() > self.machine.caches().near_bytes;
             is_far && (1..=RECORD_BYTES.into()).contains(&own.stride.unsigned_abs())
         })
     }
@@ -168,58 +176,67 @@ impl Estimate<'_> {
 
     fn scalar_cost(&self, value: Value) -> u64 {
         use BinOp::{FDiv, SDiv, SRem, UDiv, URem};
-        match self.function.op(value) {
+        let (function, costs) = (self.function, &self.machine.isa.costs.scalar);
+        match function.op(value) {
             Op::PtrAdd | Op::Argument(_) | Op::GlobalAddr(_) | Op::Query(_) => 0,
-            Op::Extract(_) | Op::Build | Op::Convert(_) => 1,
-            Op::Binary(SDiv | UDiv | SRem | URem) if self.has_constant_divisor(value) => 15,
-            Op::Binary(SDiv | UDiv | SRem | URem) => 60,
-            Op::Binary(FDiv) | Op::Unary(gantry_ir::UnOp::Sqrt) => 40,
-            Op::Load(_) => 4 * u64::from(self.function.ty(value).lanes),
-            Op::Store(_) => 6 * u64::from(self.function.ty(self.function.args(value)[1]).lanes),
-            Op::Atomic(_) => 20,
-            _ if self.function.ty(value).is_float() => 5,
-            _ => 3,
+            Op::Extract(_) | Op::Build | Op::Convert(_) => costs.shuffle,
+            Op::Binary(SDiv | UDiv | SRem | URem) if self.has_constant_divisor(value) => {
+                costs.divide_by_constant
+            }
+            Op::Binary(SDiv | UDiv | SRem | URem) => costs.divide,
+            Op::Binary(FDiv) | Op::Unary(gantry_ir::UnOp::Sqrt) => costs.float_divide,
+            Op::Load(_) => costs.load * u64::from(function.ty(value).lanes),
+            Op::Store(_) => costs.store * u64::from(function.ty(function.args(value)[1]).lanes),
+            Op::Atomic(_) => costs.atomic,
+            _ if function.ty(value).is_float() => costs.float,
+            _ => costs.integer,
         }
     }
 
     fn vector_cost(&self, block: Block, value: Value, lanes: u64) -> u64 {
         use BinOp::{Mul, SDiv, SMulHi, SRem, UDiv, UMulHi, URem};
-        let (function, ty) = (self.function, self.function.ty(value));
-        let args = function.args(value);
-        let is_wide = ty.scalar.bits() == 64;
+        let (function, costs) = (self.function, &self.machine.isa.costs.vector);
+        let (args, is_wide) = (function.args(value), function.ty(value).scalar.bits() == 64);
         match function.op(value) {
             _ if self.divergence.shape(value).has_first() => self.scalar_cost(value),
             Op::Load(_) => self.access_cost(args[0], value, lanes),
             Op::Store(_) => {
-                let masked = if self.divergence.is_converged(block) { 0 } else { 30 };
+                let mask = if self.divergence.is_converged(block) { 0 } else { costs.store_mask };
                 // A scattered store must fetch each line, and write it back too.
-                let is_far = self.divergence.shape(args[0]).stride.unsigned_abs() >= NEAR_BYTES;
-                self.access_cost(args[0], args[1], lanes) * if is_far { 6 } else { 3 } / 2 + masked
+                let stride = self.divergence.shape(args[0]).stride.unsigned_abs();
+                let halves = if stride >= self.machine.caches().near_bytes { 6 } else { 3 };
+                self.access_cost(args[0], args[1], lanes) * halves / 2 + mask
             }
-            Op::Atomic(_) if self.divergence.shape(args[0]).is_flat() => 40,
-            Op::Atomic(_) => 28 * lanes,
-            Op::Binary(SDiv | UDiv | SRem | URem) if self.has_constant_divisor(value) => {
-                if is_wide { 15 * lanes } else { 40 }
+            Op::Atomic(_) if self.divergence.shape(args[0]).is_flat() => costs.combined_atomic,
+            Op::Atomic(_) => costs.atomic_per_lane * lanes,
+            Op::Binary(SDiv | UDiv | SRem | URem) => {
+                match (self.has_constant_divisor(value), is_wide) {
+                    (true, true) => self.scalar_cost(value) * lanes,
+                    (true, false) => costs.divide_by_constant,
+                    (false, true) => costs.wide_divide_per_lane * lanes,
+                    (false, false) => costs.divide,
+                }
             }
-            Op::Binary(SDiv | UDiv | SRem | URem) if is_wide => 35 * lanes,
-            Op::Binary(Mul | SMulHi | UMulHi) if is_wide => 7 * lanes,
-            Op::Binary(SDiv | UDiv | SRem | URem) => 140,
+            Op::Binary(Mul | SMulHi | UMulHi) if is_wide => costs.wide_multiply_per_lane * lanes,
             _ => self.scalar_cost(value) * if is_wide { 2 } else { 1 } * 5 / 4,
         }
     }
 
     fn access_cost(&self, pointer: Value, data: Value, lanes: u64) -> u64 {
         let (shape, bytes) = (self.divergence.shape(pointer), self.function.ty(data).bytes());
-        let is_simple = shape.stride == 0 || shape.stride.unsigned_abs() == bytes.into();
-        let is_dense = shape.stride.unsigned_abs() <= RECORD_BYTES.into();
+        let (stride, costs) = (shape.stride.unsigned_abs(), &self.machine.isa.costs.vector);
+        let is_simple = stride == 0 || stride == bytes.into();
+        let is_near = stride < self.machine.caches().near_bytes;
         match shape.trust {
-            _ if bytes == RECORD_BYTES => 12 * lanes,
-            Trust::Exact | Trust::Low32 if is_simple => 5,
-            Trust::Likely if is_simple => 35,
+            _ if bytes == RECORD_BYTES => costs.far_per_lane * lanes,
+            Trust::Exact | Trust::Low32 if is_simple => costs.contiguous,
+            Trust::Likely if is_simple => costs.tested,
             // Fields of small records are merged, or at least share cache lines.
-            Trust::Exact | Trust::Low32 | Trust::Likely if is_dense => 6 * lanes,
-            Trust::Exact | Trust::Low32 if shape.stride.unsigned_abs() < NEAR_BYTES => 8 * lanes,
-            _ => 12 * lanes,
+            Trust::Exact | Trust::Low32 | Trust::Likely if stride <= RECORD_BYTES.into() => {
+                costs.dense_per_lane * lanes
+            }
+            Trust::Exact | Trust::Low32 if is_near => costs.near_per_lane * lanes,
+            _ => costs.far_per_lane * lanes,
         }
     }
 }

@@ -122,7 +122,7 @@ impl Widener<'_> {
         let Some(mask) = mask.filter(|_| !self.is_scratch(at)) else {
             return self.b.emit(Op::Load(access), ty, &[at]);
         };
-        if ty.scalar.bits() >= 32 && self.setting.has_masked_loads {
+        if ty.scalar.bits() >= 32 && self.setting.machine.has_masked_loads() {
             return self.b.emit(Op::MaskedLoad, ty, &[at, mask]);
         }
         // It would go lane by lane. But one lane is active, so the rest of its page can be read.
@@ -153,7 +153,7 @@ impl Widener<'_> {
     }
 
     fn reverse(&mut self, vector: Value) -> Value {
-        let piece = self.lanes.min(self.setting.register_lanes);
+        let piece = self.lanes.min(self.setting.machine.lanes());
         let picks: Vec<u8> = (0..piece).rev().collect();
         let pieces = (0..self.lanes / piece).rev().map(|index| {
             let part = self.b.slice(vector, index * piece, piece);

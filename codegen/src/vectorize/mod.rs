@@ -33,6 +33,7 @@ mod values;
 
 use std::cell::RefCell;
 
+use gantry_backend::Machine;
 use gantry_ir::analysis::divergence::{self, Divergence, Shape};
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::origin::Origins;
@@ -61,10 +62,7 @@ pub const FEWEST_LANES: u64 = 4;
 /// What vector code may take for granted.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    /// The 32-bit lanes of a register.
-    pub register_lanes: u8,
-    /// Whether the emitter has an instruction for masked loads of 32 and 64 bits.
-    pub has_masked_loads: bool,
+    pub machine: Machine,
     /// All scratch memory together is a [small object](gantry_ir::analysis::facts::SMALL_OBJECT).
     pub small_scratch: bool,
     /// Receives each chunk that is emitted.
@@ -112,8 +110,8 @@ impl Body {
         (&self.function, &self.divergence)
     }
 
-    pub fn estimate(&self) -> Estimate<'_> {
-        Estimate { function: &self.function, divergence: &self.divergence }
+    pub fn estimate(&self, machine: Machine) -> Estimate<'_> {
+        Estimate { function: &self.function, divergence: &self.divergence, machine }
     }
 
     /// Whether some branch may go both ways at once.

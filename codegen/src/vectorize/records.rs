@@ -72,7 +72,7 @@ impl Widener<'_> {
 
     /// How many records fit in a register, and so how many lanes one transposition serves.
     fn tile(&self, record: Type) -> (u8, u8) {
-        let halves = self.setting.register_lanes.min(self.lanes) / 4;
+        let halves = self.setting.machine.lanes().min(self.lanes) / 4;
         (halves, halves * record.lanes)
     }
 

@@ -12,7 +12,7 @@ impl Widener<'_> {
     /// Every lane is active, and the first one's record is at `first`.
     pub(super) fn store_triples(&mut self, first: Value, fields: [Value; 3]) {
         let size = self.b.ty(fields[0]).scalar.bytes();
-        let register = self.setting.register_lanes / if size == 8 { 2 } else { 1 };
+        let register = self.setting.machine.lanes() / if size == 8 { 2 } else { 1 };
         let count = register.min(self.lanes);
         let mut pieces = Values::new();
         for start in (0..self.lanes).step_by(count.into()) {

@@ -40,7 +40,7 @@ pub(super) fn place(
     }
     let bytes = used.iter().fold(0, |sum, &slot| kernel.slots[slot].size.saturating_add(sum));
     let in_lanes = config.style.is_some_and(|style| style != Style::Scalar);
-    let lanes = u64::from(config.setting.register_lanes) * if bytes > ROOMY_BYTES { 1 } else { 2 };
+    let lanes = u64::from(config.setting.machine.lanes()) * if bytes > ROOMY_BYTES { 1 } else { 2 };
     let lanes = if in_lanes { lanes } else { 1 };
     let lanes = lanes.max(if config.traits.uses_sub_groups { config.sub_group.into() } else { 1 });
     let items = if has_barriers { config.group_capacity } else { lanes };

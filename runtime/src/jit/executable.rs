@@ -33,7 +33,7 @@ impl Executable {
         let modules: Vec<_> = binary.modules().iter().map(|module| module.words.clone()).collect();
         let settings = LinkSettings {
             library: &LIBRARY,
-            has_fma: machine::target().fma,
+            has_fma: machine::target().has_fma(),
             fast_math: binary.modules().iter().all(|module| module.options.math.unsafe_math),
         };
         let linked = gantry_spirv::Program::link(&modules, settings)?;

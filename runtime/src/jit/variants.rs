@@ -76,7 +76,7 @@ impl Variants {
     pub fn select(&self, compiler: &impl Compiler, launch: LaunchView<'_>) -> Result<Arc<Variant>> {
         let kernel = self.kernel(compiler)?;
         let mut compiled = self.compiled.lock();
-        let best = machine::target().best_tier();
+        let best = machine::best_tier();
         let forced = settings().tier.map(|tier| if tier == Tier::Avx2 { best } else { tier });
         // Tuning does little for code that spends its time calling the runtime's checks.
         let is_watched = kernel.inventory().is_some_and(|it| it.checks.watch_groups());

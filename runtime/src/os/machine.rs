@@ -4,30 +4,31 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 
-use gantry_backend::Target;
+use gantry_backend::{Processor, Tier};
 use gantry_cl_headers::CL_DEVICE_NOT_FOUND;
 
 use crate::ensure;
 use crate::settings::settings;
 
-pub struct Processor {
+/// What the processor calls itself.
+pub struct Identity {
     pub name: String,
     pub vendor: String,
     pub vendor_id: u32,
     pub megahertz: u32,
 }
 
-pub fn processor() -> &'static Processor {
-    static PROCESSOR: LazyLock<Processor> = LazyLock::new(|| {
+pub fn processor() -> &'static Identity {
+    static PROCESSOR: LazyLock<Identity> = LazyLock::new(|| {
         // The kernel writes this file as it is read, so stop after the first CPU.
         let lines = File::open("/proc/cpuinfo").into_iter().flat_map(|f| BufReader::new(f).lines());
         let first: Vec<_> = lines.map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
-        Processor::describe(&first)
+        Identity::describe(&first)
     });
     &PROCESSOR
 }
 
-impl Processor {
+impl Identity {
     fn describe(cpuinfo: &[String]) -> Self {
         let field = |name: &str| {
             let mut fields = cpuinfo.iter().filter_map(|line| line.split_once(':'));
@@ -73,7 +74,7 @@ pub fn cache_line_size() -> u64 {
 
 /// Fails if the processor lacks instructions that compiled kernels may use.
 pub fn check_processor() -> crate::Result<()> {
-    let lacking = Target::lacking_on_host().join(", ");
+    let lacking = Processor::host().lacking().collect::<Vec<_>>().join(", ");
     ensure!(
         lacking.is_empty(),
         CL_DEVICE_NOT_FOUND,
@@ -83,13 +84,19 @@ pub fn check_processor() -> crate::Result<()> {
 }
 
 /// The processor features that kernels are compiled for.
-pub fn target() -> Target {
-    if settings().without_fma { Target { fma: false, avx2: false } } else { Target::host() }
+pub fn target() -> Processor {
+    if settings().without_fma { Processor::OLDEST } else { Processor::host() }
+}
+
+/// The tier whose code is fastest here. Every launch asks.
+pub fn best_tier() -> Tier {
+    static BEST: LazyLock<Tier> = LazyLock::new(|| Tier::best_for(target()));
+    *BEST
 }
 
 /// The bytes in the widest vector register that kernels use.
 pub fn vector_size() -> u32 {
-    if target().avx2 { 32 } else { 16 }
+    best_tier().machine(target()).isa.register_bytes
 }
 
 /// Zero if the system does not know.

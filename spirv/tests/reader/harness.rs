@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gantry_abi::{Launch, NdRange};
-use gantry_backend::{Target, Tier};
+use gantry_backend::{Processor, Tier};
 use gantry_codegen::{Kernel, LaunchView};
 use gantry_frontend::{Options, Unit};
 use gantry_ir::Result;
@@ -34,7 +34,7 @@ pub fn assemble(text: &str) -> Arc<[u32]> {
 }
 
 pub fn link(modules: &[Arc<[u32]>]) -> Result<Program> {
-    Program::link(modules, settings(Target::host().fma))
+    Program::link(modules, settings(Processor::host().has_fma()))
 }
 
 pub fn build(source: &str) -> Program {
@@ -54,7 +54,7 @@ impl Run<'_> {
     /// The output of each tier that this processor has.
     pub fn on_every_tier(&self) -> Vec<(Tier, Vec<u64>)> {
         let kernel = Kernel::new(self.program, 0).unwrap();
-        let mut tiers = vec![Tier::Baseline, Tier::Cranelift, Target::host().best_tier()];
+        let mut tiers = vec![Tier::Baseline, Tier::Cranelift, Tier::best_for(Processor::host())];
         tiers.dedup();
         tiers.into_iter().map(|tier| (tier, self.on(&kernel, tier))).collect()
     }
@@ -70,7 +70,7 @@ impl Run<'_> {
         let sizes = [self.items, self.group_size].map(|size| [size as u64, 1, 1]);
         let range = NdRange::new(1, [0; 3], sizes[0], sizes[1]);
         let view = LaunchView { range: &range, arguments: &arguments, extents: &extents };
-        let assumed = kernel.specialize(Target::host(), tier, view, []);
+        let assumed = kernel.specialize(Processor::host(), tier, view, []);
         let code = Code::new(kernel.compile(&assumed, None).unwrap()).unwrap();
         let launch = Launch {
             range,

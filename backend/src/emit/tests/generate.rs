@@ -66,7 +66,9 @@ pub fn operations() -> Vec<Op> {
     ]);
     all.extend([Op::Gather { scale: 0 }, Op::Scatter { scale: 0 }, Op::Fence, Op::CallIndirect]);
     all.extend(
-        [Op::Call(FuncId::new(1))].into_iter().chain(crate::Target::host().fma.then_some(Op::Fma)),
+        [Op::Call(FuncId::new(1))]
+            .into_iter()
+            .chain(crate::Processor::host().has_fma().then_some(Op::Fma)),
     );
     all.push(Op::Store(Access::PLAIN));
     all.extend(UnOp::ALL.iter().copied().map(Op::Unary));

@@ -5,13 +5,13 @@ use std::path::Path;
 use iced_x86::Decoder;
 
 use crate::emit::emit;
-use crate::{Target, Tier};
+use crate::{Processor, Tier};
 
 fn check(path: &Path) -> Result<(), Box<dyn std::error::Error>> {
     let text = std::fs::read_to_string(path)?;
     let module = text.parse()?;
     gantry_ir::verify(&module)?;
-    let code = emit(module, Tier::Avx2, Target { fma: true, avx2: true }, None)?;
+    let code = emit(module, Tier::Avx2.machine(Processor::NEWEST), false, None)?;
     let listing: String =
         Decoder::new(64, &code.bytes, 0).into_iter().map(|inst| format!("{inst}\n")).collect();
     let checker = filecheck::CheckerBuilder::new().text(&text)?.finish();

@@ -11,9 +11,9 @@ use gantry_ir::{Function, Module, Op, Space, Type, verify};
 use memmap2::MmapMut;
 
 use self::generate::{Generator, INPUT_BYTES, MEMORY_BYTES, SCALARS, operations};
-use super::{MachineCode, crossings, emit, link};
+use super::{MachineCode, crossings, emit};
 use crate::legalize::legalize;
-use crate::{Target, Tier, x86};
+use crate::{Processor, Tier};
 
 const LANE_COUNTS: [u8; 10] = [1, 2, 3, 4, 6, 8, 16, 23, 32, 64];
 
@@ -27,19 +27,19 @@ fn seeded(offset: u64) -> Rng {
 
 /// The code of every emitter that can run `module` here.
 fn compile(module: &Module) -> Vec<(&'static str, MachineCode)> {
-    let host = Target::host();
+    let host = Processor::host();
     let fuses = module.entry().values.values().any(|inst| inst.op == Op::Fma);
-    let oldest = if fuses { host } else { Target { fma: false, avx2: false } };
-    let through = |tier, target| emit(module.clone(), tier, target, None).unwrap();
+    let oldest = if fuses { host } else { Processor::OLDEST };
+    let through = |tier: Tier, processor, is_quick| {
+        emit(module.clone(), tier.machine(processor), is_quick, None).unwrap()
+    };
     let mut codes = vec![
-        ("baseline", through(Tier::Baseline, host)),
-        ("cranelift", through(Tier::Cranelift, oldest)),
+        ("baseline", through(Tier::Baseline, host, true)),
+        ("cranelift", through(Tier::Cranelift, oldest, false)),
     ];
-    if host.avx2 {
-        let hurried = link(|id| {
-            x86::compile(&legalize(&module.functions[id], x86::MACHINE)?, id == Module::ENTRY, true)
-        });
-        codes.extend([("avx2", through(Tier::Avx2, host)), ("avx2 in a hurry", hurried.unwrap())]);
+    if Tier::best_for(host) == Tier::Avx2 {
+        codes.push(("avx2", through(Tier::Avx2, host, false)));
+        codes.push(("avx2 in a hurry", through(Tier::Avx2, host, true)));
     }
     codes
 }
@@ -173,7 +173,7 @@ fn crossings_count_the_blocks_that_each_value_outlives() {
             }}"#
         );
         let module: Module = text.parse().unwrap();
-        crossings(&legalize(module.entry(), x86::MACHINE).unwrap())
+        crossings(&legalize(module.entry(), Tier::Avx2.machine(Processor::NEWEST)).unwrap())
     };
     // The pointer is needed two blocks on, and `v2` one block on.
     assert_eq!(crossings_if_last_stored("7"), 3);

@@ -3,6 +3,7 @@
 //! Only a loop of one block whose trips are a constant multiple of the factor is taken: it needs
 //! no second loop for the rest. Needs: rotated loops. Leaves: work for `simplify` and `dce`.
 
+use gantry_backend::Machine;
 use gantry_ir::edit::{Nest, has_cycles};
 use gantry_ir::flow::inverse;
 use gantry_ir::{BinOp, Cond, Function, Loop, Op, Terminator, Unroll, Value};
@@ -12,7 +13,7 @@ use super::Clones;
 const FACTORS: [usize; 2] = [4, 2];
 
 /// `budget` is the number of machine instructions that a lengthened body may have.
-pub fn lengthen_loops(function: &mut Function, budget: usize) {
+pub fn lengthen_loops(function: &mut Function, machine: Machine, budget: usize) {
     if !has_cycles(function) {
         return;
     }
@@ -21,7 +22,7 @@ pub fn lengthen_loops(function: &mut Function, budget: usize) {
         let &[block] = nest.loops[id].blocks.as_slice() else { continue };
         let body = function.blocks[block].clone();
         let Some(trips) = trip_count(function, &nest, id) else { continue };
-        let size: usize = body.insts.iter().map(|&value| weight(function, value)).sum();
+        let size: usize = body.insts.iter().map(|&value| weight(function, machine, value)).sum();
         let fits = |&factor: &usize| trips % factor as u64 == 0 && factor * size <= budget;
         let Some(factor) = FACTORS.into_iter().find(fits) else { continue };
         if body.unroll == Unroll::Never {
@@ -47,10 +48,10 @@ pub fn lengthen_loops(function: &mut Function, budget: usize) {
 }
 
 /// Roughly how many machine instructions `value` becomes. Loads absorb offsets and splats.
-fn weight(function: &Function, value: Value) -> usize {
+fn weight(function: &Function, machine: Machine, value: Value) -> usize {
     match function.op(value) {
         Op::PtrAdd | Op::Splat => 0,
-        _ => function.ty(value).bytes().div_ceil(32).max(1) as usize,
+        _ => function.ty(value).bytes().div_ceil(machine.isa.register_bytes).max(1) as usize,
     }
 }
 

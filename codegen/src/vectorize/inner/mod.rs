@@ -25,9 +25,6 @@ use self::hazards::Hazard;
 use self::outline::{Change, Outlined, after_trips};
 use super::{ALONG, Body, ITEM, Setting, reduce};
 
-/// Up to this many live values, there is room for two registers each.
-const LOW_PRESSURE: u32 = 8;
-
 pub fn widen_inner_loops(
     function: &mut Function,
     facts: &Facts,
@@ -98,8 +95,9 @@ impl<'a> Widening<'a> {
         let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
 
         let body = Body::new(outlined.function.clone(), facts, false, &[]);
-        let (estimate, narrow) = (body.estimate(), setting.register_lanes);
-        let lanes = if estimate.pressure(1) <= LOW_PRESSURE { 2 * narrow } else { narrow };
+        let (estimate, narrow) = (body.estimate(setting.machine), setting.machine.lanes());
+        let has_room = 2 * estimate.pressure(1) <= setting.machine.isa.vector_registers;
+        let lanes = if has_room { 2 * narrow } else { narrow };
         let pays = estimate.vector(narrow) < estimate.scalar(narrow);
         let preheader = nest.preheader(id);
         pays.then_some(Self { preheader, header, bound, outlined, body, lanes, hazards })
