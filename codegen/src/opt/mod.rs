@@ -4,6 +4,7 @@
 //! function's size, and changes no floating-point result. Their order is the pipeline's business.
 
 mod addresses;
+mod clone;
 mod eliminate_loads;
 mod expand_division;
 mod expand_memory;
@@ -26,6 +27,7 @@ mod tests;
 mod tighten;
 
 pub use addresses::canonicalize_addresses;
+pub use clone::Clones;
 pub use eliminate_loads::eliminate_loads;
 pub use expand_division::expand_division;
 pub use expand_memory::expand_memory;

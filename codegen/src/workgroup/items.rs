@@ -10,12 +10,13 @@
 //! ```
 
 use gantry_ir::{
-    BinOp, Builder, Building, Cast, Cfg, Cond, Edge, Function, Scalar, SecondaryMap, Terminator,
-    Type, Unroll, Value, Wrap,
+    BinOp, Builder, Building, Cast, Cfg, Cond, Edge, Function, Scalar, Terminator, Type, Unroll,
+    Value, Wrap,
 };
 
 use super::Config;
 use super::ids::OUTER;
+use crate::opt::Clones;
 use crate::plan::{Fast, Plan, Request, Style};
 use crate::vectorize::{ALONG, Body, ITEM, ROW, Setting};
 
@@ -240,38 +241,11 @@ pub(super) fn count_up(
 
 /// Appends a copy of `source` for these arguments, and leaves the builder after it.
 pub(super) fn splice(b: &mut Builder, source: &Function, args: &[Value]) {
-    let cfg = Cfg::new(source);
-    let mut blocks = vec![b.block];
-    blocks.extend(cfg.order().iter().map(|_| b.function.add_block()));
-    let after = blocks[cfg.order().len()];
-    let mut copies = SecondaryMap::<Value, Option<Value>>::with_capacity(source.values.len());
-    for (&param, &arg) in source.params().iter().zip(args) {
-        copies[param] = Some(arg);
+    let (cfg, mut clones) = (Cfg::new(source), Clones::importing(source));
+    source.params().iter().zip(args).for_each(|(&param, &arg)| clones.bind(param, arg));
+    clones.copy_blocks(b.function, cfg.order(), Some(b.block));
+    b.block = b.function.add_block();
+    for &block in cfg.order().iter().filter(|&&block| source.successors(block).next().is_none()) {
+        b.function.blocks[clones.block(block)].terminator = Terminator::Jump(b.block.into());
     }
-    for (&block, &copy) in cfg.order().iter().zip(&blocks) {
-        let data = &source.blocks[block];
-        b.block = copy;
-        if block != source.entry {
-            b.function.blocks[copy].unroll = data.unroll;
-            for &param in &data.params {
-                copies[param] = Some(b.function.add_param(copy, source.ty(param)));
-            }
-        }
-        let get = |b: &mut Builder, copies: &SecondaryMap<Value, Option<Value>>, value: Value| {
-            copies[value].unwrap_or_else(|| b.function.intern(source.op(value), source.ty(value)))
-        };
-        for &value in &data.insts {
-            let mut inst = source.values[value].clone();
-            inst.args.iter_mut().for_each(|arg| *arg = get(b, &copies, *arg));
-            copies[value] = Some(b.push(inst));
-        }
-        let mut terminator = data.terminator.clone();
-        terminator.map_uses(|value| get(b, &copies, value));
-        for edge in terminator.edges_mut() {
-            edge.block = blocks[cfg.position(edge.block)];
-        }
-        let returns = terminator.edges().is_empty();
-        b.terminate(if returns { Terminator::Jump(after.into()) } else { terminator });
-    }
-    b.block = after;
 }

@@ -8,7 +8,7 @@ use gantry_ir::edit::{Nest, has_cycles};
 use gantry_ir::flow::inverse;
 use gantry_ir::{BinOp, Cond, Function, Loop, Op, Terminator, Unroll, Value};
 
-use super::Clones;
+use crate::opt::Clones;
 
 const FACTORS: [usize; 2] = [4, 2];
 

@@ -1,6 +1,5 @@
 //! The passes that work on loops in [canonical form](gantry_ir::edit::Nest).
 
-mod clone;
 mod counted;
 mod forecast;
 mod idle;
@@ -11,7 +10,6 @@ mod strength_reduce;
 mod strips;
 mod unroll;
 
-pub use clone::Clones;
 pub use counted::{Counted, Move};
 pub use idle::skip_idle_loops;
 pub use lengthen::lengthen_loops;

@@ -11,7 +11,7 @@ use gantry_ir::edit::repair::read_instead;
 use gantry_ir::edit::{Nest, edge_to_mut, has_cycles};
 use gantry_ir::{Block, Builder, Function, Loop, SecondaryMap, Terminator, Variable, ssa};
 
-use super::Clones;
+use crate::opt::Clones;
 
 /// The most instructions that are copied for one loop.
 const MAX_HEADER: usize = 24;

@@ -15,7 +15,8 @@ use gantry_ir::{
     BinOp, Builder, Cast, Cond, Edge, Function, Terminator, Type, Unroll, Value, Wrap,
 };
 
-use super::{Clones, Counted, Move};
+use super::{Counted, Move};
+use crate::opt::Clones;
 
 pub struct Strips<'a> {
     /// Appends to the code before the loop.
@@ -23,7 +24,7 @@ pub struct Strips<'a> {
     nest: &'a Nest,
     counted: &'a Counted,
     /// The loop's invariants, computed before it.
-    ahead: Clones,
+    ahead: Clones<'a>,
     /// What the loop was entered with.
     entry: Edge,
 }

@@ -10,10 +10,9 @@ use gantry_ir::{
     Block, Cfg, EntitySet, Function, Loop, Op, SecondaryMap, Slot, Unroll, Value, ssa,
 };
 
-use super::Clones;
 use super::forecast::forecast;
 use crate::opt::peephole::is_lanewise;
-use crate::opt::{Context, simplify, simplify_cfg};
+use crate::opt::{Clones, Context, simplify, simplify_cfg};
 
 /// How much more than the budget a favoured loop may take.
 const FAVOUR: usize = 16;

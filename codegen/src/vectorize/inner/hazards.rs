@@ -40,13 +40,13 @@ impl Hazard {
                 _ => return None,
             };
             // Spans hold within one trip only.
-            accesses.push((outlined.copies[&value], Extent { span: None, ..extent }, writes));
+            accesses.push((outlined.copies.value(value), Extent { span: None, ..extent }, writes));
         }
         if accesses.len() > MAX_ACCESSES {
             return None;
         }
 
-        let body = &outlined.function;
+        let body = &outlined.trip.function;
         let shapes = analyse(&divergence::prepared(body), false, &[]);
         let stride_of = |access: Value| {
             let (args, shape) = (body.args(access), shapes.shape(body.args(access)[0]));

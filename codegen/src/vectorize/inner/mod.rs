@@ -22,7 +22,7 @@ use gantry_ir::{
 };
 
 use self::hazards::Hazard;
-use self::outline::{Change, Outlined, after_trips};
+use self::outline::{Change, Outlined, Trip, after_trips};
 use super::{ALONG, Body, ITEM, Setting, reduce};
 
 pub fn widen_inner_loops(
@@ -49,22 +49,22 @@ struct Bound {
     limit: Value,
 }
 
-struct Widening<'a> {
+struct Widening {
     preheader: Block,
     header: Block,
     bound: Bound,
-    outlined: Outlined<'a>,
+    trip: Trip,
     body: Body,
     lanes: u8,
     hazards: Vec<Hazard>,
 }
 
-impl<'a> Widening<'a> {
+impl Widening {
     fn plan(
         function: &Function,
         nest: &Nest,
         id: Loop,
-        aliases: &'a Aliases,
+        aliases: &Aliases,
         facts: &Facts,
         setting: Setting,
         is_pure: impl Fn(FuncId) -> bool,
@@ -81,44 +81,45 @@ impl<'a> Widening<'a> {
             return None;
         }
         let outlined = Outlined::new(function, nest, id, &aliases.origins)?;
-        let bound = outlined.carried.iter().find_map(|(it, change)| match *change {
+        let trip = &outlined.trip;
+        let bound = trip.carried.iter().find_map(|(it, change)| match *change {
             Change::Step(step @ 1..) if it.next == next => {
                 Some(Bound { first: it.first, step, cond, limit })
             }
             _ => None,
         })?;
-        let has_vectors = outlined.function.values.values().any(|inst| inst.ty.is_vector());
+        let has_vectors = trip.function.values.values().any(|inst| inst.ty.is_vector());
         // An irreducible cycle is no loop of the nest, but would mix up the order of the trips.
-        if has_vectors || has_cycles(&outlined.function) || !outlined.is_invariant(limit) {
+        if has_vectors || has_cycles(&trip.function) || !outlined.is_invariant(limit) {
             return None;
         }
         let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
 
-        let body = Body::new(outlined.function.clone(), facts, false, &[]);
+        let body = Body::new(trip.function.clone(), facts, false, &[]);
         let (estimate, narrow) = (body.estimate(setting.machine), setting.machine.lanes());
         let has_room = 2 * estimate.pressure(1) <= setting.machine.isa.vector_registers;
         let lanes = if has_room { 2 * narrow } else { narrow };
         let pays = estimate.vector(narrow) < estimate.scalar(narrow);
         let preheader = nest.preheader(id);
-        pays.then_some(Self { preheader, header, bound, outlined, body, lanes, hazards })
+        pays.then_some(Self { preheader, header, bound, trip: outlined.trip, body, lanes, hazards })
     }
 
     fn emit(&self, function: &mut Function, setting: Setting) {
         let mut onward = edge_to_mut(function, self.preheader, self.header).clone();
         let mut b = Builder::new(function, self.preheader);
         let zero = b.int(Type::I64, 0);
-        let shares = self.outlined.carried.iter().map(|(it, change)| match *change {
+        let shares = self.trip.carried.iter().map(|(it, change)| match *change {
             Change::Fold(op) => Some(self.empty_shares(&mut b, op, it.param)),
             Change::Step(_) => None,
         });
         let shares: Vec<Option<Value>> = shares.collect();
         let mut args = vec![zero; ITEM + 1];
-        args.extend(shares.iter().flatten().chain(&self.outlined.inputs));
+        args.extend(shares.iter().flatten().chain(&self.trip.inputs));
 
         let trips = self.bound.trips_before_last(&mut b);
         let mut wide = b.binary_imm(BinOp::And, trips, -i64::from(self.lanes));
         for hazard in &self.hazards {
-            let is_near = hazard.is_near(&mut b, &self.outlined.function, &args, self.lanes);
+            let is_near = hazard.is_near(&mut b, &self.trip.function, &args, self.lanes);
             wide = b.select(is_near, zero, wide);
         }
 
@@ -134,7 +135,7 @@ impl<'a> Widening<'a> {
 
         b.block = after;
         for ((arg, (_, change)), shares) in
-            onward.args.iter_mut().zip(&self.outlined.carried).zip(shares)
+            onward.args.iter_mut().zip(&self.trip.carried).zip(shares)
         {
             *arg = match (*change, shares) {
                 (Change::Fold(op), Some(shares)) => {

@@ -2,9 +2,11 @@
 
 use gantry_ir::analysis::origin::Origins;
 use gantry_ir::edit::{Carried, Nest};
+use gantry_ir::flow::uses;
 use gantry_ir::{BinOp, Block, Builder, Cast, Function, Loop, Op, Space, Terminator, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
+use crate::opt::Clones;
 use crate::vectorize::{ALONG, ITEM, reduce};
 
 /// How a parameter of the header changes from trip to trip.
@@ -16,18 +18,22 @@ pub enum Change {
     Fold(BinOp),
 }
 
-pub struct Outlined<'a> {
+/// One trip of a loop, as an item function.
+pub struct Trip {
     pub function: Function,
     pub carried: Vec<(Carried, Change)>,
     /// What the parameters after the ids and the folds' arrays stand for.
     pub inputs: Vec<Value>,
-    pub copies: FxHashMap<Value, Value>,
-    origins: &'a Origins,
+}
+
+pub struct Outlined<'a> {
+    pub trip: Trip,
+    pub copies: Clones<'a>,
 }
 
 impl<'a> Outlined<'a> {
     /// `None` if the loop carries anything else.
-    pub fn new(source: &Function, nest: &Nest, id: Loop, origins: &'a Origins) -> Option<Self> {
+    pub fn new(source: &'a Function, nest: &Nest, id: Loop, origins: &Origins) -> Option<Self> {
         let (blocks, all) = (&nest.loops[id].blocks, nest.carried(source, id));
         let classify = |it: Carried| {
             let change = match (source.op(it.next), source.args(it.next)) {
@@ -42,78 +48,52 @@ impl<'a> Outlined<'a> {
             Some((it, change))
         };
         let carried: Vec<_> = all.iter().copied().map(classify).collect::<Option<_>>()?;
-        let function = Function::new(&*source.name, &[Type::I64; ITEM + 1], Type::VOID);
-        let mut outlined = Self {
-            function,
-            carried: Vec::new(),
-            inputs: Vec::new(),
-            copies: FxHashMap::default(),
-            origins,
-        };
-
-        let (entry, ids) = (outlined.function.entry, outlined.function.params().to_vec());
+        let mut function = Function::new(&*source.name, &[Type::I64; ITEM + 1], Type::VOID);
+        let (entry, ids) = (function.entry, function.params().to_vec());
+        let (mut b, mut copies) = (Builder::new(&mut function, entry), Clones::importing(source));
         let mut shares = Vec::new();
         for (it, _) in carried.iter().filter(|(_, change)| matches!(change, Change::Fold(_))) {
-            let (mut b, ty) = (Builder::new(&mut outlined.function, entry), source.ty(it.param));
-            let array = b.function.add_param(entry, Type::ptr(Space::Private));
+            let (array, ty) =
+                (b.function.add_param(entry, Type::ptr(Space::Private)), source.ty(it.param));
             let offset = b.binary_imm(BinOp::Mul, ids[ITEM], ty.bytes().into());
             let share = b.ptr_add(array, offset);
-            outlined.copies.insert(it.param, b.load(ty, share));
+            copies.bind(it.param, b.load(ty, share));
             shares.push((share, it.next));
         }
-        for (it, change) in &carried {
-            if let Change::Step(step) = *change {
-                let first = outlined.get(source, it.first);
-                let mut b = Builder::new(&mut outlined.function, entry);
-                outlined.copies.insert(it.param, after_trips(&mut b, first, step, ids[ALONG]));
-            }
+
+        let counters = carried.iter().filter_map(|&(it, change)| match change {
+            Change::Step(step) => Some((it, step)),
+            Change::Fold(_) => None,
+        });
+        let inputs = inputs(source, blocks, counters.clone().map(|(it, _)| it.first));
+        for &input in &inputs {
+            let param = b.function.add_param(entry, source.ty(input));
+            copies.bind(input, origins.rebase(&mut b, input, param));
         }
-        let last = outlined.copy_blocks(source, blocks, nest.latch(id));
-        for (share, next) in shares {
-            Builder::new(&mut outlined.function, last).store(share, outlined.copies[&next]);
+        for (it, step) in counters {
+            let first = copies.operand(b.function, it.first);
+            copies.bind(it.param, after_trips(&mut b, first, step, ids[ALONG]));
         }
-        Some(Self { carried, ..outlined })
+
+        copies.copy_blocks(b.function, blocks, Some(entry));
+        b.block = copies.block(nest.latch(id));
+        shares.into_iter().for_each(|(share, next)| b.store(share, copies.value(next)));
+        b.terminate(Terminator::Return(None));
+        Some(Self { trip: Trip { function, carried, inputs }, copies })
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
-        !self.copies.contains_key(&value) || self.inputs.contains(&value)
+        !self.copies.is_bound(value) || self.trip.inputs.contains(&value)
     }
+}
 
-    /// Gives the copy of the latch, which returns.
-    fn copy_blocks(&mut self, source: &Function, blocks: &[Block], latch: Block) -> Block {
-        let mut places = FxHashMap::from_iter([(blocks[0], self.function.entry)]);
-        places.extend(blocks[1..].iter().map(|&block| (block, self.function.add_block())));
-        for &block in blocks {
-            let (data, place) = (&source.blocks[block], places[&block]);
-            for &param in data.params.iter().filter(|_| block != blocks[0]) {
-                self.copies.insert(param, self.function.add_param(place, source.ty(param)));
-            }
-            for &value in &data.insts {
-                let mut inst = source.values[value].clone();
-                inst.args.iter_mut().for_each(|arg| *arg = self.get(source, *arg));
-                self.copies.insert(value, Builder::new(&mut self.function, place).push(inst));
-            }
-            let mut terminator =
-                if block == latch { Terminator::Return(None) } else { data.terminator.clone() };
-            terminator.map_uses(|value| self.get(source, value));
-            terminator.edges_mut().iter_mut().for_each(|edge| edge.block = places[&edge.block]);
-            self.function.blocks[place].terminator = terminator;
-        }
-        places[&latch]
-    }
-
-    /// The copy of a value, or a new parameter if it comes from outside the loop.
-    fn get(&mut self, source: &Function, value: Value) -> Value {
-        if source.op(value).is_floating() {
-            return self.function.intern(source.op(value), source.ty(value));
-        }
-        *self.copies.entry(value).or_insert_with(|| {
-            self.inputs.push(value);
-            let entry = self.function.entry;
-            let input = self.function.add_param(entry, source.ty(value));
-            self.origins.rebase(&mut Builder::new(&mut self.function, entry), value, input)
-        })
-    }
+/// What `blocks` use and do not define, after `firsts`: each once, and no constants.
+fn inputs(source: &Function, blocks: &[Block], firsts: impl Iterator<Item = Value>) -> Vec<Value> {
+    let data = blocks.iter().map(|&block| &source.blocks[block]);
+    let mut known: FxHashSet<Value> =
+        data.flat_map(|it| it.params.iter().chain(&it.insts)).copied().collect();
+    let used = firsts.chain(blocks.iter().flat_map(|&block| uses(source, block)));
+    used.filter(|&value| !source.op(value).is_floating() && known.insert(value)).collect()
 }
 
 pub fn after_trips(b: &mut Builder, first: Value, step: i64, trips: Value) -> Value {
