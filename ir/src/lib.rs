@@ -23,7 +23,7 @@ mod module;
 mod op;
 pub mod ssa;
 pub mod symbols;
-mod text;
+pub mod text;
 mod types;
 mod verify;
 

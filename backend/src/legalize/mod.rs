@@ -30,7 +30,7 @@ mod rebalance;
 mod schedule;
 mod translate;
 
-use gantry_ir::Result;
+use gantry_ir::{Error, Result};
 
 use crate::lir;
 use crate::machine::Machine;
@@ -47,6 +47,10 @@ pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir:
         if evictions.carry_out(&mut function) {
             dead::remove(&mut function);
         }
+    }
+    if cfg!(debug_assertions) {
+        let failed = |why| Error::Internal(format!("after legalising: {why}"));
+        lir::verify(&function, machine.isa.register_bytes).map_err(failed)?;
     }
     Ok(function)
 }

@@ -8,11 +8,16 @@
 //!   that an operand lacks are undefined, and those that it has to spare are ignored.
 //! - Only jumps carry arguments, and a branch is the only way into either of its targets.
 
-use std::fmt;
+#[cfg(test)]
+mod parse;
+mod print;
+mod verify;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use gantry_ir::{AtomicOp, BinOp, Cast, Cond, FuncId, Location, Scalar, Type, UnOp};
 use smallvec::SmallVec;
+
+pub use self::verify::verify;
 
 /// The 32-bit words in the widest register of any target.
 pub const WORDS: usize = 8;
@@ -228,6 +233,39 @@ impl Function {
         &self.blocks[self.layout[0]].params
     }
 
+    /// How often each value is used by what must run.
+    pub fn count_uses(&self) -> SecondaryMap<Value, u32> {
+        let mut incoming = SecondaryMap::<Block, SmallVec<[&[Value]; 2]>>::new();
+        let mut param_index = SecondaryMap::<Value, u32>::new();
+        let mut pending: Vec<Value> = Vec::new();
+        for &block in &self.layout {
+            let data = &self.blocks[block];
+            for (index, &param) in data.params.iter().enumerate() {
+                param_index[param] = index as u32;
+            }
+            let roots = data.insts.iter().map(|&value| &self[value]);
+            pending.extend(roots.filter(|inst| inst.op.writes()).flat_map(|inst| &inst.args));
+            match &data.terminator {
+                Terminator::Jump(to, args) => incoming[*to].push(args),
+                other => pending.extend(other.uses()),
+            }
+        }
+        let mut uses = SecondaryMap::with_capacity(self.values.len());
+        while let Some(value) = pending.pop() {
+            uses[value] += 1;
+            let inst = &self[value];
+            if uses[value] > 1 || inst.op.writes() {
+                continue;
+            }
+            pending.extend(&inst.args);
+            if inst.op == Op::Param {
+                let index = param_index[value] as usize;
+                pending.extend(incoming[inst.block].iter().map(|args| args[index]));
+            }
+        }
+        uses
+    }
+
     /// A constant, as a register of any width would hold it.
     pub fn words(&self, value: Value) -> Option<[u32; WORDS]> {
         let Inst { op, ty, .. } = self[value];
@@ -259,31 +297,5 @@ impl std::ops::Index<Value> for Function {
 
     fn index(&self, value: Value) -> &Inst {
         &self.values[value]
-    }
-}
-
-impl fmt::Display for Function {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = |values: &[Value]| {
-            let show = |&value: &Value| match self[value].op {
-                Op::Const(bits) => format!("{bits:#x}"),
-                Op::Table(table) => format!("{:x?}", self.tables[table]),
-                op if op.is_floating() => format!("{op:?}"),
-                _ => value.to_string(),
-            };
-            values.iter().map(show).collect::<Vec<_>>().join(", ")
-        };
-        for &block in &self.layout {
-            let BlockData { params, insts, terminator, depth, cold } = &self.blocks[block];
-            let cold = if *cold { ", cold" } else { "" };
-            writeln!(f, "{block}({}): ; depth {depth}{cold}", list(params))?;
-            for &value in insts {
-                let Inst { op, ty, args, .. } = &self[value];
-                writeln!(f, "    {value} = {op:?} {ty} {}", list(args))?;
-            }
-            let (to, uses) = (terminator.successors(), list(terminator.uses()));
-            writeln!(f, "    {} {to:?} {uses}", if to.is_empty() { "return" } else { "go" })?;
-        }
-        Ok(())
     }
 }

@@ -19,7 +19,7 @@
 //! result's, except that a comparison shows its operands' and a store shows the stored value's.
 //! A constant of any other type is followed by its own. Functions are `fn0`, `fn1`, ... in order.
 
-mod line;
+pub mod line;
 mod parse;
 mod print;
 

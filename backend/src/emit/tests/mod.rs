@@ -13,7 +13,7 @@ use memmap2::MmapMut;
 use self::generate::{Generator, INPUT_BYTES, MEMORY_BYTES, SCALARS, operations};
 use super::{MachineCode, crossings, emit};
 use crate::legalize::legalize;
-use crate::{Processor, Tier};
+use crate::{Processor, Tier, lir};
 
 const LANE_COUNTS: [u8; 10] = [1, 2, 3, 4, 6, 8, 16, 23, 32, 64];
 
@@ -33,6 +33,10 @@ fn compile(module: &Module) -> Vec<(&'static str, MachineCode)> {
     let through = |tier: Tier, processor, is_quick| {
         emit(module.clone(), tier.machine(processor), is_quick, None).unwrap()
     };
+    for tier in [Tier::Cranelift, Tier::Avx2] {
+        let text = legalize(module.entry(), tier.machine(host)).unwrap().to_string();
+        assert_eq!(text.parse::<lir::Function>().unwrap().to_string(), text);
+    }
     let mut codes = vec![
         ("baseline", through(Tier::Baseline, host, true)),
         ("cranelift", through(Tier::Cranelift, oldest, false)),
