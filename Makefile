@@ -1,6 +1,7 @@
 # make            build target/release/libgantry.so and the command, target/release/gantry
 # make run        run an example through the system's loader (EXAMPLE=sum picks another)
 # make test       everything that CI checks (CTS=DIR adds a quick part of an already built CTS)
+# make check      the quick part of that, for everyday work
 # make clients    install real programs and run them (CLIENTS=hashcat picks some)
 # make stress     the whole stress suite, including the scenarios that measure time
 # make valgrind   the API tests under valgrind
@@ -32,7 +33,7 @@ EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
 TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2)
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
-.PHONY: build run test lint test-rust test-driver test-command test-install test-validator \
+.PHONY: build run check test lint test-rust test-driver test-command test-install test-validator \
 	test-without-avx test-aarch64 stress bench valgrind install uninstall deb wheel build-packages \
 	bench-checks host-packages test-packages
 .NOTPARALLEL:
@@ -65,6 +66,14 @@ $(VENV)/ready: scripts/requirements.txt | test-packages
 	@touch $@
 
 # Tests
+
+# The library is not optimised here, so it builds in seconds and runs the verifiers.
+check: test-packages
+	cargo fmt --check
+	cargo test --locked --workspace --exclude gantry-builtins --exclude gantry-fuzz
+	cargo build --locked --package gantry-icd
+	@realpath $(TARGET)/debug/libgantry.so > $(TARGET)/debug/gantry.icd
+	OCL_ICD_VENDORS="$$(realpath $(TARGET)/debug)" conformance/run cases
 
 test: lint test-rust test-driver test-command test-install
 	$(MAKE) clients CLIENTS="dask mpi pyopencl viennacl"

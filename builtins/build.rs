@@ -1,5 +1,5 @@
 //! Compiles every `.cl` file under `library/` as an object, and writes them to one archive with a
-//! sorted directory of their exports. `codegen/src/spirv/link/library.rs` gives the format.
+//! sorted directory of their exports. `spirv/src/link/library.rs` gives the format.
 
 use std::collections::BTreeMap;
 use std::error::Error;

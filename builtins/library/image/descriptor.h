@@ -1,4 +1,4 @@
-// What a kernel knows of an image. The twin of `ImageDescriptor` in codegen/src/image.rs, which
+// What a kernel knows of an image. The twin of `ImageDescriptor` in abi/src/image.rs, which
 // describes the fields.
 //
 // The fields from `channel_order` on, and every sampler, are constants by the time that this code

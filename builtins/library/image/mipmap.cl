@@ -4,7 +4,7 @@
 
 float4 __image_sample_f32(Image image, uint level, uint sampler, float s, float t, float r);
 
-// The sampler's upper bits, as `MipmapMode` in codegen/src/image.rs packs them.
+// The sampler's upper bits, as `MipmapMode` in abi/src/image.rs packs them.
 FOLDED bool blends_levels(uint sampler)
 {
     return sampler >> 6 & 1;
