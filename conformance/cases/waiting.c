@@ -33,8 +33,9 @@ static const char *bodies[] = {
     // Each waits for the one before, by volatile or by fences.
     "WORK while (read(s + 1) != RANK) mem_fence(CLK_GLOBAL_MEM_FENCE); COUNT",
     "WORK Block b; do b = *(volatile global Block *)s; while (b.w[1 + s[2]] != RANK); COUNT",
-    "do barrier(CLK_GLOBAL_MEM_FENCE); while (s[1] != RANK / 64 * 64);"
-    "barrier(CLK_GLOBAL_MEM_FENCE); if (RANK % 64 == 0) s[1] += 64;",
+    "local int seen; int count; do { seen = s[1]; barrier(CLK_LOCAL_MEM_FENCE); count = seen;"
+    "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); } while (count != RANK / 64 * 64);"
+    "if (RANK % 64 == 0) s[1] += 64;",
     "WORK while (V[1] != RANK); COUNT",
     "WORK while (s[1] != RANK) atomic_inc(own + ID); COUNT",
     "WORK while (s[1] != RANK) mem_fence(CLK_GLOBAL_MEM_FENCE); COUNT",

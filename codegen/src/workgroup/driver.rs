@@ -122,6 +122,10 @@ impl Driver<'_> {
         b.jump(starts[0]);
         for (region, &start) in regions.iter().zip(&starts) {
             b.block = start;
+            // What is left of the barrier: a group that waits for another must read memory anew.
+            if self.loops.has_barriers && self.loops.config.waits.is_some() {
+                b.emit(Op::GroupFence, Type::VOID, &[]);
+            }
             self.region(b, region, ranges);
             let mut exits: Vec<Block> = region.exits.iter().map(|&exit| starts[exit]).collect();
             if region.writes.contains(&Cell::Exit) || exits.is_empty() {
