@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -42,6 +43,13 @@ def compute_units() -> int:
     return queue.device.max_compute_units
 
 
+def bind_to(cpus: list[int]) -> None:
+    """Linux binds one thread at a time, and Gantry takes the CPUs that any of them may use."""
+    for thread in os.listdir("/proc/self/task"):
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread), cpus)
+
+
 def start_locally(workers: int) -> Client:
     """Dask does not bind its workers, so each gets its share of the CPUs before it uses OpenCL."""
     cluster = LocalCluster(
@@ -50,7 +58,7 @@ def start_locally(workers: int) -> Client:
     client = Client(cluster)
     shares = np.array_split(sorted(os.sched_getaffinity(0)), workers)
     for worker, share in zip(client.nthreads(), shares, strict=True):
-        client.submit(os.sched_setaffinity, 0, share.tolist(), workers=worker).result()
+        client.submit(bind_to, share.tolist(), workers=worker).result()
     return client
 
 
