@@ -18,5 +18,5 @@ mod tier;
 mod x86;
 
 pub use emit::Observer;
-pub use machine::{Caches, Costs, Isa, Machine, Processor};
+pub use machine::{Caches, Costs, Demand, Isa, Machine, Pressure, Processor};
 pub use tier::Tier;

@@ -13,6 +13,7 @@ use gantry_runtime::Platform;
 use gantry_runtime::jit::Executable;
 use gantry_runtime::os::machine;
 use gantry_runtime::program::DeviceBuild;
+use gantry_runtime::settings::settings;
 
 /// For kernels of one, two and three dimensions.
 const USUAL_SIZES: [[u64; 3]; 3] = [[1 << 20, 1, 1], [1024, 1024, 1], [128; 3]];
@@ -122,7 +123,8 @@ impl Launch {
             )
         };
         // What differed in an earlier launch is not assumed.
-        let assumed = specialize(1, &[specialize(2, &[])]);
+        let mut assumed = specialize(1, &[specialize(2, &[])]);
+        assumed.schedule = settings().schedule.unwrap_or_default();
         Ok(Subject { info, kernel, range, assumed })
     }
 

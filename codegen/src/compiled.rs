@@ -5,10 +5,10 @@ use std::ops::Range;
 use gantry_abi::partition::{Partition, Parts};
 use gantry_abi::{Bounds, NdRange};
 use gantry_backend::debug::CodeMap;
-use gantry_ir::{Error, Result};
+use gantry_ir::Result;
 
 use crate::audit::{Audit, Scene};
-use crate::plan::Columns;
+use crate::plan::{Candidate, Schedule};
 
 /// What must be known of machine code to run it.
 #[derive(Clone, Copy)]
@@ -19,10 +19,8 @@ pub(crate) struct Needs {
     pub parts: Parts,
     /// These two are as in the [`Traversal`](crate::plan::Traversal).
     pub by_groups: bool,
-    pub column_width: u64,
-    pub columns: Columns,
+    pub block_width: u64,
     pub may_wait: bool,
-    pub has_rivals: bool,
 }
 
 /// One variant of a kernel.
@@ -31,6 +29,10 @@ pub struct Compiled {
     pub bytes: Vec<u8>,
     /// It is empty for code that was stored.
     pub map: CodeMap,
+    /// What the planner made of the schedule that was asked for.
+    pub schedule: Schedule,
+    /// The most promising first.
+    pub candidates: Vec<Candidate>,
     pub(crate) needs: Needs,
     pub(crate) audit: Option<Box<Audit>>,
 }
@@ -62,7 +64,7 @@ impl Compiled {
         partition.boxes(parts).flat_map(move |[xs, ys, zs]| {
             let [start, end] =
                 [[xs.start, ys.start, zs.start], [xs.end, ys.end, zs.end]].map(place);
-            let width = if end[1] - start[1] > 1 { self.needs.column_width } else { u64::MAX };
+            let width = if end[1] - start[1] > 1 { self.needs.block_width } else { u64::MAX };
             (start[0]..end[0]).step_by(width as usize).map(move |x| Bounds {
                 start: [x, start[1], start[2]],
                 end: [x.saturating_add(width).min(end[0]), end[1], end[2]],
@@ -85,55 +87,61 @@ impl Compiled {
         self.needs.lanes as u32
     }
 
-    pub fn columns(&self) -> Columns {
-        self.needs.columns
-    }
-
     /// Whether a work-item may wait for an earlier one, so that parts must start in order.
     pub fn may_wait(&self) -> bool {
         self.needs.may_wait
     }
 
-    /// Whether the kernel's other [styles](crate::Style) are worth trying against this code.
-    pub fn has_rivals(&self) -> bool {
-        self.needs.has_rivals
-    }
-
     /// For the disk cache. Only this build of the compiler, on the same target, may read them.
     pub fn to_bytes(&self) -> Vec<u8> {
         let needs = self.needs;
+        let candidates = self.candidates.iter().map(|candidate| format!("\n{candidate}"));
+        let text = self.schedule.to_string() + &candidates.collect::<String>();
         let header = [
             needs.scratch_bytes,
             needs.stack_bytes,
             needs.lanes,
             needs.parts as u64,
             needs.by_groups.into(),
-            needs.column_width,
-            needs.columns as u64,
+            needs.block_width,
             needs.may_wait.into(),
-            needs.has_rivals.into(),
+            text.len() as u64,
         ];
-        [header.map(u64::to_le_bytes).as_flattened(), &self.bytes].concat()
+        [header.map(u64::to_le_bytes).as_flattened(), text.as_bytes(), &self.bytes].concat()
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let header = bytes.as_chunks::<8>().0.first_chunk::<9>();
-        let header = header.ok_or_else(|| Error::Invalid("the stored code is cut short".into()))?;
-        let [scratch_bytes, stack_bytes, lanes, parts, spans, column_width, columns, waits, rivals] =
-            header.map(u64::from_le_bytes);
-        let columns = [Columns::None, Columns::Free, Columns::InLockstep][columns.min(2) as usize];
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let header = bytes.as_chunks::<8>().0.first_chunk::<8>()?;
+        let [
+            scratch_bytes,
+            stack_bytes,
+            lanes,
+            parts,
+            by_groups,
+            block_width,
+            may_wait,
+            text_bytes,
+        ] = header.map(u64::from_le_bytes);
         let needs = Needs {
             scratch_bytes,
             stack_bytes,
             lanes,
-            parts: [Parts::Groups, Parts::Tiles, Parts::FineTiles][parts.min(2) as usize],
-            by_groups: spans != 0,
-            column_width,
-            columns,
-            may_wait: waits != 0,
-            has_rivals: rivals != 0,
+            parts: *[Parts::Groups, Parts::Tiles, Parts::FineTiles].get(parts as usize)?,
+            by_groups: by_groups != 0,
+            block_width,
+            may_wait: may_wait != 0,
         };
-        let bytes = bytes[size_of_val(header)..].to_vec();
-        Ok(Self { bytes, map: CodeMap::default(), needs, audit: None })
+        let (text, bytes) = bytes[size_of_val(header)..].split_at_checked(text_bytes as usize)?;
+        let mut lines = str::from_utf8(text).ok()?.lines();
+        let schedule = lines.next()?.parse().ok()?;
+        let candidates = lines.map(|line| line.parse().ok()).collect::<Option<_>>()?;
+        Some(Self {
+            bytes: bytes.to_vec(),
+            map: CodeMap::default(),
+            schedule,
+            candidates,
+            needs,
+            audit: None,
+        })
     }
 }

@@ -26,4 +26,4 @@ mod workgroup;
 
 pub use compiled::Compiled;
 pub use kernel::Kernel;
-pub use plan::{Columns, LaunchView, Specialization, Style};
+pub use plan::{Across, Candidate, LaunchView, Reason, Schedule, Specialization};

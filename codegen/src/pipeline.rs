@@ -1,21 +1,18 @@
-//! The passes, in order.
+//! The passes, in order. Every choice among them is the [`Planner`]'s.
 
-use gantry_abi::partition::Parts;
-use gantry_backend::Observer;
 use gantry_backend::debug::CodeMap;
 use gantry_backend::emit::emit;
+use gantry_backend::{Machine, Observer};
+use gantry_ir::analysis::divergence;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::Waits;
+use gantry_ir::edit::Nest;
 use gantry_ir::{Error, Function, Module, Result};
 
 use crate::audit::Recorder;
 use crate::compiled::{Compiled, Needs};
 use crate::kernel::Kernel;
-use crate::plan::{
-    Columns, Situation, Specialization, Style, choose_style, only_carries_vectors,
-    prefers_inner_loops, pure_functions, reshape_walks,
-};
-use crate::traits::Grouping;
+use crate::plan::{Planner, Specialization, pure_functions};
 use crate::vectorize::{Setting, widen_inner_loops};
 use crate::workgroup::{self, Config, Witness};
 use crate::{opt, stepping};
@@ -85,10 +82,9 @@ pub fn compile(
     assumed: &Specialization,
     Audience { observer, witness, recorder }: Audience,
 ) -> Result<Compiled> {
-    let facts = kernel.facts(assumed);
+    let (facts, machine, is_tuned) =
+        (kernel.facts(assumed), assumed.machine, assumed.tier.is_tuned());
     let mut p = Pipeline { module, facts: &facts, observer, recorder, fault: None };
-    let is_tuned = assumed.tier.is_tuned();
-    let machine = assumed.machine;
     p.show("read");
 
     // One work-item.
@@ -98,90 +94,31 @@ pub fn compile(
     p.each("promote", promote);
     let waits = kernel.division.may_wait.then(|| Waits::new(&p.module, &facts));
     let waits = waits.filter(|waits| waits.may_wait(p.module.entry()));
-    let may_wait = waits.is_some();
-    let mut by_groups = assumed.parts == Parts::Groups;
-    let may_dissolve = match kernel.traits.grouping {
-        Grouping::Shared => false,
-        _ if by_groups => assumed.small_ids && assumed.even_groups && !may_wait,
-        grouping => grouping == Grouping::Numbered,
-    };
-    if may_dissolve {
+    let mut planner = Planner::new(kernel, assumed, &facts, waits.is_some());
+    if planner.may_dissolve_groups() {
         p.entry("rejoin-ids", |f, _| workgroup::rejoin_ids(f, &facts));
-        by_groups &= workgroup::sees_groups(p.module.entry());
-        if !by_groups {
+        if planner.dissolves_groups(p.module.entry()) {
             p.entry("dissolve-groups", |f, _| workgroup::dissolve_groups(f));
         }
     }
-    if is_tuned {
-        p.each("tidy", tidy);
-        p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
-        if kernel.has_loops() {
-            // A bound such as `min(start + 2, n)` may hide a trip count.
-            p.entry("tighten", opt::tighten);
-            p.entry("tidy", tidy);
-        }
-        p.each("unroll", unroll);
+    match is_tuned {
+        true => p.tuned_item(kernel, &mut planner),
+        false => p.baseline_item(kernel),
     }
-    p.each("expand-memory", |f, _| opt::expand_memory(f));
-    let choice = is_tuned.then(|| choose_style(p.module.entry(), assumed.style, kernel, machine));
-    let mut style = choice.map(|choice| choice.style);
-    if kernel.traits.uses_sub_groups || is_tuned && style != Some(Style::Scalar) {
-        p.entry("select-elements", |f, context| {
-            opt::select_elements(f, context) && opt::promote(f)
-        });
-        p.each("scalarize", |f, _| opt::scalarize(f));
-    } else if is_tuned && only_carries_vectors(p.module.entry(), machine) {
-        p.entry("scalarize", |f, _| opt::scalarize(f));
+    let traversal = planner.traversal(p.module.entry());
+    let setting = Setting { machine, small_scratch: false, log: recorder.map(|it| &it.chunks) };
+    if planner.widens_inner_loops() {
+        p.inner_loops(setting);
     }
-    let mut columns = Columns::None;
-    if let Some(lanes) = style {
-        let reshaped;
-        (columns, reshaped) = reshape_walks(&mut p.module, kernel, assumed, lanes, may_wait);
-        p.show("walks");
-        if reshaped {
-            p.entry("tidy", tidy);
-            p.entry("unroll", unroll);
-        }
-        p.each("rotate", |f, _| opt::rotate_loops(f));
-        p.each("tidy", tidy);
-        p.each("tighten", opt::tighten);
-        p.each("addresses", opt::canonicalize_addresses);
-        p.each("tighten", opt::tighten);
-        p.each("tidy", tidy);
-        p.each("eliminate-loads", opt::eliminate_loads);
-        p.each("merge-arms", |f, _| opt::merge_arms(f));
-        p.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
-        p.each("narrow", opt::narrow);
-        p.each("licm", opt::licm);
-    }
-    p.each("tidy", tidy);
 
     // A span of work-items.
-    let function = p.module.entry();
-    let traversal =
-        Situation { function, kernel, assumed, by_groups, style, columns, may_wait }.choose();
-    let log = recorder.map(|recorder| &recorder.chunks);
-    let setting = Setting { machine, small_scratch: false, log };
-    if style.is_some_and(|style| prefers_inner_loops(kernel, style, traversal.extents)) {
-        let pure = pure_functions(&p.module);
-        p.entry("inner-loops", |f, _| {
-            widen_inner_loops(f, &facts, setting, |id| pure.contains(id))
-        });
-        p.entry("promote", |f, context| {
-            opt::promote(f);
-            promote(f, context);
-        });
-        style = Some(Style::Scalar);
-    }
     let config = Config {
         traits: kernel.traits,
         traversal,
-        group_capacity: traversal
-            .squad
-            .map_or(assumed.most_items(), |sides| sides.iter().product()),
+        group_capacity: traversal.lockstep.map_or(assumed.most_items(), |it| it.iter().product()),
         uneven_groups: !assumed.even_groups,
         sub_group: kernel.info.sub_group_size() as u8,
-        style,
+        planner: &planner,
         setting,
         facts: &facts,
         waits: waits.as_ref(),
@@ -191,22 +128,9 @@ pub fn compile(
     let lanes = workgroup::build(&mut p.module, &config);
     p.show("workgroup");
     p.entry("relax-local-atomics", |f, _| workgroup::relax_local_atomics(f));
-    if is_tuned || kernel.traits.has_barriers {
-        p.entry("promote", promote);
-    }
-    p.entry("tidy", tidy);
-    p.each("expand-division", |f, _| opt::expand_division(f));
-    if is_tuned {
-        p.entry("join-tests", |f, _| opt::join_tests(f));
-        p.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
-        p.entry("eliminate-loads", opt::eliminate_loads);
-        p.entry("licm", opt::licm);
-        p.each("shortcut-division", |f, _| opt::shortcut_division(f));
-        p.each("strength-reduce", opt::strength_reduce);
-        p.each("lengthen", |f, _| opt::lengthen_loops(f, machine, LENGTHENING));
-        p.each("tidy", tidy);
-        p.each("sink", |f, _| opt::sink(f));
-        p.each("schedule", |f, _| opt::schedule(f, machine));
+    match is_tuned {
+        true => p.tuned_span(machine),
+        false => p.baseline_span(kernel),
     }
 
     // Machine code.
@@ -222,14 +146,117 @@ pub fn compile(
         stack_bytes: code.stack_bytes as u64,
         lanes: lanes.into(),
         parts: assumed.parts,
-        by_groups,
-        column_width: traversal.column_width,
-        columns,
-        may_wait,
-        has_rivals: choice.is_some_and(|choice| choice.has_rivals),
+        by_groups: traversal.by_groups,
+        block_width: traversal.block_width,
+        may_wait: waits.is_some(),
     };
+    let (schedule, candidates) = planner.finish();
     let map = CodeMap { scopes: scopes.unwrap_or_default(), ..code.map };
-    Ok(Compiled { bytes: code.bytes, map, needs, audit: None })
+    Ok(Compiled { bytes: code.bytes, map, schedule, candidates, needs, audit: None })
+}
+
+impl Pipeline<'_> {
+    fn baseline_item(&mut self, kernel: &Kernel) {
+        self.each("expand-memory", |f, _| opt::expand_memory(f));
+        if kernel.traits.uses_sub_groups {
+            self.scalarize();
+        }
+        self.each("tidy", tidy);
+    }
+
+    fn tuned_item(&mut self, kernel: &Kernel, planner: &mut Planner) {
+        self.each("tidy", tidy);
+        self.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
+        if kernel.has_loops() {
+            // A bound such as `min(start + 2, n)` may hide a trip count.
+            self.entry("tighten", opt::tighten);
+            self.entry("tidy", tidy);
+        }
+        self.each("unroll", unroll);
+        self.each("expand-memory", |f, _| opt::expand_memory(f));
+        let in_lanes = planner.tries_items_in_lanes(self.module.entry());
+        let whole = planner.may_give_up_items(self.module.entry()).then(|| self.module.clone());
+        self.item_for_lanes(in_lanes, planner);
+        if let Some(whole) = whole.filter(|_| planner.gives_up_items(&self.module)) {
+            self.module = whole;
+            self.item_for_lanes(false, planner);
+        }
+    }
+
+    fn item_for_lanes(&mut self, items_in_lanes: bool, planner: &mut Planner) {
+        if items_in_lanes {
+            self.scalarize();
+        } else if planner.splits_vectors(self.module.entry()) {
+            self.entry("scalarize", |f, _| opt::scalarize(f));
+        }
+        if planner.may_strip_mine(self.module.entry()) {
+            self.strip_mine(planner);
+        }
+        self.each("rotate", |f, _| opt::rotate_loops(f));
+        self.each("tidy", tidy);
+        self.each("tighten", opt::tighten);
+        self.each("addresses", opt::canonicalize_addresses);
+        self.each("tighten", opt::tighten);
+        self.each("tidy", tidy);
+        self.each("eliminate-loads", opt::eliminate_loads);
+        self.each("merge-arms", |f, _| opt::merge_arms(f));
+        self.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
+        self.each("narrow", opt::narrow);
+        self.each("licm", opt::licm);
+        self.each("tidy", tidy);
+    }
+
+    fn scalarize(&mut self) {
+        self.entry("select-elements", |f, context| {
+            opt::select_elements(f, context) && opt::promote(f)
+        });
+        self.each("scalarize", |f, _| opt::scalarize(f));
+    }
+
+    fn strip_mine(&mut self, planner: &mut Planner) {
+        divergence::prepare(self.module.entry_mut());
+        let nest = Nest::new(self.module.entry_mut());
+        let loops = planner.strips(self.module.entry(), &nest);
+        loops.iter().for_each(|plan| opt::loops::strip_mine(&mut self.module, &nest, plan));
+        self.show("strip-mine");
+        if !loops.is_empty() {
+            self.entry("tidy", tidy);
+            self.entry("unroll", unroll);
+        }
+    }
+
+    fn inner_loops(&mut self, setting: Setting) {
+        let pure = pure_functions(&self.module);
+        self.entry("inner-loops", |f, context| widen_inner_loops(f, context.facts, setting, &pure));
+        self.entry("promote", |f, context| {
+            opt::promote(f);
+            promote(f, context);
+        });
+    }
+
+    fn baseline_span(&mut self, kernel: &Kernel) {
+        if kernel.traits.has_barriers {
+            self.entry("promote", promote);
+        }
+        self.entry("tidy", tidy);
+        self.each("expand-division", |f, _| opt::expand_division(f));
+    }
+
+    fn tuned_span(&mut self, machine: Machine) {
+        self.entry("promote", promote);
+        self.entry("tidy", tidy);
+        self.each("expand-division", |f, _| opt::expand_division(f));
+        self.entry("join-tests", |f, _| opt::join_tests(f));
+        self.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
+        self.entry("eliminate-loads", opt::eliminate_loads);
+        self.entry("licm", opt::licm);
+        self.each("shortcut-division", |f, _| opt::shortcut_division(f));
+        self.each("strength-reduce", opt::strength_reduce);
+        self.each("lengthen", |f, _| opt::lengthen_loops(f, machine, LENGTHENING));
+        self.each("tidy", tidy);
+        self.each("sink", |f, _| opt::sink(f));
+        self.each("schedule", |f, _| opt::schedule(f, machine));
+    }
 }
 
 fn promote(function: &mut Function, context: opt::Context) {

@@ -13,7 +13,7 @@ from random import Random
 
 from .generate import PRELUDE, Case, generate
 from .lab import Fault, InvalidKernel, Lab, compare
-from .paths import PATHS, draw
+from .paths import USUAL_PATHS, checked, draw
 from .tree import Node, indent, shrink
 
 # How many kernels share a compile of the oracle, and how many a set of processes.
@@ -24,7 +24,7 @@ SHIFT = 500
 def paths_for(case: Case, options: argparse.Namespace) -> list[str]:
     if not options.path:
         return draw(Random(case.name))
-    return list(PATHS) if "all" in options.path else options.path
+    return USUAL_PATHS if "all" in options.path else options.path
 
 
 def minimize(lab: Lab, path: str, case: Case, fault: Fault, *, trusts_baseline: bool) -> Fault:
@@ -103,10 +103,7 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=0, help="the first kernel's seed")
     add("--count", type=int, default=100, help="how many kernels to run")
     add("--jobs", type=int, default=1, help="how many to run at once")
-    paths = ("all", *PATHS)
-    add(
-        "--path", action="append", choices=paths, help="a way through the driver (default: by seed)"
-    )
+    add("--path", action="append", type=checked, help="a way through the driver (default: by seed)")
     add("--timeout", type=int, default=30, help="seconds of CPU time for a kernel on one path")
     add("--shrink", action=argparse.BooleanOptionalAction, default=True)
     add("--failures", type=Path, default=Path("target/differential"), help="where to write them")

@@ -16,9 +16,10 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from .generate import Case
 from .memory import WORDS
-from .paths import PATHS, Setup
+from .paths import Setup, setup
 
 HERE = Path(__file__).parent
+MOST_HOSTS = 16
 REPORTED = ("out", "twin", "totals", "sparse")
 CC = shlex.split(os.environ.get("CC", "cc"))
 # Without -frounding-math, GCC folds `0.0f - (float)i` to a negation, and gets the sign of 0 wrong.
@@ -146,9 +147,12 @@ class Lab:
         return run.stdout
 
     def run(self, path: str, case: Case) -> bytes | Fault:
-        if path not in self.hosts:
-            self.hosts[path] = Host(self.folder / "host", PATHS[path], self.seconds)
-        return self.hosts[path].run(replace(case, launches=case.launches[: PATHS[path].launches]))
+        host = self.hosts.pop(path, None) or Host(self.folder / "host", setup(path), self.seconds)
+        # There are more schedules than processes should be, so the one used longest ago goes.
+        self.hosts[path] = host
+        if len(self.hosts) > MOST_HOSTS:
+            self.hosts.pop(next(iter(self.hosts))).stop()
+        return host.run(replace(case, launches=case.launches[: setup(path).launches]))
 
 
 def compare(case: Case, actual: bytes | Fault, expected: bytes) -> Fault | None:

@@ -5,7 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from random import Random
 
-STYLES = ("estimated", "scalar", "x1", "x2", "x4", "tiled", "lockstep")
+FIELDS = {
+    # With loops in the lanes, another vectoriser is at work.
+    "lanes": ("items", "items", "loops"),
+    "axis": ("0", "1", "2"),
+    "registers": ("1", "2", "4"),
+    "rows": ("1", "2", "4"),
+    "strip": ("0", "4", "32"),
+    "blocks": ("no", "yes"),
+}
 
 
 @dataclass(frozen=True)
@@ -17,28 +25,45 @@ class Setup:
     launches: int | None = None
 
 
-def _forced(tier: str, style: str) -> dict[str, str]:
-    return {"GANTRY_TIER": tier, "GANTRY_STYLE": style}
-
-
-PATHS = {
+NAMED = {
     "baseline": Setup({"GANTRY_TIER": "baseline"}),
-    **{f"{tier}:{it}": Setup(_forced(tier, it)) for tier in ("cranelift", "avx2") for it in STYLES},
-    **{
-        f"audit:{it}": Setup(_forced("avx2", it) | {"GANTRY_AUDIT": "1"}, launches=1)
-        for it in STYLES
-    },
     "default": Setup({}),
-    # Long enough for tuned code to replace baseline code, and for a slow kernel's contest to start.
+    # Long enough for tuned code to replace baseline code, and for a slow kernel's tuner to start.
     "hot": Setup({}, rounds=1000, launches=1),
     "eager": Setup({"GANTRY_TUNING": "eager"}, rounds=12, launches=1),
 }
+TIERS = ("cranelift", "avx2")
+SCHEDULES = ("estimated", "scalar", "x1", "x2", "x4", "tiled", "lockstep")
+USUAL_PATHS = [*NAMED, *(f"{tier}:{it}" for tier in (*TIERS, "audit") for it in SCHEDULES)]
+
+
+def checked(path: str) -> str:
+    tier, _, schedule = path.partition(":")
+    fields = (field.partition("=") for field in schedule.split(","))
+    is_spelt_out = all(value in FIELDS.get(name, ()) for name, _, value in fields)
+    if path in ("all", *USUAL_PATHS) or (tier in (*TIERS, "audit") and is_spelt_out):
+        return path
+    raise ValueError(path)
+
+
+def setup(path: str) -> Setup:
+    """A path has a name, or is TIER:SCHEDULE or audit:SCHEDULE."""
+    tier, _, schedule = path.partition(":")
+    if not schedule:
+        return NAMED[path]
+    if tier == "audit":
+        audited = {"GANTRY_TIER": "avx2", "GANTRY_STYLE": schedule, "GANTRY_AUDIT": "1"}
+        return Setup(audited, launches=1)
+    return Setup({"GANTRY_TIER": tier, "GANTRY_STYLE": schedule})
+
+
+def _schedule(random: Random) -> str:
+    fixed = [name for name in FIELDS if random.random() < 0.7]
+    return ",".join(f"{name}={random.choice(FIELDS[name])}" for name in fixed) or "estimated"
 
 
 def draw(random: Random) -> list[str]:
-    """Baseline code, a forced style, another under the audit, and often the driver's choice."""
-    # The scalar style has a vectoriser of its own, for inner loops.
-    forced, audited = random.choices((*STYLES, "scalar", "scalar"), k=2)
+    """Baseline code, a forced schedule, another under the audit, and often the driver's choice."""
     tier = random.choice(("cranelift", "avx2", "avx2"))
     own = random.choices(("eager", "hot", "default"), weights=(6, 1, 3), k=random.getrandbits(1))
-    return ["baseline", f"{tier}:{forced}", f"audit:{audited}", *own]
+    return ["baseline", f"{tier}:{_schedule(random)}", f"audit:{_schedule(random)}", *own]

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use gantry_abi::NdRange;
 use gantry_backend::{Processor, Tier};
-use gantry_codegen::{Kernel, LaunchView, Style};
+use gantry_codegen::{Kernel, LaunchView};
 use gantry_frontend::{Header, LinkOptions, Options, Unit};
 use gantry_ir::Error;
 use gantry_runtime::binary::Binary;
@@ -74,16 +74,16 @@ pub fn binary(data: &[u8]) {
     }
 }
 
-/// OpenCL C or SPIR-V, up to machine code. The length picks the tier and the style.
+/// OpenCL C or SPIR-V, up to machine code. The length picks the tier and the schedule.
 pub fn kernel(data: &[u8]) {
-    const WAYS: [(Tier, Style); 5] = [
-        (Tier::Baseline, Style::Estimated),
-        (Tier::Cranelift, Style::Registers(1)),
-        (Tier::Avx2, Style::Estimated),
-        (Tier::Avx2, Style::Scalar),
-        (Tier::Avx2, Style::Registers(1)),
+    const WAYS: [(Tier, &str); 5] = [
+        (Tier::Baseline, "estimated"),
+        (Tier::Cranelift, "x1"),
+        (Tier::Avx2, "estimated"),
+        (Tier::Avx2, "scalar"),
+        (Tier::Avx2, "x1"),
     ];
-    let (tier, style) = WAYS[data.len() % WAYS.len()];
+    let (tier, schedule) = WAYS[data.len() % WAYS.len()];
     on_compiler_stack(|| {
         let Some(program) = read(data).or_else(|| compile(data)).and_then(link) else { return };
         let Some((index, kernel)) = kernels(&program).next() else { return };
@@ -105,7 +105,7 @@ pub fn kernel(data: &[u8]) {
             launch,
             [&kernel.specialize(Processor::host(), tier, other, [])],
         );
-        assumed.style = style;
+        assumed.schedule = schedule.parse().expect("it names one");
         unless_refused(kernel.compile(&assumed, None));
     });
 }

@@ -11,10 +11,10 @@ use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
 use crate::object::Header;
-use crate::schedule::{Child, Nothing, Place, Plan, Work};
+use crate::schedule::{Child, Executor, Nothing, Plan, Work};
 use crate::{Context, Device, Event, Queue, Result, ensure};
 
-const ONE_STEP: Plan = Plan { parts: 1, grain: 1, place: Place::WorkerOrWaiter };
+const ONE_STEP: Plan = Plan { parts: 1, grain: 1, executor: Executor::WorkerOrWaiter };
 
 pub struct Semaphore {
     pub header: Header,

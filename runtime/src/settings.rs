@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 pub use gantry_abi::monitor::Checks;
 pub use gantry_backend::Tier;
-pub use gantry_codegen::Style;
+pub use gantry_codegen::Schedule;
 
 pub const PREFIX: &str = "GANTRY_";
 
@@ -49,7 +49,7 @@ pub struct Settings {
     /// `GANTRY_PROFILE`: the file that receives the times of builds, compiles and launches.
     pub profile: Option<PathBuf>,
     /// `GANTRY_STYLE`; `None` leaves the choice to the driver.
-    pub style: Option<Style>,
+    pub schedule: Option<Schedule>,
     /// `GANTRY_THREADS`: an upper bound on the compute units.
     pub threads: Option<NonZero<usize>>,
     /// `GANTRY_TIER`; `None` leaves the choice to the driver.
@@ -87,16 +87,9 @@ impl Settings {
             ("cranelift", Some(Tier::Cranelift)),
             ("avx2", Some(Tier::Avx2)),
         ];
-        let styles = [
-            ("auto", None),
-            ("estimated", Some(Style::Estimated)),
-            ("scalar", Some(Style::Scalar)),
-            ("x1", Some(Style::Registers(1))),
-            ("x2", Some(Style::Registers(2))),
-            ("x4", Some(Style::Registers(4))),
-            ("tiled", Some(Style::Tiled)),
-            ("lockstep", Some(Style::Lockstep(4))),
-        ];
+        let schedule =
+            |text: &str| if text == "auto" { Some(None) } else { text.parse().ok().map(Some) };
+        let schedules = format!("one of auto, {}", Schedule::syntax());
         let checks = "all, or a list with commas of bounds, races, uninit and barriers";
         let settings = Self {
             audit: variables.choice("GANTRY_AUDIT", &switch),
@@ -109,7 +102,7 @@ impl Settings {
             log: variables.choice("GANTRY_LOG", &switch),
             perf: variables.choice("GANTRY_PERF", &switch),
             profile: variables.value("GANTRY_PROFILE").map(PathBuf::from),
-            style: variables.choice("GANTRY_STYLE", &styles),
+            schedule: variables.parse("GANTRY_STYLE", &schedules, schedule).flatten(),
             threads: variables.parse("GANTRY_THREADS", "a positive number", |v| v.parse().ok()),
             tier: variables.choice("GANTRY_TIER", &tiers),
             tunes_eagerly: variables.choice("GANTRY_TUNING", &[("auto", false), ("eager", true)]),

@@ -128,7 +128,7 @@ struct Writer<'a> {
 }
 
 /// A row, as far as it goes.
-struct Stretch {
+struct Sequence {
     addresses: Range<u64>,
     row: Row,
     /// Whether a debugger may stop at its start.
@@ -137,10 +137,10 @@ struct Stretch {
 
 impl Writer<'_> {
     fn write(mut self) {
-        let stretches = self.stretches();
-        self.lines(&stretches);
-        let entries = self.scope_entries(&stretches);
-        self.set_copies_apart(&stretches, &entries);
+        let sequences = self.sequences();
+        self.lines(&sequences);
+        let entries = self.scope_entries(&sequences);
+        self.set_copies_apart(&sequences, &entries);
     }
 
     fn scope_of(&self, row: Row) -> usize {
@@ -153,31 +153,31 @@ impl Writer<'_> {
     }
 
     /// The first is the prologue, with the work-item loops.
-    fn stretches(&self) -> Vec<Stretch> {
+    fn sequences(&self) -> Vec<Sequence> {
         let prologue =
             Row { offset: 0, location: Location { column: 0, ..self.heading() }, statement: None };
         let rows = &self.function.layout.rows;
         let ends =
             rows.iter().map(|row| row.offset.into()).chain([self.function.bytes.len() as u64]);
         let mut line_before = None;
-        let stretch = |(row, end): (Row, u64)| {
+        let sequence = |(row, end): (Row, u64)| {
             let line = (row.location.file, row.location.line);
             let is_new_line = line_before.replace(line) != Some(line);
             let is_marked = row.statement.is_some() || row.offset == 0;
-            Stretch {
+            Sequence {
                 addresses: self.start + u64::from(row.offset)..self.start + end,
                 row,
                 is_statement: is_marked || self.scopes.is_empty() && is_new_line,
             }
         };
         let rows = [prologue].into_iter().chain(rows.iter().copied());
-        rows.zip(ends).filter(|&(row, end)| end > row.offset.into()).map(stretch).collect()
+        rows.zip(ends).filter(|&(row, end)| end > row.offset.into()).map(sequence).collect()
     }
 
-    fn lines(&mut self, stretches: &[Stretch]) {
+    fn lines(&mut self, sequences: &[Sequence]) {
         let lines = &mut self.unit.line_program;
         lines.begin_sequence(Some(Address::Constant(self.start)));
-        for &Stretch { row: Row { offset, location, .. }, is_statement, .. } in stretches {
+        for &Sequence { row: Row { offset, location, .. }, is_statement, .. } in sequences {
             let row = lines.row();
             (row.address_offset, row.is_statement) = (offset.into(), is_statement);
             (row.file, row.line) = (self.files[usize::from(location.file)], location.line.into());
@@ -195,7 +195,7 @@ impl Writer<'_> {
     }
 
     /// Gives the entry of each scope that has any code.
-    fn scope_entries(&mut self, stretches: &[Stretch]) -> Vec<Option<UnitEntryId>> {
+    fn scope_entries(&mut self, sequences: &[Sequence]) -> Vec<Option<UnitEntryId>> {
         let mut frame_base = Expression::new();
         frame_base.op(DW_OP_call_frame_cfa);
         let mut attributes = self.place([DW_AT_decl_file, DW_AT_decl_line], self.heading());
@@ -205,7 +205,7 @@ impl Writer<'_> {
         let root = self.unit.root();
         let mut entries = vec![Some(add(self.unit, root, DW_TAG_subprogram, attributes))];
 
-        for (scope, ranges) in self.scopes.iter().zip(self.ranges(stretches)).skip(1) {
+        for (scope, ranges) in self.scopes.iter().zip(self.ranges(sequences)).skip(1) {
             let parent = entries[scope.parent].filter(|_| !ranges.is_empty());
             entries.push(parent.map(|parent| self.inner_scope(parent, scope, ranges)));
         }
@@ -216,9 +216,9 @@ impl Writer<'_> {
     }
 
     /// The addresses of each scope, with those of the scopes in it.
-    fn ranges(&self, stretches: &[Stretch]) -> Vec<Vec<Range<u64>>> {
+    fn ranges(&self, sequences: &[Sequence]) -> Vec<Vec<Range<u64>>> {
         let mut ranges = vec![Vec::<Range<u64>>::new(); self.scopes.len()];
-        for Stretch { addresses, row, .. } in stretches {
+        for Sequence { addresses, row, .. } in sequences {
             let mut scope = self.scope_of(*row);
             while scope != 0 {
                 let joined = ranges[scope].pop_if(|last| last.end == addresses.start);
@@ -282,9 +282,9 @@ impl Writer<'_> {
     /// A statement may have been copied, into two regions or into versions with and without masks.
     /// gdb breaks at a line only once in each block, so each copy gets a block; and it drops a block
     /// that declares nothing, so each has a name that no program can spell.
-    fn set_copies_apart(&mut self, stretches: &[Stretch], entries: &[Option<UnitEntryId>]) {
+    fn set_copies_apart(&mut self, sequences: &[Sequence], entries: &[Option<UnitEntryId>]) {
         let mut seen = FxHashSet::default();
-        for &Stretch { ref addresses, row, is_statement } in stretches {
+        for &Sequence { ref addresses, row, is_statement } in sequences {
             let is_copy =
                 is_statement && !seen.insert((row.location.file, row.location.line, row.statement));
             if let Some(parent) = entries[self.scope_of(row)].filter(|_| is_copy) {

@@ -10,7 +10,7 @@ use gantry_ir::{Scalar, Type};
 
 use super::builder::Builder;
 use super::lanes::{Lane, Parts, Split};
-use super::memory::{Place, Spread};
+use super::memory::{Address, Spread};
 use crate::lir::{Memory, Op, Value};
 
 /// With more loads than this for one register, the shuffles cost as much as going lane by lane.
@@ -77,7 +77,7 @@ impl Builder {
         Some(Split { shape, parts })
     }
 
-    fn load_cover(&mut self, ty: Type, base: Place, cover: &Cover) -> Value {
+    fn load_cover(&mut self, ty: Type, base: Address, cover: &Cover) -> Value {
         let unit = ty.scalar.bytes();
         let loaded = ty.with_lanes((cover.piece_bytes.max(16) / unit) as u8);
         let load = |&offset: &i32| {
@@ -91,7 +91,7 @@ impl Builder {
     }
 
     /// Each four lanes come from one load of up to 16 bytes, within which bytes move freely.
-    fn pick_narrow(&mut self, ty: Type, base: Place, offsets: &[i32]) -> Option<Parts> {
+    fn pick_narrow(&mut self, ty: Type, base: Address, offsets: &[i32]) -> Option<Parts> {
         let size = base.stored.bytes() as i32;
         let (start, end) = (*offsets.iter().min()?, offsets.iter().max()? + size);
         let bytes = 16.min(1 << (end - start).ilog2());

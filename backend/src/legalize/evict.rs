@@ -13,10 +13,10 @@ use gantry_ir::{Location, Type};
 use rustc_hash::FxHashMap;
 
 use crate::lir::{Args, Block, Function, Inst, Memory, Op, Terminator, Value};
+use crate::machine::Machine;
 
-/// Registers for a trip's own values: a loop that leaves fewer than the first is left the second.
-const LEAST_FREE: usize = 3;
-const LEFT_FREE: usize = 6;
+/// A loop whose carried values leave no room is left this much for a trip's own.
+const LEFT_FREE: usize = 3;
 
 /// A parameter of a loop's header, and what replaces it. The block of `next` has all its uses.
 struct Evicted {
@@ -28,12 +28,13 @@ struct Evicted {
 pub struct Evictions(Vec<Evicted>);
 
 impl Evictions {
-    pub fn choose(function: &mut Function, registers: usize) -> Self {
+    pub fn choose(function: &mut Function, machine: Machine) -> Self {
+        let room = machine.room().vector as usize;
         let is_vector =
             |&param: &Value| function[param].ty.is_vector() || function[param].ty.is_float();
         let carried =
             |block: Block| function.blocks[block].params.iter().copied().filter(is_vector).count();
-        let is_crowded = |block| carried(block) + LEAST_FREE > registers;
+        let is_crowded = |block| carried(block) > room;
         if !function.layout.iter().any(|&block| is_crowded(block)) {
             return Self(Vec::new());
         }
@@ -64,7 +65,7 @@ impl Evictions {
             };
             let mut pairs: Vec<_> = pairs.filter(qualifies).collect();
             pairs.sort_by_key(|&(param, _)| function.uses[param]);
-            for (param, next) in pairs.into_iter().take(carried(header) + LEFT_FREE - registers) {
+            for (param, next) in pairs.into_iter().take(carried(header) + LEFT_FREE - room) {
                 let bytes = function[param].ty.bytes();
                 end = end.next_multiple_of(bytes) + bytes;
                 chosen.push(Evicted { param, next, slot: Memory::at((end - bytes) as i32, bytes) });

@@ -7,11 +7,11 @@ use gantry_ir::{BinOp, Cast, Cond, Scalar, Type, UnOp};
 
 use super::builder::Builder;
 use super::lanes::{Lane, Parts, Shape, Split};
-use super::memory::{Place, Spread, Stage};
+use super::memory::{Address, Spread, Stage};
 use crate::lir::{Op, Value};
 
 impl Builder {
-    pub fn masked_load(&mut self, place: Place, mask: &Split) -> Split {
+    pub fn masked_load(&mut self, place: Address, mask: &Split) -> Split {
         let shape = self.shape(place.stored, mask.shape.lanes);
         if !self.is_all_true(mask) && self.has_masked(Op::MaskedLoad(0), place, shape) {
             let mask = self.clear_padding(mask);
@@ -29,7 +29,7 @@ impl Builder {
         Split { shape, parts }
     }
 
-    pub fn masked_store(&mut self, place: Place, value: &Split, mask: &Split) {
+    pub fn masked_store(&mut self, place: Address, value: &Split, mask: &Split) {
         let shape = value.shape;
         let plain = |this: &mut Self| {
             this.store(place, value);
@@ -86,7 +86,7 @@ impl Builder {
         });
     }
 
-    fn has_masked(&self, op: Op, place: Place, shape: Shape) -> bool {
+    fn has_masked(&self, op: Op, place: Address, shape: Shape) -> bool {
         shape.register.is_vector() && !place.is_narrow() && self.has(op, shape.register)
     }
 
@@ -159,7 +159,7 @@ impl Builder {
         &mut self,
         shape: Shape,
         mask: &Split,
-        place_of: impl FnOnce(&mut Self, Value) -> Place,
+        place_of: impl FnOnce(&mut Self, Value) -> Address,
     ) -> Parts {
         let zero = self.constant(shape.register, 0);
         let staged = self.stage(Stage::Data, &Split::repeat(shape, zero));
@@ -176,7 +176,7 @@ impl Builder {
         &mut self,
         value: &Split,
         mask: &Split,
-        place_of: impl FnOnce(&mut Self, Value) -> Place,
+        place_of: impl FnOnce(&mut Self, Value) -> Address,
     ) {
         let staged = self.stage(Stage::Data, value);
         self.each_active(mask, |this, lane| {
@@ -187,19 +187,19 @@ impl Builder {
     }
 
     /// The place of lane `lane` of the vector at `first`.
-    fn nth(&mut self, first: Place, lane: Value) -> Place {
+    fn nth(&mut self, first: Address, lane: Value) -> Address {
         self.indexed(first, lane, first.stored.bytes())
     }
 
     /// The place of lane `lane` of `spread`, whose indices are staged.
-    fn spread_lane(&mut self, spread: &Spread, indices: Place, lane: Value) -> Place {
+    fn spread_lane(&mut self, spread: &Spread, indices: Address, lane: Value) -> Address {
         let slot = self.nth(indices, lane);
         let index = self.load_scalar(slot);
         self.indexed(spread.base, index, spread.scale.into())
     }
 
     /// Addresses with a scale that machines have: 1, 2, 4 or 8.
-    pub fn spread(&mut self, base: Place, mut indices: Split, scale: u8) -> Spread {
+    pub fn spread(&mut self, base: Address, mut indices: Split, scale: u8) -> Spread {
         if matches!(scale, 1 | 2 | 4 | 8) {
             return Spread { base, indices, scale };
         }

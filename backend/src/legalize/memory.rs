@@ -10,7 +10,7 @@ use crate::lir::{Memory, Op, Value};
 
 /// A pointer, and how to access what lies at an offset from it.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Address {
     pub pointer: Value,
     pub offset: i32,
     pub stored: Scalar,
@@ -19,7 +19,7 @@ pub struct Place {
     pub volatile: bool,
 }
 
-impl Place {
+impl Address {
     pub fn new(pointer: Value, stored: Scalar) -> Self {
         Self { pointer, offset: 0, stored, signed: false, volatile: false }
     }
@@ -44,9 +44,9 @@ impl Place {
     }
 }
 
-/// The addresses `base + indices[i] * scale`, where `base` is a [`Place`].
+/// The addresses `base + indices[i] * scale`, where `base` is a [`Address`].
 pub struct Spread {
-    pub base: Place,
+    pub base: Address,
     pub indices: Split,
     pub scale: u8,
 }
@@ -54,7 +54,7 @@ pub struct Spread {
 /// Lanes that are read one at a time.
 pub enum Source<'a> {
     Registers(&'a Split),
-    Staged(Place),
+    Staged(Address),
 }
 
 /// Two areas, each for the widest value.
@@ -65,28 +65,28 @@ pub enum Stage {
 }
 
 impl Builder {
-    pub fn load(&mut self, place: Place, lanes: u8) -> Split {
+    pub fn load(&mut self, place: Address, lanes: u8) -> Split {
         let shape = self.shape(place.stored, lanes);
         let part = |(first, count)| self.load_register(shape.register, place.lane(first), count);
         Split { shape, parts: shape.spans().map(part).collect() }
     }
 
-    pub fn store(&mut self, place: Place, value: &Split) {
+    pub fn store(&mut self, place: Address, value: &Split) {
         for ((first, count), &part) in value.shape.spans().zip(&value.parts) {
             self.store_register(value.shape.register, place.lane(first), count, part);
         }
     }
 
-    pub fn load_scalar(&mut self, place: Place) -> Value {
+    pub fn load_scalar(&mut self, place: Address) -> Value {
         self.emit(Op::Load(place.memory(1)), Type::of(carrier(place.stored)), &[place.pointer])
     }
 
-    pub fn store_scalar(&mut self, place: Place, value: Value) {
+    pub fn store_scalar(&mut self, place: Address, value: Value) {
         let ty = Type::of(carrier(place.stored));
         self.emit(Op::Store(place.memory(1)), ty, &[place.pointer, value]);
     }
 
-    fn load_register(&mut self, ty: Type, place: Place, count: u8) -> Value {
+    fn load_register(&mut self, ty: Type, place: Address, count: u8) -> Value {
         let whole = place.whole(count);
         if whole == 0 {
             return self.build(ty, count, |this, lane| Some(this.load_scalar(place.lane(lane))));
@@ -105,7 +105,7 @@ impl Builder {
         self.assemble(ty, &lanes)
     }
 
-    fn store_register(&mut self, ty: Type, place: Place, count: u8, value: Value) {
+    fn store_register(&mut self, ty: Type, place: Address, count: u8, value: Value) {
         if !ty.is_vector() {
             return self.store_scalar(place, value);
         }
@@ -131,16 +131,16 @@ impl Builder {
     }
 
     /// Room on the stack for whole registers of `shape`.
-    pub fn staging(&mut self, stage: Stage, shape: Shape) -> Place {
+    pub fn staging(&mut self, stage: Stage, shape: Shape) -> Address {
         let offset = stage as u32 * Type::I64.with_lanes(Type::MAX_LANES).bytes();
         let end = offset + shape.registers() as u32 * shape.register.bytes();
         self.function.staging_bytes = self.function.staging_bytes.max(end);
         let pointer = self.floating(Op::Staging, Type::I64);
-        Place { offset: offset as i32, ..Place::new(pointer, shape.register.scalar) }
+        Address { offset: offset as i32, ..Address::new(pointer, shape.register.scalar) }
     }
 
     /// Puts `value` on the stack, where a lane can be found by a number that is not constant.
-    pub fn stage(&mut self, stage: Stage, value: &Split) -> Place {
+    pub fn stage(&mut self, stage: Stage, value: &Split) -> Address {
         let (ty, place) = (value.shape.register, self.staging(stage, value.shape));
         for ((first, _), &part) in value.shape.spans().zip(&value.parts) {
             self.store_register(ty, place.lane(first), ty.lanes, part);
@@ -170,12 +170,12 @@ impl Builder {
     }
 
     /// The place `index * scale` bytes on. The index is a signed scalar.
-    pub fn indexed(&mut self, base: Place, mut index: Value, scale: u32) -> Place {
+    pub fn indexed(&mut self, base: Address, mut index: Value, scale: u32) -> Address {
         if self.function[index].result() == Type::I32 {
             index = self.convert(Cast::SExt, Type::I32, Type::I64, index);
         }
         let offset = self.binary_imm(BinOp::Mul, Type::I64, index, scale.into());
-        Place { pointer: self.binary(BinOp::Add, Type::I64, base.pointer, offset), ..base }
+        Address { pointer: self.binary(BinOp::Add, Type::I64, base.pointer, offset), ..base }
     }
 
     pub fn gather(&mut self, from: &Spread) -> Split {

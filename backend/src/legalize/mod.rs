@@ -41,9 +41,8 @@ pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir:
     cold::mark(&mut function);
     if function.values.values().any(|inst| inst.ty.is_vector()) {
         rebalance::rebalance(&mut function);
-        let evictions =
-            evict::Evictions::choose(&mut function, machine.isa.vector_registers as usize);
-        schedule::schedule(&mut function, machine.isa.vector_registers, evictions.values());
+        let evictions = evict::Evictions::choose(&mut function, machine);
+        schedule::schedule(&mut function, machine, evictions.values());
         if evictions.carry_out(&mut function) {
             dead::remove(&mut function);
         }

@@ -16,16 +16,14 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::lir::{Block, Function, Op, Terminator, Value};
-
-/// Registers left over for constants, and because the allocator does not pack perfectly.
-const SPARE_REGISTERS: u32 = 3;
+use crate::machine::{Demand, Machine, Pressure};
 
 /// How many of the instructions that became ready last are weighed when there is no room.
 const WINDOW: usize = 24;
 
 /// The `evicted` values will be on the stack.
-pub fn schedule(function: &mut Function, registers: u32, evicted: EntitySet<Value>) {
-    let mut scheduler = Scheduler::new(function, (registers - SPARE_REGISTERS) as i32, evicted);
+pub fn schedule(function: &mut Function, machine: Machine, evicted: EntitySet<Value>) {
+    let mut scheduler = Scheduler::new(function, machine, evicted);
     let orders: Vec<_> = function.layout.iter().map(|&block| scheduler.block(block)).collect();
     for (&block, order) in function.layout.iter().zip(orders) {
         function.blocks[block].insts = order;
@@ -34,25 +32,19 @@ pub fn schedule(function: &mut Function, registers: u32, evicted: EntitySet<Valu
 
 struct Scheduler<'f> {
     function: &'f Function,
-    room: i32,
     evicted: EntitySet<Value>,
     /// Used by a terminator, or in another block than its own.
     escapes: EntitySet<Value>,
     /// What a parameter is on the next trip of its loop.
     next_trip: SecondaryMap<Value, Option<Value>>,
     block: Block,
-    /// The number of this walk through a block, and of the last that found each value live.
-    walk: u32,
-    live_in: SecondaryMap<Value, u32>,
-    pressure: i32,
-    /// The registers that were lacking, summed over the steps of the walk.
-    excess: i64,
+    pressure: Pressure<Value>,
     /// For the instructions in hand that are not yet placed: how many such instructions use each.
     waiting: SecondaryMap<Value, Option<u32>>,
 }
 
 impl<'f> Scheduler<'f> {
-    fn new(function: &'f Function, room: i32, evicted: EntitySet<Value>) -> Self {
+    fn new(function: &'f Function, machine: Machine, evicted: EntitySet<Value>) -> Self {
         let (mut escapes, mut next_trip) = (EntitySet::new(), SecondaryMap::new());
         for &block in &function.layout {
             let data = &function.blocks[block];
@@ -68,15 +60,11 @@ impl<'f> Scheduler<'f> {
         }
         Self {
             function,
-            room,
             evicted,
             escapes,
             next_trip,
             block: function.layout[0],
-            walk: 0,
-            live_in: SecondaryMap::new(),
-            pressure: 0,
-            excess: 0,
+            pressure: Pressure::new(machine),
             waiting: SecondaryMap::new(),
         }
     }
@@ -86,7 +74,7 @@ impl<'f> Scheduler<'f> {
         let insts = &function.blocks[block].insts;
         self.start(block);
         insts.iter().rev().for_each(|&value| self.place(value));
-        let written_excess = self.excess;
+        let written_excess = self.pressure.excess();
 
         self.start(block);
         let mut order = Vec::with_capacity(insts.len());
@@ -95,24 +83,25 @@ impl<'f> Scheduler<'f> {
             self.run(run, &mut order);
         }
         order.reverse();
-        if written_excess < self.excess { insts.clone() } else { order }
+        if written_excess < self.pressure.excess() { insts.clone() } else { order }
     }
 
     /// Begins a walk back from the end of `block`.
     fn start(&mut self, block: Block) {
-        (self.block, self.walk, self.pressure, self.excess) = (block, self.walk + 1, 0, 0);
+        self.block = block;
+        self.pressure.restart();
         for &value in &self.function.blocks[block].insts {
             if self.escapes.contains(value) && !self.evicted.contains(value) {
-                self.make_live(value);
+                self.pressure.make_live(value, self.demand(value));
             }
         }
     }
 
     /// Walks back over `value`.
     fn place(&mut self, value: Value) {
-        self.pressure -= i32::from(self.is_live(value));
-        self.function[value].args.iter().for_each(|&arg| self.make_live(arg));
-        self.excess += i64::from((self.pressure - self.room).max(0));
+        let Self { function, block, ref evicted, .. } = *self;
+        let demand = |value| demand(function, block, evicted, value);
+        self.pressure.step(value, &function[value].args, demand);
     }
 
     /// Appends `run` to `order`, last instruction first.
@@ -149,7 +138,8 @@ impl<'f> Scheduler<'f> {
 
     fn choose(&self, in_order: Value, recent: &mut Vec<Value>) -> Value {
         let mut choice = in_order;
-        if self.pressure + self.growth(in_order) > self.room && self.growth(in_order) > 0 {
+        let growth = self.growth(in_order);
+        if growth > 0 && !self.pressure.has_room_for(growth as u32) {
             let mut window = Vec::with_capacity(WINDOW);
             while window.len() < WINDOW
                 && let Some(value) = recent.pop()
@@ -158,8 +148,7 @@ impl<'f> Scheduler<'f> {
             }
             recent.extend(window.iter().rev());
             let best = window.into_iter().min_by_key(|&value| self.growth(value));
-            choice =
-                best.filter(|&best| self.growth(best) <= self.growth(in_order)).unwrap_or(in_order);
+            choice = best.filter(|&best| self.growth(best) <= growth).unwrap_or(in_order);
         }
         let args = self.function[choice].args.iter();
         let mut replacements = args
@@ -172,31 +161,27 @@ impl<'f> Scheduler<'f> {
         self.waiting[value] == Some(0)
     }
 
-    fn is_live(&self, value: Value) -> bool {
-        self.live_in[value] == self.walk
-    }
-
-    fn needs_register(&self, value: Value) -> bool {
-        let (inst, blocks) = (&self.function[value], &self.function.blocks);
-        let (ty, is_local) = (inst.result(), blocks[inst.block].depth >= blocks[self.block].depth);
-        let is_fetched =
-            inst.op.is_floating() || inst.op == Op::Param && self.evicted.contains(value);
-        (ty.is_vector() || ty.is_float()) && is_local && !is_fetched
-    }
-
-    fn make_live(&mut self, value: Value) {
-        if self.needs_register(value) && !self.is_live(value) {
-            self.live_in[value] = self.walk;
-            self.pressure += 1;
-        }
+    fn demand(&self, value: Value) -> Demand {
+        demand(self.function, self.block, &self.evicted, value)
     }
 
     /// How many more values are live before `value` is made than after.
     fn growth(&self, value: Value) -> i32 {
         let args = &self.function[value].args;
         let is_new = |&(index, &arg): &(usize, &Value)| {
-            self.needs_register(arg) && !self.is_live(arg) && !args[..index].contains(&arg)
+            self.demand(arg).vector > 0
+                && !self.pressure.is_live(arg)
+                && !args[..index].contains(&arg)
         };
-        args.iter().enumerate().filter(is_new).count() as i32 - i32::from(self.is_live(value))
+        args.iter().enumerate().filter(is_new).count() as i32
+            - i32::from(self.pressure.is_live(value))
     }
+}
+
+/// What `value` takes while it is live in `block`.
+fn demand(function: &Function, block: Block, evicted: &EntitySet<Value>, value: Value) -> Demand {
+    let (inst, blocks) = (&function[value], &function.blocks);
+    let (ty, is_local) = (inst.result(), blocks[inst.block].depth >= blocks[block].depth);
+    let is_fetched = inst.op.is_floating() || inst.op == Op::Param && evicted.contains(value);
+    Demand::vectors(((ty.is_vector() || ty.is_float()) && is_local && !is_fetched).into())
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::builder::Builder;
 use super::lanes::{Lane, Parts, Shape, Split};
 use super::masks::{MaskWidths, is_mask};
-use super::memory::Place;
+use super::memory::Address;
 use super::{Machine, layout};
 use crate::lir::{self, Args, Terminator};
 
@@ -360,10 +360,10 @@ impl Translator<'_> {
         let args: SmallVec<[_; 4]> =
             args.iter().map(|&arg| self.get_like(data_shape, arg)).collect();
         let scalars: Args = args.iter().map(|arg| arg.parts[0]).collect();
-        let place = |volatile| Place {
+        let place = |volatile| Address {
             signed: self.sign_extended.contains(value) && data.scalar.bits() < 32,
             volatile,
-            ..Place::new(scalars[0], data.scalar)
+            ..Address::new(scalars[0], data.scalar)
         };
         let b = &mut self.builder;
         let single = |value| Parts::from_slice(&[value]);

@@ -1,15 +1,30 @@
-//! What operations cost, in tenths of a cycle of throughput. Costs only have to rank a compile's
-//! choices; where those are close, the runtime times them.
+//! What operations cost, in tenths of a cycle. Costs only have to rank a compile's choices; where
+//! those are close, the runtime times them.
 
 pub struct Costs {
-    /// Of one scalar.
+    /// The throughput for one scalar.
     pub scalar: ScalarCosts,
-    /// Of one register's worth of lanes, unless it says for each lane.
+    /// The throughput for one register's worth of lanes, unless it says for each lane.
     pub vector: VectorCosts,
+    pub latency: Latencies,
+    /// How much work the core looks ahead over, to find some that does not wait for a result.
+    pub window: u64,
+}
+
+/// The time until a result can be used.
+pub struct Latencies {
+    pub integer: u64,
+    pub vector_integer: u64,
+    pub multiply: u64,
+    pub float: u64,
+    pub divide: u64,
+    pub load: u64,
+    pub gather: u64,
 }
 
 pub struct ScalarCosts {
-    /// A move or a conversion.
+    pub convert: u64,
+    /// A move to, from or between the lanes of a source vector.
     pub shuffle: u64,
     pub integer: u64,
     pub float: u64,
@@ -31,8 +46,8 @@ pub struct VectorCosts {
     pub wide_multiply_per_lane: u64,
     /// An access to neighbouring elements, or to one.
     pub contiguous: u64,
-    /// The same behind a test that they are.
-    pub tested: u64,
+    /// What a test that they are adds to that.
+    pub test: u64,
     /// A gather or scatter within a few bytes of each other, within a few cache lines, or anywhere.
     pub dense_per_lane: u64,
     pub near_per_lane: u64,
@@ -48,7 +63,8 @@ impl Costs {
     /// Fitted on an x86 core of about 2020. It serves for any machine that has no table of its own.
     pub const GENERIC: Self = Self {
         scalar: ScalarCosts {
-            shuffle: 1,
+            convert: 1,
+            shuffle: 4,
             integer: 3,
             float: 5,
             divide: 60,
@@ -64,8 +80,8 @@ impl Costs {
             divide_by_constant: 40,
             wide_divide_per_lane: 35,
             wide_multiply_per_lane: 7,
-            contiguous: 5,
-            tested: 35,
+            contiguous: 9,
+            test: 26,
             dense_per_lane: 6,
             near_per_lane: 8,
             far_per_lane: 12,
@@ -74,5 +90,15 @@ impl Costs {
             atomic_per_lane: 28,
             divergent_branch: 25,
         },
+        latency: Latencies {
+            integer: 10,
+            vector_integer: 15,
+            multiply: 35,
+            float: 35,
+            divide: 130,
+            load: 50,
+            gather: 400,
+        },
+        window: 400,
     };
 }

@@ -3,6 +3,7 @@
 //! A new target is an [`Isa`] and, unless Cranelift has one, an encoder.
 
 mod costs;
+mod pressure;
 mod processor;
 
 use std::hash::{Hash, Hasher};
@@ -10,6 +11,7 @@ use std::hash::{Hash, Hasher};
 use gantry_ir::Type;
 
 pub use self::costs::Costs;
+pub use self::pressure::{Demand, Pressure};
 pub use self::processor::Processor;
 use crate::lir;
 
@@ -48,6 +50,8 @@ pub struct Caches {
     pub near_bytes: u64,
     /// From this stride on, they get no help at all.
     pub far_bytes: u64,
+    /// Data of this size stays in the first-level cache.
+    pub nearest_bytes: u64,
     /// Data of this size stays in the core's own caches.
     pub private_bytes: u64,
 }
@@ -65,7 +69,13 @@ impl Machine {
 
     /// Those of the smallest cores that are in common use.
     pub fn caches(self) -> Caches {
-        Caches { line_bytes: 64, near_bytes: 256, far_bytes: 2048, private_bytes: 256 << 10 }
+        Caches {
+            line_bytes: 64,
+            near_bytes: 256,
+            far_bytes: 2048,
+            nearest_bytes: 32 << 10,
+            private_bytes: 256 << 10,
+        }
     }
 }
 

@@ -61,7 +61,14 @@ fn heading(subject: &Subject, explanation: &Explanation) -> String {
     };
     let (global, local, tier) =
         (sizes(range.global_size), sizes(range.local_size), assumed.tier.name());
-    format!("kernel {}: {lanes}\n({tier}, global size {global}, local size {local})", info.name)
+    let mut text = format!(
+        "kernel {}: {lanes}\n({tier}, global size {global}, local size {local})",
+        info.name
+    );
+    text += &format!("\nschedule: {}", explanation.schedule);
+    text.extend(explanation.reason.map(|reason| format!("\nreason: {}", words::why(reason))));
+    text.extend(explanation.candidates.iter().map(|it| format!("\nto be timed against: {it}")));
+    text
 }
 
 fn annotate(

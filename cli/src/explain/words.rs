@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use gantry_codegen::explain::{AccessForm, Direction, Explanation, Line, Obstacle, Remark};
+use gantry_codegen::Reason;
+use gantry_codegen::explain::{AccessForm, Direction, Explanation, Line, Remark};
 
 use crate::table::count;
 
@@ -40,7 +41,10 @@ pub fn notes(remarks: &BTreeSet<Remark>, line: Line, explanation: &Explanation) 
 
 fn note(group: &[&Remark], line: Line, explanation: &Explanation) -> Note {
     let (text, advice) = match group[0] {
-        Remark::OneAtATime(obstacle) => one_at_a_time(*obstacle),
+        Remark::OneAtATime(reason) => {
+            let advice = (*reason == Reason::FewItems).then_some(FEW_ITEMS);
+            (format!("one work-item at a time: {}", why(*reason)), advice)
+        }
         Remark::LoopInLanes => ("vectorised loop: its trips are in the lanes".into(), None),
         Remark::Access { form, direction, .. } => access(*form, *direction, &objects(group)),
         Remark::Settled => {
@@ -84,16 +88,22 @@ fn note(group: &[&Remark], line: Line, explanation: &Explanation) -> Note {
     Note { text, advice }
 }
 
-fn one_at_a_time(obstacle: Obstacle) -> (String, Option<&'static str>) {
-    let (why, advice) = match obstacle {
-        Obstacle::SourceVectors => ("the kernel's own vectors fill the registers", None),
-        Obstacle::FewItems => ("too few are neighbours to fill the lanes", Some(FEW_ITEMS)),
-        Obstacle::Spinning => ("a loop may be waiting for another work-item", None),
-        Obstacle::Cost => {
-            ("lanes are expected to be slower, if used as the notes here and below say", None)
-        }
-    };
-    (format!("one work-item at a time: {why}"), advice)
+/// Why no more work-items run side by side.
+pub fn why(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Asked => "GANTRY_STYLE says so",
+        Reason::SubGroup => "a sub-group runs together, and alone",
+        Reason::FewItems => "too few are neighbours to fill more lanes",
+        Reason::Waiting => "a loop may be waiting for another work-item",
+        Reason::Branches => "work-items can branch apart in too many ways",
+        Reason::SourceVectors => "the kernel's own vectors fill the registers",
+        Reason::InnerLoops => "its inner loops are expected to use the lanes better",
+        Reason::Cost => "lanes are expected to be slower, if used as the notes here and below say",
+        Reason::Size => "more would make the code too large",
+        Reason::Spills => "more would not fit the registers",
+        Reason::Divergence => "more would leave lanes idle where work-items diverge",
+        Reason::Enough => "more are not expected to be faster",
+    }
 }
 
 fn objects(group: &[&Remark]) -> String {

@@ -7,9 +7,9 @@ use gantry_ir::{Builder, Cfg, Function, Op, SecondaryMap, Terminator, Type, Valu
 use rustc_hash::FxHashMap;
 
 use super::sites::{Role, Site, moved};
-use super::{AccessForm, Direction, Line, Obstacle, Recorder, Remark};
-use crate::plan::{Plan, Request, Style};
-use crate::vectorize::{Body, FEWEST_LANES, Setting};
+use super::{AccessForm, Direction, Line, Recorder, Remark};
+use crate::plan::{Across, Reason, RegionPlan, Request, Schedule};
+use crate::vectorize::{Body, Setting};
 
 /// What the vectoriser emits for one site.
 #[derive(Clone, Copy, Default)]
@@ -22,22 +22,16 @@ struct Emitted {
     takes_turns: bool,
 }
 
-/// The version that runs nearly all work-items, with its lanes and rows.
-fn main_version(plan: &Plan) -> Option<(&Body, u8, u8)> {
-    let fast = plan.fast.as_ref().map(|fast| (&fast.body, fast.lanes, fast.rows));
-    fast.or(plan.general.as_ref().map(|(body, lanes)| (body, *lanes, 1)))
-}
-
 impl Recorder<'_> {
-    pub(super) fn explain_region(&self, item: &Function, request: &Request, plan: &Plan) {
-        if let Some((body, lanes, rows)) = main_version(plan) {
+    pub(super) fn explain_region(&self, item: &Function, request: &Request, plan: &RegionPlan) {
+        if let Some((body, lanes, _)) = plan.main_version() {
             let (function, divergence) = body.analysed();
             let is_each = |&value: &Value| {
                 !divergence.shape(value).is_uniform() || !function.op(value).is_pure()
             };
             for site in function.insts().filter(is_each).filter_map(|v| self.sites.of(function, v))
             {
-                self.note_lanes(site.line, u32::from(lanes) * u32::from(rows));
+                self.note_lanes(site.line, plan.items());
             }
             self.explain_body(body, lanes, request.setting);
             if plan.fast.is_some() {
@@ -46,20 +40,18 @@ impl Recorder<'_> {
             return;
         }
 
-        let forced = Plan::new(item, &Request { style: Style::Registers(1), ..*request });
-        let obstacle = match main_version(&forced) {
-            _ if request.along.typical < FEWEST_LANES => Obstacle::FewItems,
-            _ if request.style == Style::Scalar => Obstacle::SourceVectors,
-            None => Obstacle::Spinning,
-            Some((body, lanes, _)) => {
+        if plan.reason == Reason::Cost {
+            let schedule = Schedule { lanes: Some(Across::Items), ..request.schedule };
+            if let Some((body, lanes, _)) =
+                RegionPlan::new(item, &Request { schedule, ..*request }).main_version()
+            {
                 self.explain_body(body, lanes, request.setting);
-                Obstacle::Cost
             }
-        };
+        }
         let acts = |&value: &Value| !item.op(value).is_pure();
         if let Some(first) = item.insts().filter(acts).find_map(|value| self.sites.of(item, value))
         {
-            self.remark(first.line, Remark::OneAtATime(obstacle));
+            self.remark(first.line, Remark::OneAtATime(plan.reason));
         }
         self.explain_inner_loops(item);
     }

@@ -17,12 +17,12 @@ use gantry_ir::{
     Block, Cfg, Function, Global, GlobalData, Op, PrimaryMap, Query, Result, SecondaryMap, Value,
 };
 
-pub use self::remark::{AccessForm, Direction, Explanation, Line, Obstacle, Remark};
+pub use self::remark::{AccessForm, Direction, Explanation, Line, Remark};
 use self::sites::{Role, Sites};
 use crate::kernel::Kernel;
 use crate::opt;
 use crate::pipeline::{self, Audience};
-use crate::plan::{Axes, Plan, Request, Specialization};
+use crate::plan::{Axes, RegionPlan, Request, Specialization};
 use crate::workgroup::Witness;
 
 impl Kernel {
@@ -44,7 +44,8 @@ impl Kernel {
         for line in recorder.sites.lines() {
             explanation.lines.entry(line).or_default();
         }
-        Ok(Explanation { lanes: code.lanes(), ..explanation })
+        let candidates = code.candidates.iter().map(|it| it.schedule).collect();
+        Ok(Explanation { lanes: code.lanes(), schedule: code.schedule, candidates, ..explanation })
     }
 
     /// How many dimensions it asks its ids in.
@@ -117,7 +118,11 @@ impl Witness for Recorder<'_> {
         };
     }
 
-    fn region(&self, item: &Function, request: &Request, plan: &Plan) {
+    fn region(&self, item: &Function, request: &Request, plan: &RegionPlan) {
         self.explain_region(item, request, plan);
+        let mut out = self.out.borrow_mut();
+        if plan.items() > out.lanes {
+            (out.lanes, out.reason) = (plan.items(), Some(plan.reason));
+        }
     }
 }

@@ -2,12 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::plan::{Reason, Schedule};
+
 #[derive(Default)]
 pub struct Explanation {
     /// The most work-items that run side by side.
     pub lanes: u32,
     /// The dimension in which those are neighbours, unless it is the linear local id.
     pub along: Option<u8>,
+    /// The planner's, for the first region that has so many.
+    pub reason: Option<Reason>,
+    pub schedule: Schedule,
+    /// The schedules that the driver would time against it.
+    pub candidates: Vec<Schedule>,
     pub files: Vec<String>,
     /// Every line that has code.
     pub lines: BTreeMap<Line, Annotation>,
@@ -30,8 +37,9 @@ pub struct Annotation {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Remark {
-    /// From here to the next barrier or the end, work-items run one at a time.
-    OneAtATime(Obstacle),
+    /// From here to the next barrier or the end, work-items run one at a time. If that is for the
+    /// [cost](Reason::Cost), the remarks on what follows say how lanes would go.
+    OneAtATime(Reason),
     /// One work-item's trips of the loop around this line are in the lanes.
     LoopInLanes,
     /// `object` is the name of the argument or variable, if the pointer surely leads into one.
@@ -53,18 +61,6 @@ pub enum Remark {
     /// Each work-item stores so many values before it and loads them after. They are computed in
     /// the lines `from`.
     Barrier { values: usize, bytes: u32, from: BTreeSet<Line> },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Obstacle {
-    /// The source's own vectors fill the registers.
-    SourceVectors,
-    /// Too few work-items are neighbours.
-    FewItems,
-    /// A loop may be waiting for another work-item.
-    Spinning,
-    /// The cost model expects lanes to be slower. The remarks on what follows say how they would go.
-    Cost,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,13 +5,10 @@
 //! of all. For other code the written order is better, so the new one is kept only if it measures
 //! lower. Effects keep their order, and no read passes a write. Leaves: the edges unchanged.
 
-use gantry_backend::Machine;
+use gantry_backend::{Demand, Machine, Pressure};
 use gantry_ir::flow::{homes, uses};
 use gantry_ir::{Cfg, Effect, EntitySet, Function, Op, SecondaryMap, Value};
 use smallvec::SmallVec;
-
-/// The registers of each class that are not free for a block's own values.
-const RESERVED: u32 = 3;
 
 pub fn schedule(function: &mut Function, machine: Machine) {
     let cfg = Cfg::new(function);
@@ -23,8 +20,7 @@ pub fn schedule(function: &mut Function, machine: Machine) {
     }
     let mut scheduler = Scheduler {
         register_bytes: machine.isa.register_bytes,
-        free: [machine.isa.general_registers, machine.isa.vector_registers]
-            .map(|all| (all - RESERVED).into()),
+        pressure: Pressure::new(machine),
         outlives_block,
         depths: SecondaryMap::new(),
         marked: EntitySet::new(),
@@ -43,8 +39,7 @@ pub fn schedule(function: &mut Function, machine: Machine) {
 
 struct Scheduler {
     register_bytes: u32,
-    /// By class.
-    free: [i64; 2],
+    pressure: Pressure<Value>,
     outlives_block: EntitySet<Value>,
     /// The length of the longest chain of instructions that ends in each.
     depths: SecondaryMap<Value, u32>,
@@ -53,39 +48,29 @@ struct Scheduler {
 }
 
 impl Scheduler {
-    /// The register class of a value, and how many registers it takes.
-    fn weight(&self, function: &Function, value: Value) -> (usize, i64) {
-        let ty = function.ty(value);
-        let is_free = function.op(value) == Op::PtrAdd || ty.is_void();
-        let count = if is_free { 0 } else { ty.bytes().div_ceil(self.register_bytes) };
-        (usize::from(ty.is_vector() || ty.is_float()), count.into())
-    }
-
     /// The registers that are lacking for the values that `order` defines, summed over its steps.
-    fn excess(&mut self, function: &Function, order: &[Value]) -> i64 {
-        let (mut live, mut excess) = ([0; 2], 0);
-        let mut adjust = |this: &Self, value, sign: i64| {
-            let (class, count) = this.weight(function, value);
-            live[class] += sign * count;
-            live.iter().zip(this.free).map(|(count, free)| (count - free).max(0)).sum::<i64>()
-        };
-        // Backwards, a value is marked until its last use is met.
-        for &value in order {
-            match self.outlives_block.contains(value) {
-                true => _ = adjust(self, value, 1),
-                false => _ = self.marked.insert(value),
+    fn excess(&mut self, function: &Function, order: &[Value]) -> u64 {
+        self.marked.extend(order.iter().copied());
+        let demand = |value| {
+            let ty = function.ty(value);
+            let count = ty.bytes().div_ceil(self.register_bytes);
+            match function.op(value) {
+                // It becomes part of an address.
+                Op::PtrAdd => Demand::default(),
+                _ if !self.marked.contains(value) => Demand::default(),
+                _ if ty.is_vector() || ty.is_float() => Demand::vectors(count),
+                _ => Demand { general: count, vector: 0 },
             }
+        };
+        self.pressure.restart();
+        for &value in order.iter().filter(|&&value| self.outlives_block.contains(value)) {
+            self.pressure.make_live(value, demand(value));
         }
         for &value in order.iter().rev() {
-            let was_live = !self.marked.remove(value);
-            excess += adjust(self, value, -i64::from(was_live));
-            for &arg in function.args(value) {
-                if self.marked.remove(arg) {
-                    adjust(self, arg, 1);
-                }
-            }
+            self.pressure.step(value, function.args(value), demand);
         }
-        excess
+        order.iter().for_each(|&value| _ = self.marked.remove(value));
+        self.pressure.excess()
     }
 
     fn on_demand(&mut self, function: &Function, written: &[Value]) -> Vec<Value> {

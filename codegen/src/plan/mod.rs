@@ -1,13 +1,21 @@
-//! The decisions of a compile: what it assumes, and how items and loops go into the lanes.
+//! All decisions of a compile: what it assumes, and how items and loops go into the lanes.
+//!
+//! The [`Planner`] completes a [`Schedule`] as the pipeline asks, and ranks others to time against it.
+//! Invariant: nothing here changes the module that is being compiled.
 
+mod blocking;
+mod lanes;
+mod planner;
 mod region;
+mod schedule;
 mod specialize;
-mod strategy;
+mod strips;
+mod tiles;
 mod traversal;
-mod walks;
 
-pub use self::region::{Extent, Fast, Plan, Request};
-pub use self::specialize::{LaunchView, Specialization, Style};
-pub use self::strategy::{choose_style, only_carries_vectors, prefers_inner_loops, pure_functions};
-pub use self::traversal::{Axes, Situation, Traversal};
-pub use self::walks::{Columns, reshape_walks};
+pub use self::lanes::pure_functions;
+pub use self::planner::Planner;
+pub use self::region::{Fast, RegionPlan, Request};
+pub use self::schedule::{Across, Candidate, Reason, Schedule};
+pub use self::specialize::{Extent, LaunchView, Specialization};
+pub use self::traversal::{Axes, Traversal};

@@ -4,36 +4,18 @@ use gantry_ir::Function;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::Waits;
 
-use super::Style;
-use crate::vectorize::{Body, FEWEST_LANES, Guards, MAX_ROWS, Setting, take_turns};
+use super::tiles::Menu;
+use super::{Extent, Reason, Schedule};
+use crate::vectorize::{Body, Estimate, FEWEST_LANES, Guards, MAX_ROWS, Setting, Tile, take_turns};
 
-/// A loop may need so many more registers than there are: its coldest values cost little in memory.
-const CHEAP_SPILLS: u32 = 2;
-const MAX_REGISTERS_PER_VALUE: u32 = 4;
+/// The most registers that one value takes.
+const MAX_COPIES: u32 = 8;
+pub(super) const SIDES: [u8; 3] = [1, 2, MAX_ROWS as u8];
+/// How much slower rows are if their guards differ: all must pass for any to run the fast version.
+const JOINT_GUARDS: f32 = 1.15;
 /// Copies of a body, for more registers per value or for a second version, may add up to this many
 /// instructions. Beyond it they cost more compile time and cache than they gain.
 const SIZE_BUDGET: usize = 1500;
-
-/// The length of the work-item loop along an axis.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub typical: u64,
-    /// It is always a multiple of this.
-    pub granule: u64,
-}
-
-impl Extent {
-    /// The extent of the loop's pieces of `length`, a power of two, or `u64::MAX` for no pieces.
-    pub fn cut(self, length: u64) -> Self {
-        if length == u64::MAX {
-            return self;
-        }
-        Self {
-            typical: self.typical.min(length),
-            granule: 1 << (self.granule | length).trailing_zeros(),
-        }
-    }
-}
 
 /// What a body is planned for.
 pub struct Request<'a> {
@@ -41,7 +23,9 @@ pub struct Request<'a> {
     pub facts: &'a Facts,
     /// `None` if no loop of the kernel waits.
     pub waits: Option<&'a Waits<'a>>,
-    pub style: Style,
+    pub schedule: Schedule,
+    /// Why the whole kernel runs one item at a time, if it does.
+    pub scalar: Option<Reason>,
     pub along: Extent,
     pub rows: Extent,
     /// How many items have private storage at once.
@@ -52,13 +36,16 @@ pub struct Request<'a> {
     pub tidy: &'a dyn Fn(&mut Function),
 }
 
-pub struct Plan {
+pub struct RegionPlan {
     /// Cut the rows short where the remaining items would do nothing.
     pub bounds: Guards,
     /// Runs full chunks of items that pass its guards.
     pub fast: Option<Fast>,
     /// Runs any items under a mask, with this many lanes.
     pub general: Option<(Body, u8)>,
+    pub reason: Reason,
+    /// What was chosen from, if there was a choice.
+    pub(super) menu: Option<Menu>,
 }
 
 pub struct Fast {
@@ -68,109 +55,158 @@ pub struct Fast {
     pub rows: u8,
 }
 
-impl Plan {
+impl RegionPlan {
     /// With neither version, the function is best run one item at a time.
     pub fn new(function: &Function, request: &Request) -> Self {
-        let only = |general| Self { bounds: Guards::bounds(function, false), fast: None, general };
-        let general = || Body::new(function.clone(), request.facts, false, &[]);
+        let only = |general, reason| {
+            let bounds = Guards::bounds(function, false);
+            Self { bounds, fast: None, general, reason, menu: None }
+        };
         let may_wait = || request.waits.is_some_and(|waits| waits.may_wait(function));
         if function.insts().any(|value| function.op(value).is_convergent()) {
             let mut item = function.clone();
             if may_wait() {
                 take_turns(&mut item, request.sub_group);
             }
-            return only(Some((Body::new(item, request.facts, false, &[]), request.sub_group)));
+            let body = Body::new(item, request.facts, false, &[]);
+            return only(Some((body, request.sub_group)), Reason::SubGroup);
         }
         let machine = request.setting.machine;
         let narrow = machine.lanes().min(request.along.typical.next_power_of_two().min(64) as u8);
-        if request.style == Style::Scalar || u64::from(narrow) < FEWEST_LANES || may_wait() {
-            return only(None);
+        match request.scalar {
+            Some(reason) => return only(None, reason),
+            None if u64::from(narrow) < FEWEST_LANES => return only(None, Reason::FewItems),
+            None if may_wait() => return only(None, Reason::Waiting),
+            None => {}
         }
 
-        let Some(fast) = Fast::new(function, request, narrow) else { return only(None) };
+        let options = Options::new(function, request, narrow);
+        let menu = options.menu();
+        let Some(tile) = menu.choose(&request.schedule).tile else {
+            return Self { menu: Some(menu), ..only(None, Reason::Cost) };
+        };
+        let (reason, size) = (options.limit(tile), menu.size);
+        let fast = options.take(tile);
         let bounds = Guards::bounds(function, fast.rows > 1);
         let divides = |extent: Extent, by: u8| extent.granule.is_multiple_of(by.into());
         let is_enough = bounds.is_empty()
             && fast.assumed.is_empty()
             && divides(request.along, fast.lanes)
             && divides(request.rows, fast.rows);
+        let general = || (Body::new(function.clone(), request.facts, false, &[]), narrow);
         // A second copy of a large body would save only the masks on its accesses.
         let is_like_general = fast.lanes == narrow && !fast.assumed.may_pass_again();
         let budget = if is_like_general { SIZE_BUDGET / 2 } else { 4 * SIZE_BUDGET };
-        if !is_enough && fast.body.estimate(machine).size() > budget {
-            return only(Some((general(), narrow)));
+        if !is_enough && size > budget {
+            return Self { menu: Some(menu), ..only(Some(general()), reason) };
         }
-        Self { bounds, fast: Some(fast), general: (!is_enough).then(|| (general(), narrow)) }
+        let general = (!is_enough).then(general);
+        Self { bounds, fast: Some(fast), general, reason, menu: Some(menu) }
+    }
+
+    /// The version that runs nearly all work-items, with its lanes and rows.
+    pub fn main_version(&self) -> Option<(&Body, u8, u8)> {
+        let fast = self.fast.as_ref().map(|fast| (&fast.body, fast.lanes, fast.rows));
+        fast.or(self.general.as_ref().map(|(body, lanes)| (body, *lanes, 1)))
+    }
+
+    /// How many work-items run side by side.
+    pub fn items(&self) -> u32 {
+        self.main_version().map_or(1, |(_, lanes, rows)| u32::from(lanes) * u32::from(rows))
     }
 }
 
-impl Fast {
-    /// `None` if scalar code is the better choice. `narrow` is the least number of lanes.
-    fn new(function: &Function, request: &Request, narrow: u8) -> Option<Self> {
+/// The fast versions that a region could have.
+struct Options<'a> {
+    request: &'a Request<'a>,
+    /// The lanes of one register.
+    narrow: u8,
+    one_row: Settled,
+    several_rows: Option<Settled>,
+}
+
+/// A region without the conditions that its guards settle.
+struct Settled {
+    body: Body,
+    assumed: Guards,
+    estimate: Estimate,
+}
+
+impl<'a> Options<'a> {
+    fn new(function: &Function, request: &'a Request, narrow: u8) -> Self {
         let settle = |rows| {
             let mut function = function.clone();
             let assumed = Guards::assume(&mut function, rows);
             if !assumed.is_empty() {
                 (request.tidy)(&mut function);
             }
-            (Body::new(function, request.facts, rows, assumed.steady()), assumed)
+            let body = Body::new(function, request.facts, rows, assumed.steady());
+            Settled { estimate: body.estimate(request.setting.machine), body, assumed }
         };
-        let (body, assumed) = settle(false);
-        let machine = request.setting.machine;
-        let available = machine.isa.vector_registers;
-        let estimate = body.estimate(machine);
-        let loses = || estimate.vector(narrow) > estimate.scalar(narrow);
-        if request.style == Style::Estimated && loses() {
-            return None;
+        let mut options = Self { request, narrow, one_row: settle(false), several_rows: None };
+        if options.obstacle(Tile { registers: 1, rows: 2 }).is_none()
+            && !options.one_row.body.diverges()
+        {
+            options.several_rows = Some(settle(true)).filter(|it| !it.body.diverges());
         }
-
-        let room = (SIZE_BUDGET / estimate.size().max(1)) as u32;
-        let room = room.min(request.most_items / u32::from(narrow)).max(1);
-        let longest = request.along.typical.min(assumed.widest_chunk());
-        let fitting = (longest / u64::from(narrow)).min(64) as u32;
-        let wanted = match request.style {
-            Style::Registers(count) => count.into(),
-            _ if estimate.has_divergent_loop() => (available / estimate.pressure(1).max(1)).min(2),
-            _ => (available + CHEAP_SPILLS) / estimate.pressure(1).max(1),
-        };
-        let wanted = floor_power(wanted.min(room).min(MAX_REGISTERS_PER_VALUE));
-        let registers = floor_power(wanted.min(fitting));
-
-        if request.rows.typical > 1 && !matches!(request.style, Style::Registers(_)) && room > 1 {
-            let (body, assumed) = settle(true);
-            let estimate = body.estimate(machine);
-            let shares = estimate.shared_loads() >= 40 || request.style == Style::Tiled;
-            let (registers, rows) = if shares {
-                let most = request.rows.typical.min(MAX_ROWS as u64) as u32;
-                let tiles = [(2, 4), (2, 2), (1, 4), (1, 2)].into_iter();
-                let mut fits = tiles.filter(|&(wide, rows)| {
-                    let pressure = wide * estimate.pressure(rows);
-                    wide <= registers
-                        && rows <= most
-                        && wide * rows <= room
-                        && pressure <= available + CHEAP_SPILLS
-                });
-                fits.next().unwrap_or((registers, 1))
-            } else if registers == 1 && !assumed.depends_on_row() {
-                // Short rows make up for the registers that they cannot fill.
-                (1, floor_power(wanted.min(request.rows.typical.min(2) as u32)))
-            } else {
-                (registers, 1)
-            };
-            if rows > 1 && !body.diverges() {
-                return Some(Self {
-                    body,
-                    assumed,
-                    lanes: narrow * registers as u8,
-                    rows: rows as u8,
-                });
-            }
-        }
-        Some(Self { body, assumed, lanes: narrow * registers as u8, rows: 1 })
+        options
     }
-}
 
-/// The largest power of two that is at most `number`, or 1.
-fn floor_power(number: u32) -> u32 {
-    1 << number.max(1).ilog2()
+    fn version(&self, tile: Tile) -> Option<&Settled> {
+        if tile.rows == 1 { Some(&self.one_row) } else { self.several_rows.as_ref() }
+    }
+
+    /// What rules `tile` out.
+    fn obstacle(&self, tile: Tile) -> Option<Reason> {
+        let (request, narrow) = (self.request, u64::from(self.narrow));
+        let widest = self.version(tile).unwrap_or(&self.one_row).assumed.widest_chunk();
+        let is_too_long = narrow * u64::from(tile.registers) > request.along.typical.min(widest);
+        let copies = tile.copies();
+        if copies == 1 {
+            None
+        } else if tile.registers > 1 && is_too_long || u64::from(tile.rows) > request.rows.typical {
+            Some(Reason::FewItems)
+        } else if copies > MAX_COPIES
+            || copies as usize * self.one_row.estimate.size > SIZE_BUDGET
+            || copies * u32::from(self.narrow) > request.most_items
+        {
+            Some(Reason::Size)
+        } else {
+            None
+        }
+    }
+
+    fn menu(&self) -> Menu {
+        let timed = |tile: Tile| {
+            let version = self.version(tile).filter(|_| self.obstacle(tile).is_none())?;
+            let is_joint = tile.rows > 1 && version.assumed.depends_on_row();
+            let time = version.estimate.in_lanes(self.narrow, tile);
+            Some((tile, if is_joint { time * JOINT_GUARDS } else { time }))
+        };
+        let tiles =
+            SIDES.into_iter().flat_map(|rows| SIDES.map(|registers| Tile { registers, rows }));
+        let estimate = &self.one_row.estimate;
+        let tiles = tiles.filter_map(timed).collect();
+        let is_interleaved = self.request.most_items != u32::MAX;
+        Menu { one_at_a_time: estimate.one_at_a_time(), is_interleaved, tiles, size: estimate.size }
+    }
+
+    /// Why `tile` was chosen rather than one of twice the width.
+    fn limit(&self, tile: Tile) -> Reason {
+        let (wider, version) = (Tile { registers: 2 * tile.registers, ..tile }, self.version(tile));
+        match self.obstacle(wider) {
+            _ if self.request.schedule.registers == Some(tile.registers) => Reason::Asked,
+            _ if !SIDES.contains(&wider.registers) => Reason::Enough,
+            Some(reason) => reason,
+            None if self.one_row.body.diverges() => Reason::Divergence,
+            None if version.is_some_and(|it| it.estimate.spills(wider)) => Reason::Spills,
+            None => Reason::Enough,
+        }
+    }
+
+    fn take(self, tile: Tile) -> Fast {
+        let Settled { body, assumed, .. } =
+            self.several_rows.filter(|_| tile.rows > 1).unwrap_or(self.one_row);
+        Fast { body, assumed, lanes: self.narrow * tile.registers, rows: tile.rows }
+    }
 }

@@ -11,7 +11,7 @@ use gantry_backend::{Machine, Processor, Tier};
 use gantry_ir::Query;
 use gantry_ir::analysis::facts::{Facts, Object, SMALL_OBJECT};
 
-use super::Extent;
+use super::Schedule;
 use crate::kernel::Kernel;
 use crate::traits::{Division, Grouping};
 
@@ -35,19 +35,25 @@ pub struct LaunchView<'a> {
     pub extents: &'a [Range<usize>],
 }
 
-/// How tuned code uses the lanes. All styles give the same results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Style {
-    /// As the cost model decides, region by region.
-    Estimated,
-    /// One item at a time, with the source's own vectors or its inner loops in the lanes.
-    Scalar,
-    /// Items side by side along one row, with this many registers for each value.
-    Registers(u8),
-    /// Several rows side by side.
-    Tiled,
-    /// Lanes as estimated, and loops down a column in lockstep, this many trips at a time.
-    Lockstep(u8),
+/// The length of the work-item loop along an axis.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub typical: u64,
+    /// It is always a multiple of this.
+    pub granule: u64,
+}
+
+impl Extent {
+    /// The extent of the loop's pieces of `length`, a power of two, or `u64::MAX` for no pieces.
+    pub fn cut(self, length: u64) -> Self {
+        if length == u64::MAX {
+            return self;
+        }
+        Self {
+            typical: self.typical.min(length),
+            granule: 1 << (self.granule | length).trailing_zeros(),
+        }
+    }
 }
 
 /// The tier and the assumptions of one compile. It is the key of compiled code.
@@ -55,7 +61,7 @@ pub enum Style {
 pub struct Specialization {
     pub machine: Machine,
     pub tier: Tier,
-    pub style: Style,
+    pub schedule: Schedule,
     work_dim: Option<u64>,
     /// With the number of threads, which decides the partition.
     global_size: Option<([u64; 3], u64)>,
@@ -73,7 +79,7 @@ pub struct Specialization {
     exclusive: Vec<usize>,
     /// The arguments that are [small objects](SMALL_OBJECT).
     small: Vec<usize>,
-    /// Known stretches of the argument block: first those that are always folded, then scalars.
+    /// Known ranges of the argument block: first those that are always folded, then scalars.
     bytes: Vec<(u32, Box<[u8]>)>,
 }
 
@@ -105,16 +111,16 @@ impl Specialization {
         earlier: &[&Self],
     ) -> Self {
         let range = launch.range;
-        let stretch = |at: &Range<u32>| {
+        let contents = |at: &Range<u32>| {
             (at.start, launch.arguments[at.start as usize..at.end as usize].into())
         };
-        let folded: Vec<_> = kernel.info.folded_bytes.iter().map(stretch).collect();
+        let folded: Vec<_> = kernel.info.folded_bytes.iter().map(contents).collect();
         // Another image format is no reason to expect other sizes.
-        let rivals: Vec<&Self> =
+        let alike: Vec<&Self> =
             earlier.iter().copied().filter(|other| other.bytes.starts_with(&folded)).collect();
         let parts = kernel.division.parts(range);
         let is_tuned = tier.is_tuned();
-        let is_hopeful = is_tuned && rivals.len() < HOPEFUL_COMPILES;
+        let is_hopeful = is_tuned && alike.len() < HOPEFUL_COMPILES;
         let always = |held: fn(&Self) -> bool| is_tuned && earlier.iter().all(|other| held(other));
 
         let global_size = Some((range.global_size, range.threads));
@@ -138,7 +144,7 @@ impl Specialization {
             is_hopeful && earlier.iter().all(|o| o.bytes.contains(known))
         };
         // The arguments that have a property now, and have had it in every compile so far.
-        let is_likely = is_hopeful || is_tuned && rivals.len() == HOPEFUL_COMPILES;
+        let is_likely = is_hopeful || is_tuned && alike.len() == HOPEFUL_COMPILES;
         let having = |holds: fn(&[Range<usize>], usize) -> bool, held: fn(&Self) -> &[usize]| {
             let arguments = kernel.info.arguments.iter().enumerate();
             let objects = arguments.filter(|(_, it)| is_object(it.kind)).map(|(index, _)| index);
@@ -157,7 +163,7 @@ impl Specialization {
         Self {
             machine: tier.machine(processor),
             tier,
-            style: Style::Estimated,
+            schedule: Schedule::default(),
             work_dim: Some(range.work_dim)
                 .filter(|&dims| earlier.iter().all(|o| o.work_dim == Some(dims))),
             global_size,
@@ -177,7 +183,7 @@ impl Specialization {
             bytes: folded
                 .iter()
                 .cloned()
-                .chain(kernel.scalars.iter().map(stretch).filter(is_steady))
+                .chain(kernel.scalars.iter().map(contents).filter(is_steady))
                 .collect(),
         }
     }

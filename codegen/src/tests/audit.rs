@@ -12,7 +12,7 @@ use crate::audit::subject::Stage;
 use crate::audit::{Audit, Recorder};
 use crate::kernel::Kernel;
 use crate::pipeline::{self, Audience};
-use crate::plan::{LaunchView, Style};
+use crate::plan::LaunchView;
 
 fn fault_in(body: &str, facts: &Facts) -> String {
     let text =
@@ -59,7 +59,7 @@ fn fault_in_lanes(statement: &str, tamper: impl Fn(&mut Stage)) -> String {
     let (arguments, extents) = (&usize::to_le_bytes(buffer.start), &[buffer]);
     let launch = LaunchView { range: &range, arguments, extents };
     let mut assumed = kernel.specialize(Processor::NEWEST, Tier::Avx2, launch, []);
-    assumed.style = Style::Registers(1);
+    assumed.schedule = "x1".parse().unwrap();
 
     let recorder = Recorder::default();
     let audience = Audience { recorder: Some(&recorder), ..Audience::default() };

@@ -5,8 +5,8 @@
 //! the result is matched against the file's `check:`, `nextln:` and `not:` lines by `filecheck`.
 //!
 //! The files under `tests/kernels` go through the whole pipeline for AVX2. Their `RUN:` line
-//! describes a launch, and what is matched is the IR just before it is lowered, and then the words
-//! `no rivals` if no other style would be tried.
+//! describes a launch, and a `SCHEDULE:` line may fix the schedule. What is matched is the IR just
+//! before it is lowered, and then the planner's decisions.
 //!
 //! Both kinds are [audited](crate::audit) too, on made-up arguments and memory.
 
@@ -24,7 +24,7 @@ use gantry_spirv::{Library, LinkSettings, Program};
 use crate::audit::samples::{audit_functions, scene};
 use crate::kernel::Kernel;
 use crate::opt::{self, Context};
-use crate::plan::{LaunchView, Specialization, Style};
+use crate::plan::{LaunchView, Specialization};
 
 struct Subject {
     module: Module,
@@ -146,7 +146,7 @@ fn run_passes(path: &Path, text: &str) -> Outcome<String> {
     Ok(subject.module.to_string())
 }
 
-/// The words are `global`, `local`, `registers` per value, `aliased` if all buffers are one, and
+/// The words are `global`, `local`, `aliased` if all buffers are one, and
 /// `ints`, the value of every scalar, if they are to be known.
 fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
     let (program, words) = (link(text)?, run_line(text)?);
@@ -183,7 +183,9 @@ fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
         Some(_) => specialize(ints, &[]),
         None => specialize(ints, &[specialize(2, &[])]),
     };
-    assumed.style = word("registers").map_or(Style::Estimated, |n| Style::Registers(n[0] as u8));
+    if let Some(schedule) = text.lines().find_map(|line| line.strip_prefix("// SCHEDULE: ")) {
+        assumed.schedule = schedule.parse().map_err(|()| "that is no schedule")?;
+    }
 
     let launch = LaunchView { range: &range, arguments: &arguments(ints), extents: &extents };
     kernel.compile_for_audit(&assumed)?.audit(scene(launch), 0..kernel.parts(&range))?;
@@ -193,8 +195,13 @@ fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
         |stage: &str, ir: &str| stages.borrow_mut().push((stage == "lower", ir.to_owned()));
     let code = kernel.compile(&assumed, Some(&observer))?;
     let before_lowering = stages.into_inner().into_iter().take_while(|stage| !stage.0).last();
-    Ok(before_lowering.ok_or("no stage was shown")?.1
-        + if code.has_rivals() { "" } else { "no rivals" })
+    let mut text = before_lowering.ok_or("no stage was shown")?.1;
+    text += &format!("schedule: {}\n", code.schedule);
+    text.extend(kernel.explain(&assumed)?.reason.map(|reason| format!("reason: {reason:?}\n")));
+    let first = code.spans(&range, 0..kernel.parts(&range)).next().ok_or("there is no span")?;
+    text += &format!("first span: {:?}\n", first.end);
+    text.extend(code.candidates.iter().map(|candidate| format!("candidate: {candidate}\n")));
+    Ok(text)
 }
 
 fn check_folder(folder: &str, run: fn(&Path, &str) -> Outcome<String>) {

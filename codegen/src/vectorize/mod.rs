@@ -41,9 +41,9 @@ use gantry_ir::{Block, Builder, Cfg, EntitySet, Function, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use self::cost::Estimate;
+pub use self::cost::{Estimate, Tile, Trips};
 pub use self::guards::Guards;
-pub use self::inner::widen_inner_loops;
+pub use self::inner::{inner_loop_gains, widen_inner_loops};
 pub use self::memory::PAGE_BYTES;
 pub use self::records::RECORD_BYTES;
 pub use self::turns::take_turns;
@@ -110,8 +110,8 @@ impl Body {
         (&self.function, &self.divergence)
     }
 
-    pub fn estimate(&self, machine: Machine) -> Estimate<'_> {
-        Estimate { function: &self.function, divergence: &self.divergence, machine }
+    pub fn estimate(&self, machine: Machine) -> Estimate {
+        Estimate::new(&self.function, &self.divergence, machine)
     }
 
     /// Whether some branch may go both ways at once.

@@ -38,12 +38,6 @@ pub fn rejoin_ids(function: &mut Function, facts: &Facts) {
     dce(function);
 }
 
-pub fn sees_groups(function: &Function) -> bool {
-    function
-        .insts()
-        .any(|it| matches!(function.op(it), Op::Query(Query::GroupId(_) | Query::LocalId(_))))
-}
-
 pub fn dissolve_groups(function: &mut Function) {
     rewrite(function, |b, value| {
         let (op, dim) = match b.function.op(value) {

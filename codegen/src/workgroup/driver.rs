@@ -35,8 +35,8 @@ pub(super) fn build(name: String, regions: Vec<Region>, loops: &ItemLoops) -> (F
     let mut driver = Driver { loops, regions, cells: FxHashMap::default(), args, lanes: 1 };
     if loops.config.traversal.by_groups {
         driver.groups(&mut b, &ranges);
-    } else if let Some(sides) = loops.config.traversal.squad {
-        driver.squads(&mut b, &ranges, sides);
+    } else if let Some(sides) = loops.config.traversal.lockstep {
+        driver.boxes(&mut b, &ranges, sides);
     } else {
         driver.regions(&mut b, ranges);
     }
@@ -82,7 +82,7 @@ impl Driver<'_> {
     }
 
     /// Likewise over ranges of global ids, which are cut into boxes that stand in for groups.
-    fn squads(&mut self, b: &mut Builder, ranges: &[Range], sides: [u64; 3]) {
+    fn boxes(&mut self, b: &mut Builder, ranges: &[Range], sides: [u64; 3]) {
         let Some((&range, inner)) = ranges.split_last() else { return self.group(b, sides) };
         let dim = inner.len();
         count_up(b, range, sides[dim], |b, start| {
@@ -92,7 +92,7 @@ impl Driver<'_> {
                 1 => b.int(Type::I64, 1),
                 side => b.binary_imm(BinOp::UMin, left, side as i64),
             };
-            self.squads(b, inner, sides);
+            self.boxes(b, inner, sides);
         });
     }
 

@@ -28,7 +28,7 @@ pub(super) fn bind(kernel: &mut Function, config: &Config) {
         let Op::Query(query) = b.function.op(value) else { return Rewritten::Kept };
         Rewritten::Replaced(match query {
             Query::GlobalId(dim)
-                if config.traversal.by_groups || config.traversal.squad.is_some() =>
+                if config.traversal.by_groups || config.traversal.lockstep.is_some() =>
             {
                 let (start, id) = (params[GROUP_START + usize::from(dim)], position(b, dim));
                 b.binary(BinOp::Add, start, id)

@@ -17,7 +17,7 @@ use gantry_ir::{
 use super::Config;
 use super::ids::OUTER;
 use crate::opt::Clones;
-use crate::plan::{Fast, Plan, Request, Style};
+use crate::plan::{Fast, RegionPlan, Request};
 use crate::vectorize::{ALONG, Body, ITEM, ROW, Setting};
 
 /// The numbers from `start` up to `end`. Unless it is said, there is at least one.
@@ -55,22 +55,22 @@ impl ItemLoops<'_> {
         ranges: [Range; 3],
     ) -> u32 {
         let config = self.config;
-        let plan = (config.style.is_some() || config.traits.uses_sub_groups).then(|| {
-            let request = Request {
-                setting: self.setting,
-                facts: config.facts,
-                waits: config.waits,
-                style: config.style.unwrap_or(Style::Scalar),
-                along: config.traversal.extents[0],
-                rows: config.traversal.extents[1],
-                most_items: self.most_items,
-                sub_group: config.sub_group,
-                tidy: self.tidy,
-            };
-            let plan = Plan::new(item, &request);
-            config.witness.inspect(|witness| witness.region(item, &request, &plan));
-            plan
-        });
+        let request = Request {
+            setting: self.setting,
+            facts: config.facts,
+            waits: config.waits,
+            schedule: config.planner.asked(),
+            scalar: config.planner.scalar(),
+            along: config.traversal.extents[0],
+            rows: config.traversal.extents[1],
+            most_items: self.most_items,
+            sub_group: config.sub_group,
+            tidy: self.tidy,
+        };
+        let plan = config.planner.region(item, &request);
+        if let (Some(witness), Some(plan)) = (config.witness, &plan) {
+            witness.region(item, &request, plan);
+        }
         let fast = plan.as_ref().and_then(|plan| plan.fast.as_ref());
         let general = plan.as_ref().and_then(|plan| plan.general.as_ref());
 
@@ -89,8 +89,7 @@ impl ItemLoops<'_> {
                 b.when(any, |b| rows.run(b, item, fast, general, along));
             });
         });
-        let lanes = fast.map(|fast| u32::from(fast.lanes) * u32::from(fast.rows));
-        lanes.or(general.map(|&(_, lanes)| lanes.into())).unwrap_or(1)
+        plan.as_ref().map_or(1, RegionPlan::items)
     }
 }
 

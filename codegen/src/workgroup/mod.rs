@@ -9,7 +9,7 @@
 //!    the vectoriser's plan says so.
 //! 6. Once that is optimised, [`lower`] replaces all that the emitters do not know.
 //!
-//! [`Span`]: crate::code::Span
+//! [`Span`]: gantry_abi::Span
 
 mod calls;
 mod cuts;
@@ -30,11 +30,11 @@ use gantry_ir::{
     Value,
 };
 
-pub use self::dissolve::{dissolve_groups, rejoin_ids, sees_groups};
+pub use self::dissolve::{dissolve_groups, rejoin_ids};
 pub use self::lower::lower;
 pub use self::scratch::{blend_scratch_stores, relax_local_atomics};
 use crate::opt;
-use crate::plan::{Axes, Plan, Request, Style, Traversal};
+use crate::plan::{Axes, Planner, RegionPlan, Request, Traversal};
 use crate::traits::Traits;
 use crate::vectorize::Setting;
 
@@ -46,8 +46,7 @@ pub struct Config<'a> {
     /// Whether any group may be smaller than the enqueued size.
     pub uneven_groups: bool,
     pub sub_group: u8,
-    /// `None` for baseline code.
-    pub style: Option<Style>,
+    pub planner: &'a Planner<'a>,
     pub setting: Setting<'a>,
     pub facts: &'a Facts,
     /// `None` if no loop of the kernel waits.
@@ -62,7 +61,7 @@ pub trait Witness {
     /// `kept` gives the values that each item keeps for the region that starts at a block.
     fn barriers(&self, kernel: &Function, kept: &dyn Fn(Block) -> Vec<Value>);
     fn layout(&self, objects: &PrimaryMap<Global, GlobalData>, axes: Axes);
-    fn region(&self, item: &Function, request: &Request, plan: &Plan);
+    fn region(&self, item: &Function, request: &Request, plan: &RegionPlan);
 }
 
 /// Replaces the module's entry. Gives the most items that run side by side.

@@ -9,7 +9,6 @@ use gantry_ir::{
 };
 
 use super::{Config, Objects, Rewritten, address_of, rewrite};
-use crate::plan::Style;
 use crate::vectorize::ITEM;
 
 /// Above this many bytes per item, one register's worth of items fills the first-level cache.
@@ -39,7 +38,7 @@ pub(super) fn place(
         return u32::MAX;
     }
     let bytes = used.iter().fold(0, |sum, &slot| kernel.slots[slot].size.saturating_add(sum));
-    let in_lanes = config.style.is_some_and(|style| style != Style::Scalar);
+    let in_lanes = config.planner.scalar().is_none();
     let lanes = u64::from(config.setting.machine.lanes()) * if bytes > ROOMY_BYTES { 1 } else { 2 };
     let lanes = if in_lanes { lanes } else { 1 };
     let lanes = lanes.max(if config.traits.uses_sub_groups { config.sub_group.into() } else { 1 });

@@ -15,7 +15,7 @@ use gantry_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::PARAMS;
-use super::state::{Place, State};
+use super::state::{Keeping, State};
 use super::{Config, Objects, address_of};
 use crate::vectorize::ITEM;
 
@@ -159,7 +159,7 @@ struct Copier<'a> {
     /// The flags of the items that have not returned.
     present: Option<Global>,
     /// Where the values that cross the region's cut are.
-    received: FxHashMap<Value, Place>,
+    received: FxHashMap<Value, Keeping>,
     /// The kernel's block that is being copied.
     current: Block,
     blocks: FxHashMap<Block, Block>,
@@ -214,8 +214,8 @@ impl Copier<'_> {
         for &(value, place) in &kept {
             let ty = self.kernel.ty(value);
             let copy = match place {
-                Place::Array(array) => self.load_element(self.arrays[array], ty),
-                Place::Cell => {
+                Keeping::Array(array) => self.load_element(self.arrays[array], ty),
+                Keeping::Cell => {
                     reads.push(Cell::Value(value, ty));
                     let stored = self.b.function.add_param(self.b.function.entry, stored_type(ty));
                     self.restore(stored, ty)
@@ -323,13 +323,13 @@ impl Copier<'_> {
             let value = args.get(&kept).copied().unwrap_or(kept);
             let is_unchanged =
                 self.received.get(&value) == Some(&place) && !self.variables.contains_key(&value);
-            if is_unchanged && (place != Place::Cell || value == kept) {
+            if is_unchanged && (place != Keeping::Cell || value == kept) {
                 continue;
             }
             let copy = self.get(value);
             match place {
-                Place::Cell => self.store_cell(Cell::Value(kept, self.b.ty(copy)), copy),
-                Place::Array(array) => self.store_element(self.arrays[array], copy),
+                Keeping::Cell => self.store_cell(Cell::Value(kept, self.b.ty(copy)), copy),
+                Keeping::Array(array) => self.store_element(self.arrays[array], copy),
             }
         }
     }

@@ -16,14 +16,14 @@ const MAX_RECOMPUTED: u32 = 24;
 
 /// Where a value is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Keeping {
     Cell,
     Array(usize),
 }
 
 pub(super) struct State {
     /// What the region that starts at each cut needs, the block's parameters included.
-    pub kept: SecondaryMap<Block, Vec<(Value, Place)>>,
+    pub kept: SecondaryMap<Block, Vec<(Value, Keeping)>>,
     /// The values that are recomputed in each block that uses them.
     pub cheap: EntitySet<Value>,
     /// The element type of each array.
@@ -50,14 +50,14 @@ impl State {
             let needed = live[cut].drain(..).chain(kernel.blocks[cut].params.iter().copied());
             let (uniform, varying): (Vec<_>, _) =
                 needed.partition(|&value| divergence.shape(value).is_uniform());
-            kept[cut].extend(uniform.into_iter().map(|value| (value, Place::Cell)));
+            kept[cut].extend(uniform.into_iter().map(|value| (value, Keeping::Cell)));
             kept[cut].extend(arrays.assign(kernel, varying));
         }
         Self { kept, cheap, arrays: arrays.types, home }
     }
 
     pub fn in_arrays(&self, cut: Block) -> impl Iterator<Item = Value> {
-        self.kept[cut].iter().filter(|(_, place)| *place != Place::Cell).map(|&(value, _)| value)
+        self.kept[cut].iter().filter(|(_, place)| *place != Keeping::Cell).map(|&(value, _)| value)
     }
 }
 
@@ -173,7 +173,7 @@ impl Arrays {
         value
     }
 
-    fn assign(&mut self, kernel: &Function, values: Vec<Value>) -> Vec<(Value, Place)> {
+    fn assign(&mut self, kernel: &Function, values: Vec<Value>) -> Vec<(Value, Keeping)> {
         let mut taken = vec![false; self.types.len()];
         let mut chosen = vec![None; values.len()];
         let mut free_from = FxHashMap::<Type, usize>::default();
@@ -201,6 +201,6 @@ impl Arrays {
                 }
             }
         }
-        values.into_iter().zip(chosen.into_iter().flatten().map(Place::Array)).collect()
+        values.into_iter().zip(chosen.into_iter().flatten().map(Keeping::Array)).collect()
     }
 }

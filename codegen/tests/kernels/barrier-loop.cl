@@ -1,5 +1,6 @@
 // The counter of a loop around a barrier stays scalar, also after a divergent branch.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global float *a, local float *tile, int n) {
     int l = get_local_id(0);
     if (a[l] > 0.0f)

@@ -1,5 +1,6 @@
 // A group that polls between barriers reads the flag anew on every trip.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global int *flag) {
     do
         barrier(CLK_GLOBAL_MEM_FENCE);

@@ -1,5 +1,6 @@
 // Across a barrier, the loaded value is kept in an array and the index is recomputed.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global float *a) {
     local float tile[64];
     int l = get_local_id(0), g = get_global_id(0);

@@ -1,5 +1,6 @@
 // Lanes that leave a loop keep their value, and the loop runs while any remains.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global float *a) {
     float x = a[get_global_id(0)];
     do

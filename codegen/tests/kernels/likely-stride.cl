@@ -1,5 +1,6 @@
 // An index that is usually contiguous is tested, and gathered only when it is not.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global int *a, global const int *b, int distance) {
     int i = get_global_id(0);
     a[i] = b[i ^ distance];

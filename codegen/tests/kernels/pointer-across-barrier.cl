@@ -1,5 +1,6 @@
 // A pointer that is kept across barriers is still known to be into its buffer, which is small.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global float *a, global const uint *index, uint n) {
     for (uint trip = 0; trip < n; trip++, a += n) {
         a[index[get_global_id(0)]] = trip;

@@ -1,5 +1,6 @@
 // A private array is interleaved by lane, so a uniform index is one access.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global int *a, int n) {
     int table[200], i = get_global_id(0);
     for (int j = 0; j < n; j++)

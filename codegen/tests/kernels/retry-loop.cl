@@ -1,5 +1,6 @@
 // A compare-and-swap retry waits for no one, so the work around it stays in the lanes.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(volatile global int *bins, global const float *a) {
     volatile global int *bin = bins + get_global_id(0) % 7;
     float x = sqrt(a[get_global_id(0)]);

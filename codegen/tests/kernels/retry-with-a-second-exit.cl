@@ -1,5 +1,6 @@
 // A retry may also end because it has nothing left to do.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global uint *most, global const float *a) {
     float x = sqrt(a[get_global_id(0)]);
     uint old = 0;

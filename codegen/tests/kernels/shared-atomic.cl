@@ -1,5 +1,6 @@
 // Atomics on one address are combined into one.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global int *total, global const int *a) {
     atomic_add(total, a[get_global_id(0)]);
 }

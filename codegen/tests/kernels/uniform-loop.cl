@@ -1,5 +1,6 @@
 // A uniform loop under a divergent branch keeps a scalar counter and scalar loads.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global float *a, global const float *weights, int n) {
     int i = get_global_id(0);
     float x = a[i];

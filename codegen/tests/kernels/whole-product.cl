@@ -1,5 +1,6 @@
 // The high half of a product of words needs no 64-bit lanes.
-// RUN: global=1024 local=64 registers=1
+// RUN: global=1024 local=64
+// SCHEDULE: x1
 kernel void k(global uint *a) {
     size_t i = get_global_id(0);
     a[i] = (ulong)a[i] * 0x9e3779b9u >> 32;

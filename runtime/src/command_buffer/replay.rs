@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use gantry_cl_headers::CL_COMMAND_COMMAND_BUFFER_KHR;
 
 use super::Step;
-use crate::schedule::{Child, Place, Plan, Work};
+use crate::schedule::{Child, Executor, Plan, Work};
 use crate::{Queue, Result};
 
 pub struct Replay {
@@ -33,7 +33,7 @@ impl Work for Replay {
         Plan {
             parts: (self.first < self.steps.len()).into(),
             grain: 1,
-            place: Place::WorkerOrWaiter,
+            executor: Executor::WorkerOrWaiter,
         }
     }
 

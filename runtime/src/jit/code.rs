@@ -14,6 +14,8 @@ pub struct Code {
     registration: Option<Registration>,
     pages: CodePages,
     compiled: Compiled,
+    /// In nanoseconds, and in whichever process compiled it.
+    pub(crate) compile_time: u64,
 }
 
 impl Deref for Code {
@@ -26,7 +28,12 @@ impl Deref for Code {
 
 impl Code {
     pub fn new(compiled: Compiled) -> Result<Self> {
-        Ok(Self { registration: None, pages: CodePages::new(&compiled.bytes)?, compiled })
+        Ok(Self {
+            registration: None,
+            pages: CodePages::new(&compiled.bytes)?,
+            compiled,
+            compile_time: 0,
+        })
     }
 
     /// The address to call, from the thread that is about to.

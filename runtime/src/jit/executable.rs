@@ -1,5 +1,6 @@
 //! A linked program: its kernels, and the way from each to machine code.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use gantry_abi::KernelInfo;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Code, Dump, Variants, cache, debugger, perf, run_compiler};
 use crate::binary::{Binary, ModuleOptions};
-use crate::os::machine;
+use crate::os::{self, machine};
 use crate::profile::{self, Activity, Stopwatch};
 use crate::settings::settings;
 use crate::{Error, Result};
@@ -109,24 +110,30 @@ impl Executable {
         specialization: &Specialization,
     ) -> Result<Code> {
         let (name, stopwatch) = (self.kernel_name(index), Stopwatch::started());
-        let compiled = run_compiler(|| {
-            if let Some(dump) = Dump::new(name) {
-                let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
-                return kernel.compile(specialization, Some(&observer)).map_err(launch_error);
-            }
-            // Checked code takes its orders from the runtime, which the audit does not call.
-            if settings().audit && kernel.inventory().is_none() {
-                return kernel.compile_for_audit(specialization).map_err(launch_error);
-            }
-            // Stored code has no lines.
-            if self.is_debugged() {
-                return kernel.compile(specialization, None).map_err(launch_error);
-            }
-            let inputs = (self.binary.checksum(), index, specialization, settings().checks);
-            cache::load_or_compile(inputs, || kernel.compile(specialization, None))
+        // Stored code has no lines, and shows no stages and no claims.
+        let is_stored = !self.is_debugged() && settings().dump.is_none() && !settings().audit;
+        let compile = || {
+            let start = os::now();
+            let code = match Dump::new(name) {
+                Some(dump) => {
+                    let observer = |stage: &str, text: &str| dump.write(stage, text.as_bytes());
+                    kernel.compile(specialization, Some(&observer))
+                }
+                // Checked code takes its orders from the runtime, which the audit does not call.
+                None if settings().audit && kernel.inventory().is_none() => {
+                    kernel.compile_for_audit(specialization)
+                }
+                None => kernel.compile(specialization, None),
+            };
+            Ok((code?, os::now() - start))
+        };
+        let (compiled, compile_time) = run_compiler(|| {
+            let inputs = (self.identity(index), specialization);
+            if is_stored { cache::load_or_compile(inputs, compile) } else { compile() }
                 .map_err(launch_error)
         })?;
         let mut code = Code::new(compiled).map_err(launch_error)?;
+        code.compile_time = compile_time;
         let variant = profile::Variant { tier: specialization.tier, lanes: code.lanes() };
         stopwatch.stop(|| (Activity::Compile(variant), name));
         if self.is_debugged() {
@@ -134,6 +141,11 @@ impl Executable {
         }
         perf::announce(name, variant.tier, &code);
         Ok(code)
+    }
+
+    /// What tells kernel `index` from every other, in any process.
+    pub(crate) fn identity(&self, index: usize) -> impl Hash + Send + use<> {
+        (self.binary.checksum().to_owned(), index, settings().checks)
     }
 
     fn kernel_name(&self, index: usize) -> &str {

@@ -1,5 +1,6 @@
 //! One kernel of one executable.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use gantry_abi::{KernelInfo, NdRange};
@@ -38,28 +39,32 @@ impl Binding {
         self.executable.linked().kernel(self.index).expect("the index was looked up")
     }
 
-    pub fn variants(&self) -> &Variants {
-        self.executable.variants(self.index)
-    }
-
     /// The index space for a launch on `device`; `None` if it is empty.
     pub fn resolve(&self, device: &Device, request: &RangeRequest) -> Result<Option<NdRange>> {
         let uniform = !features::NON_UNIFORM_WORK_GROUPS || self.executable.needs_uniform_groups();
         // Finding out the compute units costs more than a tiny launch does.
         let threads = if request.global == [1; 3] { 1 } else { device.compute_units() };
         let range = request.resolve(self.info(), uniform, |global| {
-            Ok(self.variants().kernel(self)?.suggest_local_size(global, threads))
+            Ok(self.kernel()?.suggest_local_size(global, threads))
         })?;
         Ok(range.map(|range| NdRange { threads: threads as u64, ..range }))
     }
 }
 
 impl Compiler for Binding {
+    fn variants(&self) -> &Variants {
+        self.executable.variants(self.index)
+    }
+
+    fn identity(&self) -> impl Hash + Send + use<> {
+        self.executable.identity(self.index)
+    }
+
     fn read(&self) -> Result<Kernel> {
         self.executable.read_kernel(self.index)
     }
 
-    fn compile(&self, kernel: &Kernel, specialization: &Specialization) -> Result<Code> {
-        self.executable.compile(self.index, kernel, specialization)
+    fn compile(&self, specialization: &Specialization) -> Result<Code> {
+        self.executable.compile(self.index, self.kernel()?, specialization)
     }
 }

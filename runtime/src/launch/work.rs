@@ -18,10 +18,10 @@ use super::enter::enter;
 use super::{Arguments, Binding, Family, RangeRequest, Scratch, enqueue_helper};
 use crate::check::{Checker, Scene};
 use crate::device::limits;
-use crate::jit::{Code, Variant};
+use crate::jit::{Code, Compiler, Lap, Run, Variant};
 use crate::os::FloatMode;
 use crate::profile::{self, Activity, Stopwatch};
-use crate::schedule::{Child, Place, Plan, Work};
+use crate::schedule::{Child, Executor, Plan, Work};
 use crate::settings::settings;
 use crate::storage::Allocation;
 use crate::{Device, Result, ensure, error, os, printf};
@@ -59,15 +59,17 @@ pub struct Launch {
     parts: u64,
     arguments: Captured,
     variant: Arc<Variant>,
-    /// What takes over if `variant` is outgrown after this launch was enqueued.
+    /// Whether `variant` is baseline code, and the tuned code that has taken over from it.
+    is_provisional: bool,
     successor: OnceLock<Arc<Variant>>,
-    kin: Option<Box<Kin>>,
+    lap: Lap,
+    descent: Option<Box<Descent>>,
     stopwatch: Stopwatch,
     checker: Option<Box<Checker>>,
 }
 
 /// What a launch needs if it enqueues kernels or was enqueued by one.
-struct Kin {
+struct Descent {
     family: Arc<Family>,
     children: Mutex<Vec<Child>>,
     /// The copy of the block literal that a child's first argument points at.
@@ -93,9 +95,10 @@ impl Launch {
             binding.info().name,
             limits::LOCAL_MEMORY
         );
-        let variant = select(&binding, &range, &arguments)?;
-        let kin = family.map(|family| Kin::new(family, None));
-        let kernel = binding.variants().kernel(&binding)?;
+        let variant = binding.variants().select(&binding, view(&range, &arguments))?;
+        let is_provisional = binding.variants().is_provisional(&variant);
+        let descent = family.map(|family| Descent::new(family, None));
+        let kernel = binding.kernel()?;
         let parts = kernel.parts(&range);
         // The system would grant more than it has, and end the process once that was touched.
         let private = variant.code().scratch_bytes().saturating_mul(range.threads.min(parts));
@@ -122,8 +125,10 @@ impl Launch {
             parts,
             arguments,
             variant,
+            is_provisional,
             successor: OnceLock::new(),
-            kin,
+            lap: Lap::default(),
+            descent,
             stopwatch: Stopwatch::default(),
             checker,
         }))
@@ -147,20 +152,23 @@ impl Launch {
         let arguments = Arguments::of_block(&family.context, binding.info(), address, local_sizes)?;
         let arguments = arguments.capture(&family.context.svm, binding.info())?;
         let child = Self::new(binding, &family.device, request, arguments, None)?;
-        Ok(child.map(|child| Self { kin: Some(Kin::new(family.clone(), Some(literal))), ..child }))
+        Ok(child.map(|child| Self {
+            descent: Some(Descent::new(family.clone(), Some(literal))),
+            ..child
+        }))
     }
 
     pub(crate) fn family(&self) -> Result<&Arc<Family>> {
-        let kin = self
-            .kin
+        let descent = self
+            .descent
             .as_ref()
             .ok_or_else(|| error!(CL_INVALID_OPERATION, "the kernel was not known to enqueue"))?;
-        Ok(&kin.family)
+        Ok(&descent.family)
     }
 
     pub(crate) fn adopt(&self, child: Child) {
-        if let Some(kin) = &self.kin {
-            kin.children.lock().push(child);
+        if let Some(descent) = &self.descent {
+            descent.children.lock().push(child);
         }
     }
 
@@ -172,19 +180,36 @@ impl Launch {
         self.range.global_size.iter().product::<u64>().div_ceil(self.parts)
     }
 
-    /// The variant for the next run of parts.
+    /// The variant that has run last.
     fn variant(&self) -> &Variant {
-        if !self.variant.is_outgrown() {
-            return &self.variant;
+        self.successor.get().unwrap_or(&self.variant)
+    }
+
+    /// Lets tuned code take over, if there is some by now. Tells whether that is still to come.
+    fn awaits_successor(&self) -> bool {
+        self.is_provisional && self.successor.get().is_none() && {
+            let tuned = self.binding.variants().successor(view(&self.range, &self.arguments));
+            tuned.map(|variant| self.successor.set(variant)).is_none()
         }
-        self.successor.get_or_init(|| {
-            select(&self.binding, &self.range, &self.arguments)
-                .unwrap_or_else(|_| self.variant.clone())
-        })
+    }
+
+    /// Whether it is sure to be over sooner than another thread could be woken for it.
+    fn is_brief(&self) -> bool {
+        let (variant, items) = (self.variant(), self.range.global_size.iter().product());
+        variant.is_predictable() && variant.estimate(items) <= BRIEF
+    }
+
+    fn as_run(&self) -> Run<'_> {
+        let (threads, weight) = if self.is_brief() {
+            (1, TIMED_EVERY)
+        } else {
+            (self.range.threads.min(self.parts), 1)
+        };
+        Run { parts: self.parts, items: self.items_per_part(), threads, weight, lap: &self.lap }
     }
 
     fn activity(&self) -> Activity {
-        let last = self.successor.get().unwrap_or(&self.variant);
+        let last = self.variant();
         let variant = profile::Variant { tier: last.tier(), lanes: last.code().lanes() };
         Activity::Launch { variant, global: self.range.global_size, local: self.range.local_size }
     }
@@ -240,14 +265,10 @@ impl Launch {
     }
 }
 
-impl Kin {
+impl Descent {
     fn new(family: Arc<Family>, literal: Option<Allocation>) -> Box<Self> {
         Box::new(Self { family, children: Mutex::default(), _literal: literal })
     }
-}
-
-fn select(binding: &Binding, range: &NdRange, arguments: &Captured) -> Result<Arc<Variant>> {
-    binding.variants().select(binding, view(range, arguments))
 }
 
 fn view<'a>(range: &'a NdRange, arguments: &'a Captured) -> LaunchView<'a> {
@@ -258,9 +279,9 @@ impl Work for Launch {
     fn plan(&self) -> Plan {
         let parts = self.parts;
         if self.binding.executable().is_stepped() {
-            return Plan { parts, grain: parts, place: Place::WorkerOrWaiter };
+            return Plan { parts, grain: parts, executor: Executor::WorkerOrWaiter };
         }
-        let variant = self.successor.get().unwrap_or(&self.variant);
+        let variant = self.variant();
         let nanos = variant.estimate(self.range.global_size.iter().product());
         let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
         if !variant.is_predictable() {
@@ -270,32 +291,35 @@ impl Work for Launch {
             return Plan {
                 parts,
                 grain: grain.min(parts / 64).max(least),
-                place: Place::WorkerOrWaiter,
+                executor: Executor::WorkerOrWaiter,
             };
         }
         // Printing can block, and enqueueing can compile.
-        if nanos > BRIEF || self.binding.info().uses_printf || self.kin.is_some() {
-            return Plan { parts, grain, place: Place::WorkerOrWaiter };
+        if !self.is_brief() || self.binding.info().uses_printf || self.descent.is_some() {
+            return Plan { parts, grain, executor: Executor::WorkerOrWaiter };
         }
-        Plan { parts, grain: parts, place: Place::AnyThread }
+        Plan { parts, grain: parts, executor: Executor::AnyThread }
     }
 
     fn run(&self, mut parts: Range<u64>) -> Result<()> {
         self.arguments.clear_new_objects();
         self.stopwatch.start();
-        let items = self.items_per_part();
+        let is_timed = !self.is_brief()
+            || settings().tunes_eagerly
+            || BRIEF_RUNS.replace(BRIEF_RUNS.get() + 1).is_multiple_of(TIMED_EVERY);
         while !parts.is_empty() {
+            let is_provisional = self.awaits_successor();
             let variant = self.variant();
-            let nanos = variant.estimate((parts.end - parts.start).saturating_mul(items));
-            let is_brief = variant.is_predictable() && nanos <= BRIEF && !settings().tunes_eagerly;
-            if is_brief && !BRIEF_RUNS.replace(BRIEF_RUNS.get() + 1).is_multiple_of(TIMED_EVERY) {
+            if !is_timed {
                 return self.enter(variant.code(), parts);
             }
-            let (source, weight) =
-                ((self.binding.variants(), &self.binding), if is_brief { TIMED_EVERY } else { 1 });
-            variant.run_timed(source, &mut parts, items, weight, |code, some| {
-                self.enter(code, some)
-            })?;
+            let (run, enter) = (self.as_run(), |code: &Code, some| self.enter(code, some));
+            let nanos = variant.run(&self.binding, run, (&mut parts, is_provisional), enter)?;
+            if let Some(nanos) = nanos.filter(|_| is_provisional) {
+                let (launch, nanos) =
+                    (view(&self.range, &self.arguments), nanos * run.weight * run.threads);
+                self.binding.variants().promote(&self.binding, variant, launch, nanos);
+            }
         }
         Ok(())
     }
@@ -306,6 +330,9 @@ impl Work for Launch {
     }
 
     fn finish(&self) -> Result<()> {
+        if self.lap.is_started() {
+            self.variant().finish(&self.binding, self.as_run());
+        }
         self.stopwatch.stop(|| (self.activity(), &self.binding.info().name));
         if self.binding.info().uses_printf {
             printf::flush();
@@ -317,6 +344,6 @@ impl Work for Launch {
     }
 
     fn children(&mut self) -> Vec<Child> {
-        self.kin.take().map_or_else(Vec::new, |kin| kin.children.into_inner())
+        self.descent.take().map_or_else(Vec::new, |descent| descent.children.into_inner())
     }
 }

@@ -6,7 +6,7 @@ use gantry_cl_headers::*;
 
 use super::View;
 use crate::Result;
-use crate::schedule::{Place, Plan, Work};
+use crate::schedule::{Executor, Plan, Work};
 use crate::settings::settings;
 use crate::storage::ledger;
 
@@ -26,7 +26,7 @@ impl Mapping {
 
 impl Work for Mapping {
     fn plan(&self) -> Plan {
-        Plan { parts: self.has_work.into(), grain: 1, place: Place::AnyThread }
+        Plan { parts: self.has_work.into(), grain: 1, executor: Executor::AnyThread }
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {

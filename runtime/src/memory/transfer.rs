@@ -7,7 +7,7 @@ use gantry_cl_headers::*;
 use smallvec::SmallVec;
 
 use super::View;
-use crate::schedule::{Place, Plan, Work};
+use crate::schedule::{Executor, Plan, Work};
 use crate::storage::ledger;
 use crate::{Result, ensure};
 
@@ -159,7 +159,7 @@ fn plan(view: &View) -> Plan {
     Plan {
         parts,
         grain: if cost < SHARED { parts } else { 1 },
-        place: if cost <= BRIEF { Place::AnyThread } else { Place::WorkerOrWaiter },
+        executor: if cost <= BRIEF { Executor::AnyThread } else { Executor::WorkerOrWaiter },
     }
 }
 

@@ -66,7 +66,7 @@ pub fn without_forks<T>(body: impl FnOnce() -> T) -> T {
 }
 
 /// How many forks lie between this process and the one that first asked.
-fn forks() -> u32 {
+pub fn forks() -> u32 {
     static FORKS: AtomicU32 = AtomicU32::new(0);
     static WATCH: Once = Once::new();
     extern "C" fn before() {

@@ -51,6 +51,15 @@ impl Identity {
     }
 }
 
+/// Tells models of processor apart, where that is quicker to find out than their names.
+pub fn model() -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    static MODEL: LazyLock<u32> = LazyLock::new(|| std::arch::x86_64::__cpuid(1).eax);
+    #[cfg(not(target_arch = "x86_64"))]
+    static MODEL: &u32 = &0;
+    *MODEL
+}
+
 /// The bytes of memory in the machine, or the cgroup's limit if that is lower.
 pub fn memory_size() -> u64 {
     static SIZE: LazyLock<u64> = LazyLock::new(|| {

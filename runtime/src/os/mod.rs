@@ -12,7 +12,7 @@ mod threads;
 pub use cpus::{Cpus, current_cpu};
 pub use executable::CodePages;
 pub use float_mode::FloatMode;
-pub use fork::{PerProcess, without_forks};
+pub use fork::{PerProcess, forks, without_forks};
 pub use threads::try_spawn;
 
 /// Nanoseconds on the clock of profiling and of the host and device timers.

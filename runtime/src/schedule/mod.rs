@@ -24,7 +24,7 @@ pub use context::{Context, ErrorListener};
 pub use event::{Child, Event, Moment};
 pub use queue::{Order, Queue, QueueSpec};
 pub use queues::Queues;
-pub use work::{HostCall, Nothing, Place, Plan, Work};
+pub use work::{Executor, HostCall, Nothing, Plan, Work};
 
 /// Adds `item` to a list, and now and then sweeps out the entries that are no longer `needed`.
 fn push_swept<T>(list: &mut Vec<Weak<T>>, item: &Arc<T>, needed: impl FnMut(&Weak<T>) -> bool) {

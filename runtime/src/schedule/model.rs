@@ -11,7 +11,7 @@ use shuttle::rand::{Rng, thread_rng};
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, Runner, thread};
 
-use super::{Child, Event, Order, Place, Plan, Queue, QueueSpec, Work};
+use super::{Child, Event, Executor, Order, Plan, Queue, QueueSpec, Work};
 use crate::os::Cpus;
 use crate::pool::Pool;
 use crate::pool::sync::atomic::Ordering::SeqCst;
@@ -53,15 +53,16 @@ struct Probe {
 
 impl Probe {
     fn after(earlier: &[&Command]) -> Self {
-        let place = [Place::WorkerOrWaiter, Place::Worker][thread_rng().gen_range(0..5) / 4];
-        let plan = Plan { parts: thread_rng().gen_range(1..=3), grain: 1, place };
+        let executor =
+            [Executor::WorkerOrWaiter, Executor::Worker][thread_rng().gen_range(0..5) / 4];
+        let plan = Plan { parts: thread_rng().gen_range(1..=3), grain: 1, executor };
         let earlier = earlier.iter().map(|command| command.trace.clone()).collect();
         Self { plan, trace: Arc::default(), earlier, children: Vec::new() }
     }
 
     fn brief(self) -> Self {
         let mut probe = self;
-        probe.plan.place = Place::AnyThread;
+        probe.plan.executor = Executor::AnyThread;
         probe
     }
 }
@@ -234,7 +235,7 @@ struct Doomed;
 
 impl Work for Doomed {
     fn plan(&self) -> Plan {
-        Plan { parts: 2, grain: 1, place: Place::WorkerOrWaiter }
+        Plan { parts: 2, grain: 1, executor: Executor::WorkerOrWaiter }
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 use gantry_cl_headers::*;
 
 use super::event::{Command, Edge};
-use super::{Child, Event, Nothing, Place, Work};
+use super::{Child, Event, Executor, Nothing, Work};
 use crate::callbacks::{self, Ticket};
 use crate::device::{features, limits};
 use crate::object::Header;
@@ -226,7 +226,7 @@ impl Queue {
         let is_marker = matches!(order.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
         let follows_all = in_order || (is_marker && order.wait_list.is_empty());
         let plan = work.plan();
-        let may_run_here = plan.place == Place::AnyThread
+        let may_run_here = plan.executor == Executor::AnyThread
             && (plan.parts == 0 || self.admits_callers())
             && order.wait_list.iter().all(|event| event.status() == CL_COMPLETE);
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-use super::{Event, Place, Plan, Work};
+use super::{Event, Executor, Plan, Work};
 use crate::error::catch_panic;
 use crate::pool::Task;
 use crate::pool::sync::atomic::Ordering::Relaxed;
@@ -19,13 +19,13 @@ pub(super) struct Running {
     plan: Plan,
     /// How many threads can usefully take part.
     width: usize,
-    stretches: SmallVec<[Stretch; 2]>,
+    shares: SmallVec<[Share; 2]>,
     has_started: AtomicBool,
     failure: OnceLock<Error>,
 }
 
 /// Consecutive parts, which are claimed in order.
-struct Stretch {
+struct Share {
     /// The first that nobody has claimed.
     next: AtomicU64,
     end: u64,
@@ -36,14 +36,14 @@ impl Running {
         let width = plan.threads().min(threads as u64) as usize;
         let count = if width > 1 && work.never_waits() { width as u64 } else { 1 };
         let boundary = |index| if index == count { plan.parts } else { plan.parts / count * index };
-        let stretch = |index| Stretch { next: boundary(index).into(), end: boundary(index + 1) };
-        let stretches = (0..count).map(stretch).collect();
+        let share = |index| Share { next: boundary(index).into(), end: boundary(index + 1) };
+        let shares = (0..count).map(share).collect();
         Arc::new(Self {
             event,
             work,
             plan,
             width,
-            stretches,
+            shares,
             has_started: false.into(),
             failure: OnceLock::new(),
         })
@@ -51,16 +51,15 @@ impl Running {
 
     /// Whether a thread that is blocked until `awaited` is complete may take part.
     pub fn suits_waiter(&self, awaited: &Event) -> bool {
-        self.plan.place != Place::Worker && awaited.implies(&self.event)
+        self.plan.executor != Executor::Worker && awaited.implies(&self.event)
     }
 
     /// Claims the next run of parts. Runs are long at first, which keeps memory accesses in order
     /// and the counter quiet, and short at the end, so that all threads finish together.
-    fn claim(&self, &Stretch { ref next, end }: &Stretch) -> Option<Range<u64>> {
-        let share =
-            if self.width == 1 { 1 } else { 3 * (self.width / self.stretches.len()) as u64 };
+    fn claim(&self, &Share { ref next, end }: &Share) -> Option<Range<u64>> {
+        let divisor = if self.width == 1 { 1 } else { 3 * (self.width / self.shares.len()) as u64 };
         let after = |start: u64| {
-            start + ((end - start) / share).max(self.plan.grain.max(1)).min(end - start)
+            start + ((end - start) / divisor).max(self.plan.grain.max(1)).min(end - start)
         };
         let start = next.fetch_update(Relaxed, Relaxed, |s| (s < end).then(|| after(s))).ok()?;
         Some(start..after(start))
@@ -72,13 +71,13 @@ impl Task for Running {
         self.width
     }
 
-    /// Runs parts until none is left to claim. It starts with the stretch of its own CPU, whose
+    /// Runs parts until none is left to claim. It starts with the share of its own CPU, whose
     /// cache may still hold those parts' data from the launch before.
     fn take_part(&self) {
-        let count = self.stretches.len();
+        let count = self.shares.len();
         let home = if count > 1 { os::current_cpu() } else { 0 };
-        for stretch in (home..home + count).map(|index| &self.stretches[index % count]) {
-            while let Some(parts) = self.claim(stretch).filter(|_| self.failure.get().is_none()) {
+        for share in (home..home + count).map(|index| &self.shares[index % count]) {
+            while let Some(parts) = self.claim(share).filter(|_| self.failure.get().is_none()) {
                 if !self.has_started.load(Relaxed) && !self.has_started.swap(true, Relaxed) {
                     self.event.start();
                 }

@@ -39,7 +39,7 @@ pub struct Plan {
     pub parts: u64,
     /// The fewest parts that are worth handing to a thread.
     pub grain: u64,
-    pub place: Place,
+    pub executor: Executor,
 }
 
 impl Plan {
@@ -51,7 +51,7 @@ impl Plan {
 
 /// Which threads may do some work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Executor {
     /// It is sure to be over in a few microseconds, so even the enqueueing call may do it.
     AnyThread,
     /// The pool's workers, and application threads that are blocked until it is done.
@@ -64,7 +64,7 @@ pub struct Nothing;
 
 impl Work for Nothing {
     fn plan(&self) -> Plan {
-        Plan { parts: 0, grain: 1, place: Place::AnyThread }
+        Plan { parts: 0, grain: 1, executor: Executor::AnyThread }
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {
@@ -83,7 +83,7 @@ impl HostCall {
 
 impl Work for HostCall {
     fn plan(&self) -> Plan {
-        Plan { parts: 1, grain: 1, place: Place::Worker }
+        Plan { parts: 1, grain: 1, executor: Executor::Worker }
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {

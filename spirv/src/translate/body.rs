@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::integer::Sign;
-use super::memory::Place;
+use super::memory::Storage;
 use super::survey::{Survey, exposed_pointers};
 use super::{Translation, convert};
 use crate::link::{Origin, Symbol};
@@ -27,7 +27,7 @@ pub struct Body<'t, 'p> {
     /// Those of them that are still empty.
     pub pending: Vec<Id>,
     /// Where each phi's predecessors leave its value.
-    pub phis: FxHashMap<Id, Place>,
+    pub phis: FxHashMap<Id, Storage>,
     /// Where an aggregate result goes.
     pub result_address: Option<Value>,
     /// The work-item's own program-scope variables.

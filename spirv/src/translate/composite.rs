@@ -4,7 +4,7 @@ use gantry_ir::{BinOp, Builder, Cond, Lanes, Op as Ir, Result, Type, Value};
 use spirv::Op;
 
 use super::body::{Body, Expression, Form, by_lane};
-use super::memory::Place;
+use super::memory::Storage;
 use crate::parse::{Id, TypeInfo};
 
 impl<'p> Body<'_, 'p> {
@@ -52,7 +52,7 @@ impl<'p> Body<'_, 'p> {
         let base = self.address_of(whole)?;
         let address = self.b.ptr_offset(base, offset);
         match e.ty.carrier {
-            Some(_) => self.read(Place::Address(address), e.ty, None),
+            Some(_) => self.read(Storage::Address(address), e.ty, None),
             None => Ok(Form::Memory(address)),
         }
     }

@@ -10,7 +10,7 @@ use spirv::{LoopControl, Op};
 
 use super::MAX_VALUES;
 use super::body::{Body, Expression, Form};
-use super::memory::Place;
+use super::memory::Storage;
 use crate::parse::{Id, Instruction, TypeInfo};
 
 /// A switch tests up to this many cases one after another.
@@ -161,13 +161,13 @@ impl<'p> Body<'_, 'p> {
     }
 
     /// The variable or memory in which the predecessors of a phi leave its value.
-    fn phi_place(&mut self, phi: Id, ty: &TypeInfo) -> Result<Place> {
+    fn phi_place(&mut self, phi: Id, ty: &TypeInfo) -> Result<Storage> {
         if let Some(&place) = self.phis.get(&phi) {
             return Ok(place);
         }
         let place = match ty.carrier {
-            Some(carrier) => Place::Variable(self.b.variable(carrier)),
-            None => Place::Slot(self.slot("", ty.size, ty.align)?),
+            Some(carrier) => Storage::Variable(self.b.variable(carrier)),
+            None => Storage::Slot(self.slot("", ty.size, ty.align)?),
         };
         self.phis.insert(phi, place);
         Ok(place)

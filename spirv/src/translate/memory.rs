@@ -17,7 +17,7 @@ const MAX_SLOT_BYTES: u64 = 1 << 31;
 
 /// Somewhere that holds a value.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum Storage {
     Variable(Variable),
     Slot(Slot),
     Address(Value),
@@ -88,11 +88,11 @@ impl<'p> Body<'_, 'p> {
             Some(carrier) if self.survey.unaddressed.contains(&e.id) => {
                 let variable = self.b.variable(carrier);
                 self.note_variable(variable, e.id);
-                (Place::Variable(variable), Form::Variable(variable))
+                (Storage::Variable(variable), Form::Variable(variable))
             }
             _ => {
                 let address = self.named_slot(self.module, e.id, ty)?;
-                (Place::Address(address), Form::Value(address))
+                (Storage::Address(address), Form::Value(address))
             }
         };
         if let Some(initializer) = e.args.optional(1) {
@@ -101,19 +101,19 @@ impl<'p> Body<'_, 'p> {
         Ok(form)
     }
 
-    fn place(&mut self, pointer: Id) -> Result<Place> {
+    fn place(&mut self, pointer: Id) -> Result<Storage> {
         let pointer = self.operand(pointer)?;
         match pointer.form {
-            Form::Variable(variable) => Ok(Place::Variable(variable)),
-            _ => self.value_of(pointer).map(Place::Address),
+            Form::Variable(variable) => Ok(Storage::Variable(variable)),
+            _ => self.value_of(pointer).map(Storage::Address),
         }
     }
 
-    pub fn read(&mut self, place: Place, ty: &TypeInfo, how: Option<Access>) -> Result<Form<'p>> {
+    pub fn read(&mut self, place: Storage, ty: &TypeInfo, how: Option<Access>) -> Result<Form<'p>> {
         let from = match place {
-            Place::Variable(variable) => return Ok(Form::Value(self.b.read(variable))),
-            Place::Slot(slot) => self.slot_address(slot),
-            Place::Address(address) => address,
+            Storage::Variable(variable) => return Ok(Form::Value(self.b.read(variable))),
+            Storage::Slot(slot) => self.slot_address(slot),
+            Storage::Address(address) => address,
         };
         if ty.is_irregular_scalar() {
             return self.load_irregular(ty, from, how).map(Form::Value);
@@ -126,15 +126,20 @@ impl<'p> Body<'_, 'p> {
         Ok(Form::Memory(snapshot))
     }
 
-    pub fn write(&mut self, place: Place, operand: Operand<'p>, how: Option<Access>) -> Result<()> {
+    pub fn write(
+        &mut self,
+        place: Storage,
+        operand: Operand<'p>,
+        how: Option<Access>,
+    ) -> Result<()> {
         let to = match place {
-            Place::Variable(variable) => {
+            Storage::Variable(variable) => {
                 let value = self.value_of(operand)?;
                 self.b.write(variable, value);
                 return Ok(());
             }
-            Place::Slot(slot) => self.slot_address(slot),
-            Place::Address(address) => address,
+            Storage::Slot(slot) => self.slot_address(slot),
+            Storage::Address(address) => address,
         };
         self.store(to, operand, how)
     }

@@ -7,6 +7,7 @@ mod lengthen;
 mod licm;
 mod rotate;
 mod strength_reduce;
+mod strip_mine;
 mod strips;
 mod unroll;
 
@@ -16,5 +17,5 @@ pub use lengthen::lengthen_loops;
 pub use licm::licm;
 pub use rotate::rotate_loops;
 pub use strength_reduce::strength_reduce;
-pub use strips::Strips;
+pub use strip_mine::{FEWEST_STRIPS, StripMining, strip_mine};
 pub use unroll::unroll;

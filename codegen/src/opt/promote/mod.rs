@@ -27,7 +27,7 @@ const MAX_BULK_BYTES: i64 = 1024;
 const COPY_ROUNDS: usize = 2;
 
 /// A slot and an offset. An offset outside the slot names a cell like any other.
-type Place = (Slot, i64);
+type SlotOffset = (Slot, i64);
 
 /// Tells whether a slot is gone.
 pub fn promote(function: &mut Function) -> bool {
@@ -56,12 +56,12 @@ pub fn promote(function: &mut Function) -> bool {
 
 #[derive(Default)]
 struct Survey {
-    places: SecondaryMap<Value, Option<Place>>,
+    places: SecondaryMap<Value, Option<SlotOffset>>,
     /// The slots that must stay in memory.
     pinned: EntitySet<Slot>,
-    accesses: Vec<(Place, Type)>,
+    accesses: Vec<(SlotOffset, Type)>,
     /// To, from and length of the copies that read a slot.
-    copies: Vec<(Option<Place>, Place, i64)>,
+    copies: Vec<(Option<SlotOffset>, SlotOffset, i64)>,
 }
 
 impl Survey {
@@ -111,7 +111,7 @@ impl Survey {
         1
     }
 
-    fn is_promoted(&self, (slot, _): Place) -> bool {
+    fn is_promoted(&self, (slot, _): SlotOffset) -> bool {
         !self.pinned.contains(slot)
     }
 

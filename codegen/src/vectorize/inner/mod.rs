@@ -13,32 +13,55 @@
 mod hazards;
 mod outline;
 
+use gantry_backend::Machine;
 use gantry_ir::analysis::alias::Aliases;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::edit::{Nest, edge_to_mut, has_cycles};
 use gantry_ir::{
-    BinOp, Block, Builder, Cast, Cond, Edge, FuncId, Function, Loop, Op, Scalar, SlotData, Space,
-    Terminator, Type, Value, ssa,
+    BinOp, Block, Builder, Cast, Cond, Edge, EntitySet, FuncId, Function, Loop, Op, Scalar,
+    SlotData, Space, Terminator, Type, Value, ssa,
 };
+use rustc_hash::FxHashMap;
 
 use self::hazards::Hazard;
 use self::outline::{Change, Outlined, Trip, after_trips};
-use super::{ALONG, Body, ITEM, Setting, reduce};
+use super::{ALONG, Body, ITEM, Setting, Tile, reduce};
 
+/// The functions of `pure` depend on nothing but their arguments, and change nothing.
 pub fn widen_inner_loops(
     function: &mut Function,
     facts: &Facts,
     setting: Setting,
-    is_pure: impl Fn(FuncId) -> bool,
+    pure: &EntitySet<FuncId>,
 ) {
+    for widening in widenings(function, facts, setting.machine, pure) {
+        widening.emit(function, setting);
+    }
+    ssa::construct(function);
+}
+
+/// The speed-up that is expected of each loop that [`widen_inner_loops`] would take, by its header.
+pub fn inner_loop_gains(
+    function: &mut Function,
+    facts: &Facts,
+    machine: Machine,
+    pure: &EntitySet<FuncId>,
+) -> FxHashMap<Block, f32> {
+    widenings(function, facts, machine, pure).iter().map(|it| (it.header, it.speed_up)).collect()
+}
+
+fn widenings(
+    function: &mut Function,
+    facts: &Facts,
+    machine: Machine,
+    pure: &EntitySet<FuncId>,
+) -> Vec<Widening> {
     let nest = Nest::new(function);
     let aliases = Aliases::new(function, &nest.cfg, facts);
     let candidates = nest.loops.ids().filter(|&id| nest.loops[id].is_innermost);
-    let plan = |id| Widening::plan(function, &nest, id, &aliases, facts, setting, &is_pure);
-    for plan in candidates.filter_map(plan).collect::<Vec<_>>() {
-        plan.emit(function, setting);
-    }
-    ssa::construct(function);
+    let is_pure = |callee| pure.contains(callee);
+    let plan = |id| Widening::plan(function, &nest, id, &aliases, facts, machine, is_pure);
+    candidates.filter_map(plan).collect()
 }
 
 /// The loop goes on while `first`, after growing by `step` once more, is in relation to `limit`.
@@ -56,6 +79,7 @@ struct Widening {
     trip: Trip,
     body: Body,
     lanes: u8,
+    speed_up: f32,
     hazards: Vec<Hazard>,
 }
 
@@ -66,7 +90,7 @@ impl Widening {
         id: Loop,
         aliases: &Aliases,
         facts: &Facts,
-        setting: Setting,
+        machine: Machine,
         is_pure: impl Fn(FuncId) -> bool,
     ) -> Option<Self> {
         let (blocks, header) = (&nest.loops[id].blocks, nest.loops[id].header);
@@ -96,12 +120,21 @@ impl Widening {
         let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
 
         let body = Body::new(trip.function.clone(), facts, false, &[]);
-        let (estimate, narrow) = (body.estimate(setting.machine), setting.machine.lanes());
-        let has_room = 2 * estimate.pressure(1) <= setting.machine.isa.vector_registers;
-        let lanes = if has_room { 2 * narrow } else { narrow };
-        let pays = estimate.vector(narrow) < estimate.scalar(narrow);
-        let preheader = nest.preheader(id);
-        pays.then_some(Self { preheader, header, bound, trip: outlined.trip, body, lanes, hazards })
+        let (estimate, narrow) = (body.estimate(machine), machine.lanes());
+        let double = Tile { registers: 2, rows: 1 };
+        let tile = if estimate.spills(double) { Tile::SINGLE } else { double };
+        let speed_up = estimate.one_at_a_time() / estimate.in_lanes(narrow, tile);
+        let (preheader, trip, lanes) = (nest.preheader(id), outlined.trip, narrow * tile.registers);
+        (speed_up > 1.0).then_some(Self {
+            preheader,
+            header,
+            bound,
+            trip,
+            body,
+            lanes,
+            speed_up,
+            hazards,
+        })
     }
 
     fn emit(&self, function: &mut Function, setting: Setting) {

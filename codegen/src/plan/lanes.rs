@@ -1,0 +1,111 @@
+//! Weighs work-items in the lanes against one work-item's own vectors and loops, for a whole kernel.
+
+use gantry_backend::Machine;
+use gantry_ir::analysis::divergence::{self, Divergence, Order, Shape};
+use gantry_ir::analysis::facts::Facts;
+use gantry_ir::{EntitySet, FuncId, Function, Module, Op, Query, Space};
+
+use crate::vectorize::{Estimate, Tile, Trips, inner_loop_gains};
+
+/// Each block that lanes wait for holds a mask and values meanwhile, so the cost of compiling and
+/// of running grows with the square of their number.
+const MAX_AWAITED: usize = 48;
+/// Source vectors *are* a kernel's work if they have this share of its arithmetic, and merely carry
+/// scalars if they have less than that.
+const MOSTLY: f32 = 0.6;
+const HARDLY: f32 = 0.25;
+/// The work on source vectors with items in the lanes, which adds shuffles and spills.
+const TRANSPOSED: f32 = 1.3;
+
+/// How the ids of a [prepared](divergence::prepare) kernel differ with `dim` in the lanes.
+pub fn along(kernel: &Function, dim: u8) -> Divergence {
+    Divergence::new(kernel, |value| match kernel.op(value) {
+        Op::Query(Query::GlobalId(it) | Query::LocalId(it)) if it == dim => Some(Shape::strided(1)),
+        Op::SlotAddr(_) => Some(Shape::strided(1)),
+        _ => None,
+    })
+}
+
+/// The time in the best tile of one row.
+fn in_lanes(estimate: &Estimate, machine: Machine) -> f32 {
+    let time = |registers| estimate.in_lanes(machine.lanes(), Tile { registers, rows: 1 });
+    time(1).min(time(2))
+}
+
+pub fn is_too_branched(kernel: &Function) -> bool {
+    kernel.blocks.len() > MAX_AWAITED && {
+        let kernel = divergence::prepared(kernel);
+        Order::new(&kernel).most_awaited(&kernel) > MAX_AWAITED
+    }
+}
+
+/// If the kernel mostly computes with vectors that fill a register: the time with its items in the
+/// lanes, as a multiple of that without.
+pub fn against_source_vectors(kernel: &Function, machine: Machine) -> Option<f32> {
+    let bytes = machine.isa.register_bytes;
+    if kernel.values.values().all(|inst| inst.ty.bytes() < bytes) {
+        return None;
+    }
+    let kernel = divergence::prepared(kernel);
+    (vector_share(&kernel, bytes) >= MOSTLY).then(|| {
+        let estimate = Estimate::new(&kernel, &along(&kernel, 0), machine);
+        // The registers are full either way, so all that items can do is to hide latency.
+        estimate.busy_share() * TRANSPOSED
+    })
+}
+
+/// Whether the source's vectors do little but hold scalars, which are then better kept apart.
+pub fn only_carries_vectors(kernel: &Function) -> bool {
+    let takes_apart = |value| matches!(kernel.op(value), Op::Extract(_));
+    kernel.insts().any(takes_apart) && vector_share(&divergence::prepared(kernel), 0) < HARDLY
+}
+
+/// The share of the arithmetic that is on source vectors of at least `bytes`.
+fn vector_share(kernel: &Function, bytes: u32) -> f32 {
+    let order = Order::new(kernel);
+    let trips = Trips::new(kernel, &order);
+    let (mut on_vectors, mut all) = (0.0, f32::MIN_POSITIVE);
+    for &block in &order.blocks {
+        for inst in kernel.blocks[block].insts.iter().map(|&value| &kernel.values[value]) {
+            if matches!(inst.op, Op::Fma | Op::Binary(_) | Op::Unary(_)) {
+                let work = trips.runs(block) * f32::from(inst.ty.lanes);
+                all += work;
+                on_vectors +=
+                    if inst.ty.is_vector() && inst.ty.bytes() >= bytes { work } else { 0.0 };
+            }
+        }
+    }
+    on_vectors / all
+}
+
+/// The time with the trips of the entry's inner loops in the lanes, as a multiple of that with its
+/// items along `dim`. `None` if the items already gain about as much as lanes can.
+pub fn against_items(module: &Module, facts: &Facts, machine: Machine, dim: u8) -> Option<f32> {
+    let kernel = divergence::prepared(module.entry());
+    let estimate = Estimate::new(&kernel, &along(&kernel, dim), machine);
+    let items = in_lanes(&estimate, machine);
+    if items * f32::from(machine.lanes() / 2) < estimate.one_at_a_time() {
+        return None;
+    }
+    // A header has the same number in every copy.
+    let pure = pure_functions(module);
+    let gains = inner_loop_gains(&mut module.entry().clone(), facts, machine, &pure);
+    Some(estimate.with_faster_loops(|header| gains.get(&header).copied().unwrap_or(1.0)) / items)
+}
+
+/// The functions whose calls depend on nothing but their arguments, and change nothing.
+pub fn pure_functions(module: &Module) -> EntitySet<FuncId> {
+    let is_self_contained = |function: &Function| {
+        let is_own = |pointer| {
+            matches!(function.ty(pointer).space(), Some(Space::Private | Space::Constant))
+        };
+        function.params().iter().all(|&param| !function.ty(param).is_ptr())
+            && function.insts().all(|value| match function.op(value) {
+                Op::Load(_) | Op::Store(_) => is_own(function.args(value)[0]),
+                op => op.is_pure(),
+            })
+    };
+    let mut pure = EntitySet::new();
+    pure.extend(module.functions.iter().filter(|(_, f)| is_self_contained(f)).map(|(id, _)| id));
+    pure
+}
