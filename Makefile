@@ -30,7 +30,8 @@ ON_GANTRY := OCL_ICD_VENDORS="$$(realpath $(dir $(ICD)))"
 VENV := $(TARGET)/venv
 PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
 EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
-TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2)
+TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2) \
+	$(shell grep -qw avx512vl /proc/cpuinfo && echo avx512)
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
 .PHONY: build run check test lint test-rust test-driver test-command test-install test-validator \

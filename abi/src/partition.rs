@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use crate::NdRange;
 
-/// The most items that run side by side along one axis.
-const TILE_SIDE: u64 = 32;
+/// The largest tile. It is as wide as the most items that run side by side.
+const TILE: [u64; 3] = [64, 16, 1];
 
 /// What the parts of a launch are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,10 +41,10 @@ impl Partition {
             Self { tile, counts: std::array::from_fn(shrink) }
         };
         // Smaller tiles waste lanes, so each is tried only if there are too few parts per thread.
-        let mut partition = tiled([TILE_SIDE, TILE_SIDE, 1]);
-        let [few, fewer] = if parts == Parts::FineTiles { [24, 24] } else { [2, 1] };
+        let mut partition = tiled(TILE);
+        let [fair, few, fewer] = if parts == Parts::FineTiles { [24; 3] } else { [8, 2, 1] };
         for (x, y, per_thread) in
-            [(32, 16, 32), (32, 8, 32), (32, 4, 24), (16, 4, few), (8, 1, fewer), (1, 1, 1)]
+            [(64, 8, 32), (64, 4, 32), (32, 4, fair), (16, 4, few), (8, 1, fewer), (1, 1, 1)]
         {
             if partition.count() >= per_thread * range.threads {
                 break;
@@ -104,7 +104,7 @@ mod tests {
             |items| NdRange { threads: 4, ..NdRange::new(1, [0; 3], [items, 1, 1], [1; 3]) };
         let parts = |items| Partition::new(&range(items), Parts::Tiles);
         assert_eq!(parts(4).count(), 4);
-        assert_eq!(parts(4096).tile[0], 32);
+        assert_eq!(parts(4096).tile[0], 64);
         assert_eq!(parts(256).count(), 8);
         assert_eq!(Partition::new(&range(256), Parts::FineTiles).count(), 32);
     }

@@ -3,7 +3,7 @@
 use crate::machine::{Machine, Processor};
 use crate::{cranelift, x86};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tier {
     /// One work-item at a time, through Cranelift: quick to compile, and the reference.
     Baseline,
@@ -11,11 +11,13 @@ pub enum Tier {
     Cranelift,
     /// Vectorised, through the x86 emitter.
     Avx2,
+    /// The same with AVX-512.
+    Avx512,
 }
 
 impl Tier {
     /// From the slowest code to the fastest.
-    pub const ALL: [Self; 3] = [Self::Baseline, Self::Cranelift, Self::Avx2];
+    pub const ALL: [Self; 4] = [Self::Baseline, Self::Cranelift, Self::Avx2, Self::Avx512];
 
     pub fn best_for(processor: Processor) -> Self {
         let runs = |tier: &Self| processor.has(tier.machine(processor).isa.features);
@@ -26,6 +28,7 @@ impl Tier {
         let isa = match self {
             Self::Baseline | Self::Cranelift => &cranelift::ISA,
             Self::Avx2 => &x86::AVX2,
+            Self::Avx512 => &x86::AVX512,
         };
         Machine { processor, isa }
     }
@@ -40,6 +43,7 @@ impl Tier {
             Self::Baseline => "baseline",
             Self::Cranelift => "cranelift",
             Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
         }
     }
 

@@ -116,7 +116,8 @@ fn ir(subject: &Subject) -> Result<Vec<u8>> {
 }
 
 fn clif(subject: &Subject) -> Result<Vec<u8>> {
-    ensure!(subject.assumed.tier != Tier::Avx2, "the avx2 tier does not go through Cranelift");
+    let tier = subject.assumed.tier;
+    ensure!(tier <= Tier::Cranelift, "the {} tier does not go through Cranelift", tier.name());
     let functions = stages(subject)?.into_iter().filter(|(name, _)| name == "clif");
     let text: String = functions.map(|(_, text)| text).collect();
     Ok(format!("; kernel {}\n{text}", subject.info.name).into())

@@ -90,7 +90,12 @@ fn describe_machine(findings: &mut Findings) {
     let has = |feature| if feature { "yes" } else { "no" };
     findings.add(
         "Features",
-        format!("AVX2 {}, FMA {}", has(best == Tier::Avx2), has(target.has_fma())),
+        format!(
+            "AVX2 {}, FMA {}, AVX-512 {}",
+            has(best >= Tier::Avx2),
+            has(target.has_fma()),
+            has(best >= Tier::Avx512)
+        ),
     );
     findings.add("Best tier", format!("{}, with {bits}-bit vectors", best.name()));
     findings.add("Threads", Platform::get().device().compute_units());

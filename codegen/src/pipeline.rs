@@ -83,7 +83,7 @@ pub fn compile(
     Audience { observer, witness, recorder }: Audience,
 ) -> Result<Compiled> {
     let (facts, machine, is_tuned) =
-        (kernel.facts(assumed), assumed.machine, assumed.tier.is_tuned());
+        (kernel.facts(assumed), assumed.machine(), assumed.tier.is_tuned());
     let mut p = Pipeline { module, facts: &facts, observer, recorder, fault: None };
     p.show("read");
 
@@ -245,7 +245,9 @@ impl Pipeline<'_> {
     fn tuned_span(&mut self, machine: Machine) {
         self.entry("promote", promote);
         self.entry("tidy", tidy);
+        self.entry("lookup", |f, context| opt::look_up_in_registers(f, context, machine));
         self.each("expand-division", |f, _| opt::expand_division(f));
+        self.each("demote", opt::demote);
         self.entry("join-tests", |f, _| opt::join_tests(f));
         self.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
         self.entry("eliminate-loads", opt::eliminate_loads);

@@ -9,6 +9,7 @@ FIELDS = {
     # With loops in the lanes, another vectoriser is at work.
     "lanes": ("items", "items", "loops"),
     "axis": ("0", "1", "2"),
+    "bits": ("256", "512", "512"),
     "registers": ("1", "2", "4"),
     "rows": ("1", "2", "4"),
     "strip": ("0", "4", "32"),
@@ -32,7 +33,7 @@ NAMED = {
     "hot": Setup({}, rounds=1000, launches=1),
     "eager": Setup({"GANTRY_TUNING": "eager"}, rounds=12, launches=1),
 }
-TIERS = ("cranelift", "avx2")
+TIERS = ("cranelift", "avx2", "avx512")
 SCHEDULES = ("estimated", "scalar", "x1", "x2", "x4", "tiled", "lockstep")
 USUAL_PATHS = [*NAMED, *(f"{tier}:{it}" for tier in (*TIERS, "audit") for it in SCHEDULES)]
 
@@ -52,7 +53,7 @@ def setup(path: str) -> Setup:
     if not schedule:
         return NAMED[path]
     if tier == "audit":
-        audited = {"GANTRY_TIER": "avx2", "GANTRY_STYLE": schedule, "GANTRY_AUDIT": "1"}
+        audited = {"GANTRY_TIER": TIERS[-1], "GANTRY_STYLE": schedule, "GANTRY_AUDIT": "1"}
         return Setup(audited, launches=1)
     return Setup({"GANTRY_TIER": tier, "GANTRY_STYLE": schedule})
 
@@ -64,6 +65,6 @@ def _schedule(random: Random) -> str:
 
 def draw(random: Random) -> list[str]:
     """Baseline code, a forced schedule, another under the audit, and often the driver's choice."""
-    tier = random.choice(("cranelift", "avx2", "avx2"))
+    tier = random.choice(TIERS)
     own = random.choices(("eager", "hot", "default"), weights=(6, 1, 3), k=random.getrandbits(1))
     return ["baseline", f"{tier}:{_schedule(random)}", f"audit:{_schedule(random)}", *own]

@@ -16,7 +16,7 @@ from .expectations import Expectations
 from .model import DEFAULT_TIER, SetupError, Test, matches
 
 CONFORMANCE = Path(__file__).resolve().parent.parent
-TIERS = [DEFAULT_TIER, "baseline", "cranelift", "avx2"]
+TIERS = [DEFAULT_TIER, "baseline", "cranelift", "avx2", "avx512"]
 
 
 def make_parser() -> argparse.ArgumentParser:

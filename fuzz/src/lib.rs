@@ -81,7 +81,7 @@ pub fn kernel(data: &[u8]) {
         (Tier::Cranelift, "x1"),
         (Tier::Avx2, "estimated"),
         (Tier::Avx2, "scalar"),
-        (Tier::Avx2, "x1"),
+        (Tier::Avx512, "estimated"),
     ];
     let (tier, schedule) = WAYS[data.len() % WAYS.len()];
     on_compiler_stack(|| {

@@ -93,7 +93,7 @@ pub fn binary(op: BinOp, ty: Type, a: u64, b: u64) -> u64 {
     let width = u64::from(ty.scalar.bits());
     let (signed_a, signed_b) = (ty.sign_extend(a), ty.sign_extend(b));
     let signed_divisor = if b == 0 { 1 } else { signed_b };
-    let count = b % width;
+    let (count, largest) = (b % width, (ty.lane_mask() / 2) as i64);
     let bits = match op {
         BinOp::Add => a.wrapping_add(b),
         BinOp::Sub => a.wrapping_sub(b),
@@ -115,6 +115,11 @@ pub fn binary(op: BinOp, ty: Type, a: u64, b: u64) -> u64 {
         BinOp::SMax => signed_a.max(signed_b) as u64,
         BinOp::UMin => a.min(b),
         BinOp::UMax => a.max(b),
+        BinOp::SAddSat => (signed_a + signed_b).clamp(!largest, largest) as u64,
+        BinOp::UAddSat => (a + b).min(ty.lane_mask()),
+        BinOp::SSubSat => (signed_a - signed_b).clamp(!largest, largest) as u64,
+        BinOp::USubSat => a.saturating_sub(b),
+        BinOp::UAverage => (a + b).div_ceil(2),
         BinOp::FAdd => in_floats!(ty, |a, b| a + b),
         BinOp::FSub => in_floats!(ty, |a, b| a - b),
         BinOp::FMul => in_floats!(ty, |a, b| a * b),

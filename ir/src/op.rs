@@ -67,7 +67,8 @@ pub enum Op {
     Store(Access),
     /// `(pointer, mask)`: idle lanes touch no memory and read as zero.
     MaskedLoad,
-    /// `(pointer, value, mask)`: idle lanes touch no memory.
+    /// `(pointer, value, mask)`: idle lanes touch no memory. Of several under one mask with no other
+    /// effect between them, one lane may make all before the next makes any.
     MaskedStore,
     /// `(base, indices, mask)`: lane `i` is at `base + indices[i] * scale`. The base is a scalar
     /// pointer and the indices are signed `i32` or `i64`. Idle lanes are as in `MaskedLoad`.
@@ -206,6 +207,13 @@ named_enum! {
         SMax = "smax",
         UMin = "umin",
         UMax = "umax",
+        /// This and the next four take only lanes of 8 and 16 bits. The first four saturate.
+        SAddSat = "sadd_sat",
+        UAddSat = "uadd_sat",
+        SSubSat = "ssub_sat",
+        USubSat = "usub_sat",
+        /// `(a + b + 1) / 2`, with no overflow.
+        UAverage = "uaverage",
         FAdd = "fadd",
         FSub = "fsub",
         FMul = "fmul",
@@ -223,7 +231,12 @@ impl BinOp {
         matches!(
             self,
             Add | Mul | SMulHi | UMulHi | And | Or | Xor | SMin | SMax | UMin | UMax | FAdd | FMul
-        )
+        ) || matches!(self, SAddSat | UAddSat | UAverage)
+    }
+
+    /// Whether it takes only lanes of 8 and 16 bits.
+    pub fn is_narrow_only(self) -> bool {
+        (Self::SAddSat..=Self::UAverage).contains(&self)
     }
 
     pub fn is_float(self) -> bool {

@@ -136,6 +136,16 @@ impl Type {
         matches!(self.scalar, Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64)
     }
 
+    /// Whether lanes are integers of 8 or 16 bits.
+    pub const fn is_narrow(self) -> bool {
+        matches!(self.scalar, Scalar::I8 | Scalar::I16)
+    }
+
+    /// Whether it is a vector of truth values.
+    pub const fn is_mask(self) -> bool {
+        self.is_bool() && self.is_vector()
+    }
+
     pub const fn is_float(self) -> bool {
         matches!(self.scalar, Scalar::F32 | Scalar::F64)
     }

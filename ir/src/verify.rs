@@ -206,6 +206,7 @@ fn computes(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Unary(_), [_]) | (Op::Fma, [_, _, _]) => all_alike && ty.is_float(),
         (Op::Binary(And | Or | Xor), [_, _]) => all_alike && (ty.is_int() || ty.is_bool()),
         (Op::Binary(op), [_, _]) if op.is_float() => all_alike && ty.is_float(),
+        (Op::Binary(op), [_, _]) if op.is_narrow_only() => all_alike && ty.is_narrow(),
         (Op::Binary(_), [_, _]) => all_alike && ty.is_int(),
         (Op::Compare(cond), &[a, b]) => {
             a == b && ty == mask_for(a) && cond.is_float() == a.is_float()

@@ -86,6 +86,7 @@ impl Settings {
             ("baseline", Some(Tier::Baseline)),
             ("cranelift", Some(Tier::Cranelift)),
             ("avx2", Some(Tier::Avx2)),
+            ("avx512", Some(Tier::Avx512)),
         ];
         let schedule =
             |text: &str| if text == "auto" { Some(None) } else { text.parse().ok().map(Some) };
@@ -235,7 +236,7 @@ mod tests {
             complaints,
             [
                 "ignoring GANTRY_THREADS=\"0\": expected a positive number",
-                "ignoring GANTRY_TIER=\"avx\": expected one of auto, baseline, cranelift, avx2"
+                "ignoring GANTRY_TIER=\"avx\": expected one of auto, baseline, cranelift, avx2, avx512"
             ]
         );
     }

@@ -17,7 +17,7 @@ use gantry_ir::{BinOp, Cast, Error, FuncId, Result, Scalar, Type, UnOp};
 
 use crate::Observer;
 use crate::lir::{Function, Op};
-use crate::machine::{Costs, Emitter, Isa, Processor};
+use crate::machine::{Costs, Emitter, Isa, Machine, Processor};
 use crate::object::Object;
 use crate::recycle::{Spare, with_spare};
 
@@ -30,6 +30,8 @@ pub static ISA: Isa = Isa {
     register_bytes: 16,
     vector_registers: if IS_X86 { 16 } else { 32 },
     general_registers: if IS_X86 { 16 } else { 30 },
+    has_mask_registers: false,
+    halved: None,
     has,
     costs: Costs::GENERIC,
 };
@@ -38,16 +40,18 @@ pub static ISA: Isa = Isa {
 const LINKAGE_BYTES: usize = 16;
 
 /// What Cranelift lowers on both x86-64-v2 and AArch64.
-fn has(op: Op, ty: Type) -> bool {
+fn has(_: Machine, op: Op, ty: Type) -> bool {
     use BinOp::*;
-    use Scalar::{F32, F64, I32, I64};
+    use Scalar::{F32, F64, I8, I32, I64};
     match op {
         Op::Convert(Cast::HalfToFloat | Cast::FloatToHalf, _) | Op::Binary(FMin | FMax) => false,
         _ if !ty.is_vector() => !matches!(op, Op::MulWide { .. } | Op::ShiftAll(_)),
         Op::Unary(op) => !matches!(op, UnOp::Clz | UnOp::Ctz | UnOp::Popcount),
+        Op::Binary(Mul) => ty.scalar != I8,
         Op::Binary(op) => {
             op.is_float()
-                || matches!(op, Add | Sub | Mul | And | Or | Xor | SMin | SMax | UMin | UMax)
+                || op.is_narrow_only()
+                || matches!(op, Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax)
         }
         Op::ShiftBy(op, _) | Op::ShiftAll(op) => op != RotL,
         Op::Compare(_) => true,

@@ -9,7 +9,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use gantry_ir::{AtomicOp, BinOp, Cast, Cond, Scalar, Type, UnOp};
 use smallvec::SmallVec;
 
-use crate::lir::{ANY, Block, Function, Inst, Memory, Op, Terminator, Value, WORDS};
+use crate::lir::{ANY, Block, Function, Inst, Memory, Op, Terminator, Value, WORDS, lane_of};
 
 const X86: bool = cfg!(target_arch = "x86_64");
 
@@ -257,10 +257,12 @@ impl Translator<'_> {
                 self.cursor.ins().extractlane(vector, lane)
             }
             Op::Insert(lane) => {
-                let scalar = self.get(ty.lane_type(), inst.args[1]);
                 if lane == 0 && self.source[inst.args[0]].op == Op::Undef {
-                    return self.cursor.ins().scalar_to_vector(ty, scalar);
+                    let scalar = self.get(clif_type(lane_of(inst.ty)), inst.args[1]);
+                    let whole = vector_of(self.cursor.func.dfg.value_type(scalar));
+                    return self.cursor.ins().scalar_to_vector(whole, scalar);
                 }
+                let scalar = self.get(ty.lane_type(), inst.args[1]);
                 let vector = arg(self, 0);
                 self.cursor.ins().insertlane(vector, scalar, lane)
             }
@@ -271,11 +273,12 @@ impl Translator<'_> {
                 };
                 4 * word + byte % 4
             }),
-            Op::Pack(to) => {
-                let size = to.bytes() as u8;
-                self.shuffle(inst.args[0], inst.args[0], |byte| {
-                    (byte / size * 4 + byte % size) % 16
-                })
+            Op::PickBytes => {
+                let (vector, picks) = (arg(self, 0), arg(self, 1));
+                match X86 {
+                    true => self.cursor.ins().x86_pshufb(vector, picks),
+                    false => self.cursor.ins().swizzle(vector, picks),
+                }
             }
             Op::MaskBits => {
                 let mask = arg(self, 0);
@@ -306,7 +309,10 @@ impl Translator<'_> {
         if !X86 {
             return self.cursor.ins().bitselect(mask, yes, no);
         }
-        let [mask, yes, no] = [mask, yes, no].map(|value| self.coerce(types::I32X4, value));
+        // Only the top bit of each lane is read.
+        let is_narrow = self.cursor.func.dfg.value_type(mask).lane_bits() < 32;
+        let ty = if is_narrow { types::I8X16 } else { types::I32X4 };
+        let [mask, yes, no] = [mask, yes, no].map(|value| self.coerce(ty, value));
         self.cursor.ins().blendv(mask, yes, no)
     }
 
@@ -520,6 +526,11 @@ fn binary_opcode(op: BinOp) -> Opcode {
         BinOp::SMax => Opcode::Smax,
         BinOp::UMin => Opcode::Umin,
         BinOp::UMax => Opcode::Umax,
+        BinOp::SAddSat => Opcode::SaddSat,
+        BinOp::UAddSat => Opcode::UaddSat,
+        BinOp::SSubSat => Opcode::SsubSat,
+        BinOp::USubSat => Opcode::UsubSat,
+        BinOp::UAverage => Opcode::AvgRound,
         BinOp::FAdd => Opcode::Fadd,
         BinOp::FSub => Opcode::Fsub,
         BinOp::FMul => Opcode::Fmul,

@@ -94,7 +94,7 @@ fn compile(
         || function.values.len() > MAX_BACKTRACKING_VALUES
         || crossings(&function) > MAX_BACKTRACKING_CROSSINGS;
     match machine.isa.emitter {
-        Emitter::X86 => x86::compile(&function, id == Module::ENTRY, hurry),
+        Emitter::X86 => x86::compile(&function, machine, id == Module::ENTRY, hurry),
         Emitter::Cranelift => cranelift::compile(&function, machine.processor, hurry, observer),
     }
 }

@@ -18,6 +18,11 @@ impl Builder {
             return self.emit(Op::Unary(op), ty, &[a]);
         }
         match op {
+            UnOp::Clz | UnOp::Popcount if ty.is_narrow() => {
+                self.in_wider_lanes(ty, [a], |this, bits, ty, [a]| {
+                    this.narrow_unary(op, bits, ty, a)
+                })
+            }
             UnOp::IAbs => {
                 let (zero, negated) = (self.int(ty, 0), self.negate(ty, a));
                 let negative = self.compare(Cond::SLt, ty, a, zero);
@@ -44,7 +49,8 @@ impl Builder {
         }
         match op {
             Shl | LShr | AShr | RotL => self.shift(op, ty, a, b),
-            SDiv | UDiv | SRem | URem => self.divide(op, ty, a, b),
+            SDiv | UDiv | SRem | URem if !ty.is_narrow() => self.divide(op, ty, a, b),
+            Mul if let Some(product) = self.multiply_short(ty, a, b) => product,
             _ if self.has(Op::Binary(op), ty) => self.emit(Op::Binary(op), ty, &[a, b]),
             SMin | SMax | UMin | UMax | FMin | FMax => {
                 let cond = match op {
@@ -56,6 +62,7 @@ impl Builder {
                 let first = self.compare(cond, ty, left, right);
                 self.select(ty, first, a, b)
             }
+            _ if ty.is_narrow() => self.binary_in_wider_lanes(op, ty, a, b),
             Mul if let Some(factor) = self.bits(ty, b)
                 && factor.count_ones() == 2 =>
             {
@@ -93,8 +100,9 @@ impl Builder {
     }
 
     pub fn compare(&mut self, cond: Cond, ty: Type, a: Value, b: Value) -> Value {
-        if self.has(Op::Compare(cond), ty) {
-            return self.emit(Op::Compare(cond), ty, &[a, b]);
+        let op = self.comparison(cond, ty);
+        if self.has(op, ty) {
+            return self.emit(op, ty, &[a, b]);
         }
         let positive = self.top_bits(ty, a).zeros > 0 && self.top_bits(ty, b).zeros > 0;
         let signed = |value| self.bits(ty, value).map(|bits| ty.sign_extend(bits));
@@ -125,6 +133,10 @@ impl Builder {
         self.not(ty, mask)
     }
 
+    fn comparison(&self, cond: Cond, ty: Type) -> Op {
+        if self.mask_type(ty).is_bool() { Op::Test(cond) } else { Op::Compare(cond) }
+    }
+
     pub fn compare_imm(&mut self, cond: Cond, ty: Type, a: Value, b: i64) -> Value {
         let b = self.int(ty, b);
         self.compare(cond, ty, a, b)
@@ -135,7 +147,9 @@ impl Builder {
             return yes;
         }
         let test = &self.function[condition];
-        if (test.op, test.ty) == (Op::Compare(Cond::FLt), ty) && self.has(Op::Binary(FMin), ty) {
+        if (test.op, test.ty) == (self.comparison(Cond::FLt, ty), ty)
+            && self.has(Op::Binary(FMin), ty)
+        {
             if test.args[..] == [yes, no] {
                 return self.binary(FMin, ty, yes, no);
             } else if test.args[..] == [no, yes] {
@@ -145,9 +159,12 @@ impl Builder {
         if !ty.is_vector() {
             return self.emit(Op::Select, ty, &[condition, yes, no]);
         }
-        let int = ty.as_int();
+        let int = self.mask_type(ty);
         if let Some(opposite) = self.inverse(int, condition) {
             return self.select(ty, opposite, no, yes);
+        }
+        if int.is_bool() && !ty.is_bool() {
+            return self.emit(Op::Select, ty, &[condition, yes, no]);
         }
         match (self.bits(ty, yes), self.bits(ty, no)) {
             (_, Some(0)) => return self.binary(And, int, condition, yes),
@@ -157,10 +174,18 @@ impl Builder {
             }
             _ => {}
         }
+        if ty.is_bool() {
+            let (yes, no) =
+                (self.binary(And, ty, condition, yes), self.emit(Op::AndNot, ty, &[condition, no]));
+            return self.binary(Or, ty, yes, no);
+        }
         // A true lane is -1, so a conditional step needs no blend.
         if let Some([from, step]) = self.operands(Op::Binary(Add), ty, yes)
             && let Some(step) = self.bits(ty, step).filter(|_| from == no)
         {
+            if step == ty.lane_mask() {
+                return self.binary(Add, int, no, condition);
+            }
             let back = self.binary_imm(And, int, condition, (step as i64).wrapping_neg());
             return self.binary(Sub, int, no, back);
         }
@@ -194,6 +219,12 @@ impl Builder {
         })
     }
 
+    fn binary_in_wider_lanes(&mut self, op: BinOp, ty: Type, a: Value, b: Value) -> Value {
+        self.in_wider_lanes(ty, [a, b], |this, bits, ty, [a, b]| {
+            this.narrow_binary(op, bits, ty, a, b)
+        })
+    }
+
     fn binary_by_lane(&mut self, op: BinOp, ty: Type, a: Value, b: Value) -> Value {
         self.by_lane(ty, [a, b], |this, [a, b]| this.binary(op, ty.lane(), a, b))
     }
@@ -206,6 +237,8 @@ impl Builder {
                 return a;
             } else if self.has(fixed, ty) {
                 return self.emit(fixed, ty, &[a]);
+            } else if let (Op::ShiftBy(Shl | LShr, count), Scalar::I8) = (fixed, ty.scalar) {
+                return self.shift_bytes(op, ty, a, count);
             }
         } else if let Some([count]) = self.operands(Op::Splat, ty, count)
             && self.has(Op::ShiftAll(op), ty)
@@ -216,7 +249,10 @@ impl Builder {
             let count = self.binary_imm(And, ty, count, kept);
             return self.emit(Op::Binary(op), ty, &[a, count]);
         } else if !self.has(Op::Binary(LShr), ty) {
-            return self.binary_by_lane(op, ty, a, count);
+            return match ty.is_narrow() {
+                true => self.binary_in_wider_lanes(op, ty, a, count),
+                false => self.binary_by_lane(op, ty, a, count),
+            };
         }
         if op == RotL {
             let back = self.negate(ty, count);
@@ -245,12 +281,7 @@ impl Builder {
             return self.binary_by_lane(op, ty, a, b);
         }
         let is_shared = self.operands::<1>(Op::Splat, ty, b).is_some();
-        let is_zero = self.compare_imm(Cond::Eq, ty, b, 0);
-        let b = if self.bits(ty, b).is_some_and(|b| b != 0) {
-            b
-        } else {
-            self.binary(Sub, ty, b, is_zero)
-        };
+        let b = self.binary_imm(UMax, ty, b, 1);
         let quotient = self.divide_as(float, signed || zeros > 0, is_shared, ty, [a, b]);
         if matches!(op, SDiv | UDiv) {
             return quotient;
@@ -311,10 +342,21 @@ impl Builder {
         self.emit(Op::MulWide { signed }, ty, &[a, b])
     }
 
+    /// The product of lanes whose values fit half their width, where that has a quicker instruction.
+    fn multiply_short(&mut self, ty: Type, a: Value, b: Value) -> Option<Value> {
+        let half = ty.scalar.bits() / 2;
+        let tops = [a, b].map(|side| self.top_bits(ty, side));
+        let (signed, natural) =
+            (tops.iter().all(|it| it.same > half), tops.map(|it| it.zeros >= half));
+        let op = match ty.scalar {
+            Scalar::I64 if signed || natural == [true; 2] => Op::MulWide { signed },
+            Scalar::I32 if signed && natural != [false; 2] => Op::MulPairs,
+            _ => return None,
+        };
+        (ty.is_vector() && self.has(op, ty)).then(|| self.emit(op, ty, &[a, b]))
+    }
+
     fn multiply_by_halves(&mut self, ty: Type, a: Value, b: Value) -> Value {
-        if [a, b].iter().all(|&side| self.top_bits(ty, side).same > 32) {
-            return self.multiply_wide(true, ty, a, b);
-        }
         let mut product = self.multiply_wide(false, ty, a, b);
         let mut cross = None;
         for (x, y) in [(a, b), (b, a)] {
@@ -358,7 +400,8 @@ impl Builder {
         let mut high = add_carry(self, high, second);
         for (x, y) in [(a, b), (b, a)].into_iter().filter(|_| signed) {
             let negative = self.compare_imm(Cond::SLt, ty, x, 0);
-            let excess = self.binary(And, ty, negative, y);
+            let zero = self.int(ty, 0);
+            let excess = self.select(ty, negative, y, zero);
             high = self.binary(Sub, ty, high, excess);
         }
         high

@@ -62,7 +62,7 @@ impl Builder {
     }
 
     pub fn has(&self, op: Op, ty: Type) -> bool {
-        (self.machine.isa.has)(op, ty)
+        self.machine.has(op, ty)
     }
 
     pub fn add_block(&mut self, depth: u32, cold: bool) -> Block {
@@ -177,9 +177,12 @@ impl Builder {
 
     /// The constant with these lanes, followed by zeros.
     pub fn table(&mut self, ty: Type, lanes: impl IntoIterator<Item = u64>) -> Value {
-        let mut words = [0; WORDS];
-        for (lane, bits) in words.chunks_mut(ty.scalar.bits() as usize / 32).zip(lanes) {
-            lane.copy_from_slice(&[bits as u32, (bits >> 32) as u32][..lane.len()]);
+        let (mut words, width) = ([0; WORDS], ty.scalar.bits() as usize);
+        for (at, bits) in (0..32 * WORDS).step_by(width).zip(lanes) {
+            words[at / 32] |= ((bits & ty.lane_mask()) << (at % 32)) as u32;
+            if width == 64 {
+                words[at / 32 + 1] = (bits >> 32) as u32;
+            }
         }
         let table = *self.tables.entry(words).or_insert_with(|| self.function.tables.push(words));
         self.floating(Op::Table(table), ty)
@@ -200,6 +203,9 @@ impl Builder {
 
     fn infer_top_bits(&self, inst: &Inst) -> TopBits {
         let width = inst.result().scalar.bits();
+        if width < 8 {
+            return TopBits::default();
+        }
         let arg = |index: usize| self.top_bits(inst.ty, inst.args[index]);
         let zeros = |zeros: u32| TopBits { zeros: zeros.min(width), same: 0 };
         let same = |same: u32| TopBits { zeros: 0, same: same.min(width) };
@@ -232,12 +238,8 @@ impl Builder {
             Op::Binary(BinOp::Mul) => zeros((arg(0).zeros + arg(1).zeros).saturating_sub(width)),
             Op::ShiftBy(BinOp::LShr, count) => zeros(arg(0).zeros + u32::from(count)),
             Op::ShiftBy(BinOp::AShr, count) => same(arg(0).same.max(1) + u32::from(count)),
-            Op::PickBytes => {
-                let picks = self.function.words(inst.args[1]).unwrap_or_default();
-                let cleared = |word: &u32| (word | 0x7f7f_7f7f).leading_ones() / 8 * 8;
-                zeros(picks[..inst.ty.lanes.into()].iter().map(cleared).min().unwrap_or(0))
-            }
             Op::Select => arg(1).meet(arg(2)),
+            Op::Extract(_) if inst.ty.is_narrow() => zeros(width - inst.ty.scalar.bits()),
             Op::Splat | Op::Extract(_) => arg(0),
             _ => TopBits::default(),
         }

@@ -9,15 +9,12 @@
 use gantry_ir::{Scalar, Type};
 
 use super::builder::Builder;
-use super::lanes::{Lane, Parts, Split};
+use super::lanes::{Lane, Split};
 use super::memory::{Address, Spread};
 use crate::lir::{Memory, Op, Value};
 
 /// With more loads than this for one register, the shuffles cost as much as going lane by lane.
 const MOST_PIECES: u32 = 3;
-
-/// The pick that clears a byte.
-const ZERO: u8 = 0x80;
 
 /// Where the lanes of one register are to be found.
 struct Cover {
@@ -32,7 +29,7 @@ impl Cover {
     fn new(offsets: &[i32], size: u32, register_bytes: u32) -> Option<Self> {
         let (&start, &last) = (offsets.iter().min()?, offsets.iter().max()?);
         let span = last.abs_diff(start) + size;
-        let piece_bytes = register_bytes.min(1 << span.ilog2());
+        let piece_bytes = Some(register_bytes.min(1 << span.ilog2())).filter(|&it| it >= 4)?;
         let count = Some(span.div_ceil(piece_bytes)).filter(|&count| count <= MOST_PIECES)?;
         let starts: Vec<u32> =
             (0..count).map(|n| (n * piece_bytes).min(span - piece_bytes)).collect();
@@ -66,10 +63,6 @@ impl Builder {
             Lane::Scalar(_) => None,
         };
         let offsets: Vec<i32> = from.indices.lanes().map(offset).collect::<Option<_>>()?;
-        if from.base.is_narrow() {
-            let parts = self.pick_narrow(ty, from.base, &offsets)?;
-            return Some(Split { shape, parts });
-        }
         let cover = |offsets| Cover::new(offsets, stored.bytes(), ty.bytes());
         let covers: Vec<Cover> =
             offsets.chunks(ty.lanes.into()).map(cover).collect::<Option<_>>()?;
@@ -88,38 +81,5 @@ impl Builder {
         let holder =
             |&(piece, within): &(usize, u32)| Lane::Of(pieces[piece], (within / unit) as u8);
         self.assemble(ty, &cover.lanes.iter().map(holder).collect::<Vec<_>>())
-    }
-
-    /// Each four lanes come from one load of up to 16 bytes, within which bytes move freely.
-    fn pick_narrow(&mut self, ty: Type, base: Address, offsets: &[i32]) -> Option<Parts> {
-        let size = base.stored.bytes() as i32;
-        let (start, end) = (*offsets.iter().min()?, offsets.iter().max()? + size);
-        let bytes = 16.min(1 << (end - start).ilog2());
-        let window = |four: &[i32]| {
-            let from = (*four.iter().min()?).min(end - bytes);
-            (four.iter().max()? + size <= from + bytes).then_some(from)
-        };
-        let windows: Vec<i32> = offsets.chunks(4).map(window).collect::<Option<_>>()?;
-        if bytes < 4 || !self.has(Op::PickBytes, ty) {
-            return None;
-        }
-        let part = |(offsets, windows): (&[i32], &[i32])| {
-            let mut words = Vec::new();
-            for &from in windows {
-                let memory = Memory::at(base.offset + from, bytes as u32);
-                let loaded = self.emit(Op::Load(memory), ty.with_lanes(4), &[base.pointer]);
-                words.extend((0..4).map(|word| Lane::Of(loaded, word)));
-            }
-            let picks = offsets.iter().enumerate().map(|(lane, offset)| {
-                let pick = |byte| {
-                    if byte < size { (offset - windows[lane / 4] + byte) as u8 } else { ZERO }
-                };
-                u32::from_le_bytes([0, 1, 2, 3].map(pick)).into()
-            });
-            let (words, picks) = (self.assemble(ty, &words), self.table(ty, picks));
-            self.emit(Op::PickBytes, ty, &[words, picks])
-        };
-        let lanes = usize::from(ty.lanes);
-        Some(offsets.chunks(lanes).zip(windows.chunks(lanes / 4)).map(part).collect())
     }
 }

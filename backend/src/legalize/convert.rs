@@ -20,6 +20,22 @@ impl Builder {
             let parts = a.parts.iter().map(|&part| self.convert(cast, from, to, part));
             return Split { shape, parts: parts.collect() };
         }
+        // The recipes for halves work in lanes of 32 bits.
+        match cast {
+            Cast::HalfToFloat if !self.has(Op::Convert(cast, from), to) => {
+                let words = self.convert_split(Cast::ZExt, Scalar::I32, a);
+                return Split {
+                    shape,
+                    ..self.map([&words], |this, ty, [it]| this.half_to_float(ty, it))
+                };
+            }
+            Cast::FloatToHalf if !self.has(Op::Convert(cast, from), to) => {
+                let words = self.map([a], |this, ty, [it]| this.float_to_half(ty, it));
+                let words = Split { shape: self.shape(Scalar::I32, shape.lanes), ..words };
+                return self.convert_split(Cast::Trunc, Scalar::I16, &words);
+            }
+            _ => {}
+        }
         if from.scalar.bits() < to.scalar.bits() {
             let widen = |(first, count)| {
                 let half = self.slice(a, first, count).parts[0];
@@ -28,10 +44,14 @@ impl Builder {
             return Split { shape, parts: shape.spans().map(widen).collect() };
         }
         let half = self.shape(to.scalar, from.lanes).register;
-        let narrow = |&part| match (cast, self.operands(Op::ShiftBy(LShr, 32), from, part)) {
-            (Cast::Trunc, Some([whole])) => (whole, 1, 2),
-            (Cast::Trunc, None) => (part, 0, 2),
-            _ => (self.convert(cast, from, half, part), 0, 1),
+        let (bits, stride) =
+            (to.scalar.bits() as u8, (from.scalar.bits() / to.scalar.bits()) as u8);
+        let narrow = |&part| match self.function.def(from, part).map(|inst| (inst.op, &inst.args)) {
+            _ if cast != Cast::Trunc => (self.convert(cast, from, half, part), 0, 1),
+            Some((Op::ShiftBy(LShr, count), args)) if count % bits == 0 => {
+                (args[0], count / bits, stride)
+            }
+            _ => (part, 0, stride),
         };
         let halves: Vec<_> = a.parts.iter().map(narrow).collect();
         let lane = |at: u8| {
@@ -39,28 +59,6 @@ impl Builder {
             Lane::Of(register, first + at % from.lanes * stride)
         };
         self.assemble_split(shape, &(0..shape.lanes).map(lane).collect::<Vec<_>>())
-    }
-
-    /// The same truth values in lanes of `to`.
-    pub fn resize_mask(&mut self, to: Scalar, mask: &Split) -> Split {
-        let from = mask.shape.register;
-        if !from.is_vector() || from.scalar == to {
-            return mask.clone();
-        }
-        let cast = if to == Scalar::I64 { Cast::SExt } else { Cast::Trunc };
-        // An inversion stays outermost, where the user may absorb it.
-        match self.inverse_split(mask) {
-            Some(opposite) => {
-                let resized = self.convert_split(cast, to, &opposite);
-                self.map([&resized], |this, ty, [part]| this.not(ty, part))
-            }
-            None => self.convert_split(cast, to, mask),
-        }
-    }
-
-    pub fn inverse_split(&self, mask: &Split) -> Option<Split> {
-        let parts = mask.parts.iter().map(|&part| self.inverse(mask.shape.register, part));
-        Some(Split { shape: mask.shape, parts: parts.collect::<Option<_>>()? })
     }
 
     pub fn bitcast(&mut self, from: Type, to: Type, a: Value) -> Value {

@@ -12,7 +12,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use gantry_ir::{Location, Type};
 use rustc_hash::FxHashMap;
 
-use crate::lir::{Args, Block, Function, Inst, Memory, Op, Terminator, Value};
+use crate::lir::{Args, Block, Class, Function, Inst, Memory, Op, Terminator, Value};
 use crate::machine::Machine;
 
 /// A loop whose carried values leave no room is left this much for a trip's own.
@@ -30,8 +30,7 @@ pub struct Evictions(Vec<Evicted>);
 impl Evictions {
     pub fn choose(function: &mut Function, machine: Machine) -> Self {
         let room = machine.room().vector as usize;
-        let is_vector =
-            |&param: &Value| function[param].ty.is_vector() || function[param].ty.is_float();
+        let is_vector = |&param: &Value| Class::of(function[param].ty) == Class::Vector;
         let carried =
             |block: Block| function.blocks[block].params.iter().copied().filter(is_vector).count();
         let is_crowded = |block| carried(block) > room;

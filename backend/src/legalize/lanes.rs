@@ -1,13 +1,13 @@
 //! Values that span registers, and the moving of lanes between registers.
 
-use gantry_ir::{BinOp, Cast, Cond, Scalar, Type};
+use gantry_ir::{Cast, Scalar, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::builder::Builder;
-use crate::lir::{ANY, Memory, Op, Picks, Value, WORDS};
+use crate::lir::{ANY, Memory, Op, Picks, Value, WORDS, lane_of};
 
 /// The size of the narrowest vector register.
-const MIN_REGISTER_BYTES: u32 = 16;
+pub const MIN_REGISTER_BYTES: u32 = 16;
 
 pub type Parts = SmallVec<[Value; 4]>;
 
@@ -66,18 +66,12 @@ pub enum Lane {
     Scalar(Value),
 }
 
-/// The type of the lanes that carry `scalar`. For a mask, it is the narrower choice.
-pub fn carrier(scalar: Scalar) -> Scalar {
-    match scalar {
-        Scalar::Bool | Scalar::I8 | Scalar::I16 => Scalar::I32,
-        Scalar::Ptr(_) => Scalar::I64,
-        _ => scalar,
-    }
-}
-
 impl Builder {
     pub fn shape(&self, scalar: Scalar, lanes: u8) -> Shape {
-        let ty = Type::of(carrier(scalar)).with_lanes(lanes);
+        let mut ty = Type::of(scalar).with_lanes(lanes);
+        if !ty.is_vector() || !ty.is_narrow() {
+            ty = lane_of(ty).with_lanes(lanes);
+        }
         if !ty.is_vector() {
             return Shape { register: ty, lanes };
         }
@@ -111,31 +105,41 @@ impl Builder {
     }
 
     pub fn splat(&mut self, ty: Type, scalar: Value) -> Value {
-        match *self.function[scalar].args {
+        match () {
             _ if !ty.is_vector() => scalar,
-            _ if let Some(bits) = self.bits(ty, scalar) => self.constant(ty, bits),
-            [vector] if let Op::Extract(lane) = self.function[scalar].op => {
-                self.assemble(ty, &[Lane::Of(vector, lane); WORDS][..ty.lanes.into()])
+            _ if let Some(bits) = self.bits(lane_of(ty), scalar) => self.constant(ty, bits),
+            _ if let Some(lane) = self.extracted(ty, scalar).filter(|_| !ty.is_narrow()) => {
+                self.assemble(ty, &[lane; WORDS][..ty.lanes.into()])
             }
             _ => self.emit(Op::Splat, ty, &[scalar]),
         }
     }
 
+    /// The lane that `scalar` was taken from, if that is as wide as those of `ty`.
+    fn extracted(&self, ty: Type, scalar: Value) -> Option<Lane> {
+        let inst = &self.function[scalar];
+        let Op::Extract(lane) = inst.op else { return None };
+        (inst.ty.scalar.bits() == ty.scalar.bits()).then(|| Lane::Of(inst.args[0], lane))
+    }
+
     /// One lane of the register `vector`, taken from where it came from if that is in sight.
     pub fn extract(&mut self, ty: Type, vector: Value, lane: u8) -> Value {
-        let (size, words) = (ty.scalar.bytes(), ty.scalar.bytes() as usize / 4);
-        let first_word = usize::from(lane) * words;
-        if let Some(constant) = self.function.words(vector) {
-            let halves = constant[first_word..][..words].iter();
-            return self
-                .constant(ty.lane(), halves.rfold(0, |bits, &word| bits << 32 | u64::from(word)));
+        if ty.is_bool() {
+            return self.mask_lane_at(ty, vector, lane);
+        }
+        let size = ty.scalar.bytes();
+        let offset = u32::from(lane) * size;
+        if let Some(words) = self.function.words(vector) {
+            let halves = words[offset as usize / 4..].iter().take(2);
+            let bits =
+                halves.rfold(0, |bits, &word| bits << 32 | u64::from(word)) >> (offset % 4 * 8);
+            return self.constant(lane_of(ty), bits & ty.lane_mask());
         }
         let inst = &self.function[vector];
-        let offset = u32::from(lane) * size;
         let scalar = match inst.op {
             Op::Load(memory) if offset + size <= memory.bytes.into() && self.is_fresh(inst) => {
                 let memory = Memory::at(memory.offset + offset as i32, size);
-                return self.emit(Op::Load(memory), ty.lane(), &[inst.args[0]]);
+                return self.emit(Op::Load(memory), lane_of(ty), &[inst.args[0]]);
             }
             Op::Splat if inst.ty.scalar.bytes() == size => inst.args[0],
             Op::Insert(at) if inst.ty.scalar.bytes() == size && at == lane => inst.args[1],
@@ -143,11 +147,11 @@ impl Builder {
                 let piece = ty.with_lanes((MIN_REGISTER_BYTES / size) as u8);
                 let first = lane - lane % piece.lanes;
                 let lanes = (first..first + piece.lanes).map(|lane| Lane::Of(vector, lane));
-                let holder = self.assemble(piece, &lanes.collect::<SmallVec<[_; 4]>>());
+                let holder = self.assemble(piece, &lanes.collect::<SmallVec<[_; WORDS]>>());
                 return self.emit(Op::Extract(lane - first), piece, &[holder]);
             }
         };
-        self.bitcast(self.function[scalar].result(), ty.lane(), scalar)
+        self.bitcast(self.function[scalar].result(), lane_of(ty), scalar)
     }
 
     pub fn scalar(&mut self, ty: Type, lane: Lane) -> Value {
@@ -186,8 +190,27 @@ impl Builder {
         let register = vector.shape.register;
         // One lane of a wider value stays in a vector, like its neighbours.
         let shape = Shape { lanes, ..self.shape(register.scalar, lanes.max(2)) };
+        if let Some(part) = self.reload(vector, first, shape) {
+            return Split::repeat(shape, part);
+        }
         let picked: Vec<_> = (first..first + lanes).map(|index| vector.lane(index)).collect();
         self.assemble_split(shape, &picked)
+    }
+
+    /// Some lanes of a register that was just loaded are had sooner from memory than by a shuffle.
+    fn reload(&mut self, vector: &Split, first: u8, shape: Shape) -> Option<Value> {
+        let Lane::Of(whole, first) = vector.lane(first) else { return None };
+        let (inst, size) = (&self.function[whole], shape.register.scalar.bytes());
+        let (offset, bytes) = (u32::from(first) * size, u32::from(shape.lanes) * size);
+        let Op::Load(memory) = inst.op else { return None };
+        let is_part = bytes < memory.bytes.into() && offset + bytes <= memory.bytes.into();
+        let (pointer, part) = (inst.args[0], Memory::at(memory.offset + offset as i32, bytes));
+        (is_part
+            && bytes >= 4
+            && bytes.is_power_of_two()
+            && self.is_fresh(inst)
+            && !memory.volatile)
+            .then(|| self.emit(Op::Load(part), shape.register, &[pointer]))
     }
 
     pub fn assemble_split(&mut self, shape: Shape, lanes: &[Lane]) -> Split {
@@ -200,9 +223,25 @@ impl Builder {
 
     /// A vector register that starts with `lanes`.
     pub fn assemble(&mut self, ty: Type, lanes: &[Lane]) -> Value {
+        if ty.is_bool() {
+            return self.assemble_mask(ty, lanes);
+        }
+        let placed = self.place_scalars(ty, lanes);
+        if ty.is_narrow() {
+            return self.assemble_narrow(ty, &placed);
+        }
+        self.assemble_words(ty, (0..).zip(placed))
+    }
+
+    /// A register with, at each given position, a lane of 32 or 64 bits of some other.
+    pub fn assemble_words(
+        &mut self,
+        ty: Type,
+        lanes: impl Iterator<Item = (u8, (Value, u8))>,
+    ) -> Value {
         let words = ty.scalar.bytes() as u8 / 4;
         let mut sources = SmallVec::<[(Value, Picks); 2]>::new();
-        for (index, (vector, lane)) in (0..).zip(self.place_scalars(ty, lanes)) {
+        for (index, (vector, lane)) in lanes {
             let source =
                 sources.iter().position(|source| source.0 == vector).unwrap_or_else(|| {
                     sources.push((vector, [ANY; WORDS]));
@@ -218,6 +257,11 @@ impl Builder {
                 sources[source].1[usize::from(index * words + word)] = lane * words + word;
             }
         }
+        if let [(vector, picks)] = sources[..]
+            && let Some(origin) = self.unshuffled(vector, picks)
+        {
+            return origin;
+        }
         let (mut vector, mut picks) = sources[0];
         for &(other, other_picks) in &sources[1..] {
             let pick = |at: usize| match other_picks[at] {
@@ -228,40 +272,60 @@ impl Builder {
             vector = self.shuffle(ty, both, [vector, other]);
             picks = std::array::from_fn(|at| if both[at] == ANY { ANY } else { at as u8 });
         }
-        if (0..).zip(picks).all(|(at, pick)| pick == ANY || pick == at) {
-            return vector;
+        if sources.len() > 1 {
+            vector
+        } else {
+            self.emit(Op::Shuffle(picks), ty, &[vector, vector])
         }
-        self.emit(Op::Shuffle(picks), ty, &[vector, vector])
+    }
+
+    /// A register that already has what `picks` takes from `vector`, in the right places.
+    fn unshuffled(&self, vector: Value, picks: Picks) -> Option<Value> {
+        if (0..).zip(picks).all(|(at, pick)| pick == ANY || pick == at) {
+            return Some(vector);
+        }
+        let inst = &self.function[vector];
+        let Op::Shuffle(inner) = inst.op else { return None };
+        let picks = picks.map(|pick| if pick == ANY { ANY } else { inner[usize::from(pick)] });
+        let mut sides =
+            picks.iter().filter(|&&pick| pick != ANY).map(|&pick| usize::from(pick) / WORDS);
+        let side = sides.next().filter(|&side| sides.all(|other| other == side))?;
+        self.unshuffled(
+            inst.args[side],
+            picks.map(|pick| if pick == ANY { ANY } else { pick % WORDS as u8 }),
+        )
     }
 
     /// An interleaving draws on one half of both operands. It is done within halves, which is cheap
     /// and is shared with the interleaving of the other half, and then the halves are joined.
     fn shuffle(&mut self, ty: Type, picks: Picks, args: [Value; 2]) -> Value {
-        const HALF: usize = WORDS / 2;
-        let half_of = |pick: u8| pick / HALF as u8 % 2;
+        const HALF: usize = 4;
+        let half_of = |pick: u8| pick % WORDS as u8 / HALF as u8;
         let mixes =
             |half: &[u8]| half.iter().any(|&pick| pick / WORDS as u8 != half[0] / WORDS as u8);
-        let from = half_of(picks[0]);
-        if !picks.iter().all(|&pick| pick != ANY && half_of(pick) == from)
-            || !picks.chunks(HALF).all(mixes)
+        let (from, both) = (half_of(picks[0]), &picks[..2 * HALF]);
+        if self.has(Op::PermuteTwo, ty)
+            || !both.iter().all(|&pick| pick != ANY && half_of(pick) == from)
+            || !both.chunks(HALF).all(mixes)
         {
             return self.emit(Op::Shuffle(picks), ty, &args);
         }
+        let shuffle = |pick: &dyn Fn(usize) -> u8| {
+            Op::Shuffle(std::array::from_fn(|at| if at < 2 * HALF { pick(at) } else { ANY }))
+        };
         let within = [0, HALF].map(|first| {
             let pick = |at: usize| picks[first + at % HALF] & !(HALF as u8) | (at & HALF) as u8;
-            self.emit(Op::Shuffle(std::array::from_fn(pick)), ty, &args)
+            self.emit(shuffle(&pick), ty, &args)
         });
         let join = |at: usize| (at / HALF * WORDS + at % HALF) as u8 + from * HALF as u8;
-        self.emit(Op::Shuffle(std::array::from_fn(join)), ty, &within)
+        self.emit(shuffle(&join), ty, &within)
     }
 
     /// Gives each lane as a register and a lane of it, putting scalars into registers first.
     fn place_scalars(&mut self, ty: Type, lanes: &[Lane]) -> SmallVec<[(Value, u8); WORDS]> {
         let trace = |&lane| match lane {
-            Lane::Scalar(scalar) if let Op::Extract(lane) = self.function[scalar].op => {
-                Lane::Of(self.function[scalar].args[0], lane)
-            }
-            _ => lane,
+            Lane::Scalar(scalar) => self.extracted(ty, scalar).unwrap_or(lane),
+            Lane::Of(..) => lane,
         };
         let lanes: SmallVec<[Lane; WORDS]> = lanes.iter().map(trace).collect();
         let scalar = |lane: &Lane| match *lane {
@@ -279,18 +343,20 @@ impl Builder {
                 Lane::Scalar(scalar) => scalar,
             };
             // One register holds all the constants, and another all the other scalars.
-            let constant = self.bits(ty, first).is_some();
+            let constant = self.bits(lane_of(ty), first).is_some();
             let holder = *holders[usize::from(constant)].get_or_insert_with(|| {
-                let is_kin = |&scalar: &Value| self.bits(ty, scalar).is_some() == constant;
-                let kin: Vec<_> = lanes.iter().map(|lane| scalar(lane).filter(is_kin)).collect();
-                if kin.iter().flatten().all(|&scalar| scalar == first) {
+                let is_alike =
+                    |&scalar: &Value| self.bits(lane_of(ty), scalar).is_some() == constant;
+                let alike: Vec<_> =
+                    lanes.iter().map(|lane| scalar(lane).filter(is_alike)).collect();
+                if alike.iter().flatten().all(|&scalar| scalar == first) {
                     self.splat(ty, first)
                 } else if constant {
-                    let bits = |scalar: &Option<_>| self.bits(ty, (*scalar)?);
-                    let bits: Vec<_> = kin.iter().map(|lane| bits(lane).unwrap_or(0)).collect();
+                    let bits = |scalar: &Option<_>| self.bits(lane_of(ty), (*scalar)?);
+                    let bits: Vec<_> = alike.iter().map(|lane| bits(lane).unwrap_or(0)).collect();
                     self.table(ty, bits)
                 } else {
-                    self.build(ty, kin.len() as u8, |_, lane| kin[usize::from(lane)])
+                    self.build(ty, alike.len() as u8, |_, lane| alike[usize::from(lane)])
                 }
             });
             placed.push((holder, index));
@@ -298,66 +364,9 @@ impl Builder {
         placed
     }
 
-    /// A scalar truth value as a lane of a mask.
-    pub fn mask_lane(&mut self, lane: Type, truth: Value) -> Value {
-        let wide = self.resize_scalar(lane, Type::I32, truth);
-        self.negate(lane, wide)
-    }
-
     /// Cuts a scalar integer, or extends it by zeros.
     pub fn resize_scalar(&mut self, to: Type, from: Type, a: Value) -> Value {
         let cast = if to == Type::I32 { Cast::Trunc } else { Cast::ZExt };
         if from == to { a } else { self.convert(cast, from, to, a) }
-    }
-
-    /// `mask` with its padding false.
-    pub fn clear_padding(&mut self, mask: &Split) -> Split {
-        let (ty, mut mask) = (mask.shape.register, mask.clone());
-        if let (Some(last), used @ 1..) = (mask.parts.last_mut(), mask.shape.lanes % ty.lanes) {
-            let kept = self.table(ty, (0..used).map(|_| u64::MAX));
-            *last = self.binary(BinOp::And, ty, *last, kept);
-        }
-        mask
-    }
-
-    /// A scalar of type `to` with a bit for each lane of `mask`.
-    pub fn mask_bits(&mut self, to: Type, mask: &Split) -> Value {
-        let ty = mask.shape.register;
-        if !ty.is_vector() {
-            return self.resize_scalar(to, ty, mask.parts[0]);
-        }
-        let mut all = self.int(to, 0);
-        for ((first, count), &part) in mask.shape.spans().zip(&mask.parts) {
-            let bits = self.emit(Op::MaskBits, ty, &[part]);
-            let kept = if count < ty.lanes { (1 << count) - 1 } else { -1 };
-            let bits = self.binary_imm(BinOp::And, Type::I32, bits, kept);
-            let bits = self.resize_scalar(to, Type::I32, bits);
-            let bits = self.binary_imm(BinOp::Shl, to, bits, first.into());
-            all = self.binary(BinOp::Or, to, bits, all);
-        }
-        all
-    }
-
-    /// Whether every lane of `mask` is `truth` (with `Cond::Eq`), or some lane is not (`Cond::Ne`).
-    pub fn all_lanes(&mut self, cond: Cond, truth: bool, mask: &Split) -> Value {
-        if let Some(opposite) = self.inverse_split(mask) {
-            return self.all_lanes(cond, !truth, &opposite);
-        }
-        let (ty, mut mask) = (mask.shape.register, mask.clone());
-        if mask.shape.lanes.is_multiple_of(ty.lanes) {
-            let op = if truth { BinOp::And } else { BinOp::Or };
-            while mask.parts.len() > 1 {
-                let merge = |pair: &[Value]| match *pair {
-                    [a, b] => self.binary(op, ty, a, b),
-                    _ => pair[0],
-                };
-                mask.parts = mask.parts.chunks(2).map(merge).collect();
-            }
-            mask.shape.lanes = ty.lanes;
-        }
-        let int = if mask.shape.lanes > 32 { Type::I64 } else { Type::I32 };
-        let bits = self.mask_bits(int, &mask);
-        let wanted = if truth { u64::MAX >> (64 - mask.shape.lanes) } else { 0 };
-        self.compare_imm(cond, int, bits, wanted as i64)
     }
 }

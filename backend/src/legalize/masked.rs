@@ -1,4 +1,4 @@
-//! Accesses under a mask. Masks here have lanes as wide as the registers of the data.
+//! Accesses under a mask. Masks here are split like the data.
 //!
 //! Unless the machine does it quickly, an access first tests whether all lanes are active, and then
 //! is a plain one. The slow path is the machine's instruction, or a loop over the active lanes.
@@ -10,10 +10,19 @@ use super::lanes::{Lane, Parts, Shape, Split};
 use super::memory::{Address, Spread, Stage};
 use crate::lir::{Op, Value};
 
+/// As many lanes of a gather or scatter as both a register of indices and one of data hold.
+struct Piece {
+    ty: Type,
+    indices: Split,
+    mask: Value,
+    first: u8,
+    count: u8,
+}
+
 impl Builder {
     pub fn masked_load(&mut self, place: Address, mask: &Split) -> Split {
         let shape = self.shape(place.stored, mask.shape.lanes);
-        if !self.is_all_true(mask) && self.has_masked(Op::MaskedLoad(0), place, shape) {
+        if !self.is_all_true(mask) && self.has_masked(Op::MaskedLoad(0), shape) {
             let mask = self.clear_padding(mask);
             let part = |((first, _), &mask)| {
                 let op = Op::MaskedLoad(place.lane(first).offset);
@@ -29,25 +38,33 @@ impl Builder {
         Split { shape, parts }
     }
 
-    pub fn masked_store(&mut self, place: Address, value: &Split, mask: &Split) {
-        let shape = value.shape;
+    /// Makes `stores`, of as many lanes each, for the lanes of one `mask`.
+    pub fn masked_stores(&mut self, stores: &[(Address, Split)], mask: &Split) {
         let plain = |this: &mut Self| {
-            this.store(place, value);
+            stores.iter().for_each(|(place, value)| this.store(*place, value));
             Parts::new()
         };
-        self.unless_all_true(mask, plain, |this| {
-            if this.has_masked(Op::MaskedStore(0), place, shape) {
-                let mask = this.clear_padding(mask);
-                for (((first, _), &part), &mask) in shape.spans().zip(&value.parts).zip(&mask.parts)
-                {
-                    let op = Op::MaskedStore(place.lane(first).offset);
-                    this.emit(op, shape.register, &[place.pointer, part, mask]);
+        let partial = |this: &mut Self| {
+            match stores {
+                [(place, value)] if this.has_masked(Op::MaskedStore(0), value.shape) => {
+                    this.machine_store(*place, value, mask);
                 }
-            } else {
-                this.store_active(value, mask, |this, lane| this.nth(place, lane));
+                _ => this.store_active(stores, mask, Self::nth),
             }
             Parts::new()
-        });
+        };
+        match self.machine.isa.has_mask_registers && !self.is_all_true(mask) {
+            true => partial(self),
+            false => self.unless_all_true(mask, plain, partial),
+        };
+    }
+
+    fn machine_store(&mut self, place: Address, value: &Split, mask: &Split) {
+        let mask = self.clear_padding(mask);
+        for (((first, _), &part), &mask) in value.shape.spans().zip(&value.parts).zip(&mask.parts) {
+            let op = Op::MaskedStore(place.lane(first).offset);
+            self.emit(op, value.shape.register, &[place.pointer, part, mask]);
+        }
     }
 
     pub fn masked_gather(&mut self, from: &Spread, mask: &Split) -> Split {
@@ -60,7 +77,7 @@ impl Builder {
         let op = Op::Gather { scale: from.scale, indices: from.indices.shape.register };
         // Lane by lane is as quick only if the indices need not be taken out of a register.
         let is_plain = self.is_all_true(mask) && self.is_in_sight(&from.indices);
-        if !is_plain && self.has_masked(op, from.base, shape) {
+        if !is_plain && self.has_masked(op, shape) {
             return self.machine_gather(shape, from, mask);
         }
         let parts = self.unless_all_true(
@@ -80,14 +97,20 @@ impl Builder {
             Parts::new()
         };
         self.unless_all_true(mask, plain, |this| {
-            let indices = this.stage(Stage::Indices, &to.indices);
-            this.store_active(value, mask, |this, lane| this.spread_lane(to, indices, lane));
+            let op = Op::Scatter { scale: to.scale, indices: to.indices.shape.register };
+            if this.has_masked(op, value.shape) {
+                this.machine_scatter(to, value, mask);
+            } else {
+                let indices = this.stage(Stage::Indices, &to.indices);
+                let place_of = |this: &mut Self, _, lane| this.spread_lane(to, indices, lane);
+                this.store_active(&[(to.base, value.clone())], mask, place_of);
+            }
             Parts::new()
         });
     }
 
-    fn has_masked(&self, op: Op, place: Address, shape: Shape) -> bool {
-        shape.register.is_vector() && !place.is_narrow() && self.has(op, shape.register)
+    pub fn has_masked(&self, op: Op, shape: Shape) -> bool {
+        shape.register.is_vector() && self.has(op, shape.register)
     }
 
     fn is_all_true(&self, mask: &Split) -> bool {
@@ -96,21 +119,35 @@ impl Builder {
             .all(|&part| self.bits(mask.shape.register, part).is_some_and(|bits| bits != 0))
     }
 
-    /// One instruction for as many lanes as both a register of indices and one of data hold.
     fn machine_gather(&mut self, shape: Shape, from: &Spread, mask: &Split) -> Split {
-        let step = shape.register.lanes.min(from.indices.shape.register.lanes);
         let mut lanes = Vec::new();
-        for (first, count) in (Shape { register: shape.register.with_lanes(step), ..shape }).spans()
-        {
-            let (indices, mask) =
-                (self.slice(&from.indices, first, count), self.slice(mask, first, count));
-            let mask = self.clear_padding(&mask);
+        for Piece { ty, indices, mask, count, .. } in self.pieces(shape, from, mask) {
             let op = Op::Gather { scale: from.scale, indices: indices.shape.register };
-            let ty = mask.shape.register.with_scalar(shape.register.scalar);
-            let piece = self.emit(op, ty, &[from.base.pointer, indices.parts[0], mask.parts[0]]);
+            let piece = self.emit(op, ty, &[from.base.pointer, indices.parts[0], mask]);
             lanes.extend((0..count).map(|lane| Lane::Of(piece, lane)));
         }
         self.assemble_split(shape, &lanes)
+    }
+
+    fn machine_scatter(&mut self, to: &Spread, value: &Split, mask: &Split) {
+        for Piece { ty, indices, mask, first, count } in self.pieces(value.shape, to, mask) {
+            let op = Op::Scatter { scale: to.scale, indices: indices.shape.register };
+            let data = self.slice(value, first, count).parts[0];
+            self.emit(op, ty, &[to.base.pointer, indices.parts[0], data, mask]);
+        }
+    }
+
+    fn pieces(&mut self, data: Shape, spread: &Spread, mask: &Split) -> Vec<Piece> {
+        let step = data.register.lanes.min(spread.indices.shape.register.lanes);
+        let piece = |(first, count): (u8, u8)| {
+            let shape = Shape { lanes: count, ..self.shape(data.register.scalar, count.max(2)) };
+            let lanes: Vec<_> = mask.lanes().skip(first.into()).take(count.into()).collect();
+            let mask = self.assemble_split(self.mask_shape(shape), &lanes);
+            let (indices, mask) =
+                (self.slice(&spread.indices, first, count), self.clear_padding(&mask));
+            Piece { ty: shape.register, indices, mask: mask.parts[0], first, count }
+        };
+        Shape { register: data.register.with_lanes(step), ..data }.spans().map(piece).collect()
     }
 
     /// Runs `plain` if every lane of `mask` is true, and `partial` if not.
@@ -140,18 +177,24 @@ impl Builder {
     /// Runs `each` on the number, an `i64`, of every true lane, from the lowest up.
     fn each_active(&mut self, mask: &Split, each: impl FnOnce(&mut Self, Value)) {
         let all = self.mask_bits(Type::I64, mask);
-        let header = self.add_sibling();
-        let left = self.add_param(header, Type::I64);
-        self.jump(header, &[all]);
-        self.enter(header);
-        let any = self.compare_imm(Cond::Ne, Type::I64, left, 0);
-        let [body, done] = self.fork(any);
+        let any = self.compare_imm(Cond::Ne, Type::I64, all, 0);
+        let ([enter, skip], [body, done]) = (self.fork(any), [(); 2].map(|()| self.add_sibling()));
+        self.enter(skip);
+        self.jump(done, &[]);
+        self.enter(enter);
+        self.jump(body, &[all]);
+        let left = self.add_param(body, Type::I64);
         self.enter(body);
         let lane = self.unary(UnOp::Ctz, Type::I64, left);
         each(self, lane);
         let less = self.binary_imm(BinOp::Add, Type::I64, left, -1);
         let rest = self.binary(BinOp::And, Type::I64, left, less);
-        self.jump(header, &[rest]);
+        let more = self.compare_imm(Cond::Ne, Type::I64, rest, 0);
+        let [again, leave] = self.fork(more);
+        self.enter(again);
+        self.jump(body, &[rest]);
+        self.enter(leave);
+        self.jump(done, &[]);
         self.enter(done);
     }
 
@@ -172,17 +215,31 @@ impl Builder {
         self.load(staged, padded).parts
     }
 
+    /// One loop serves all the stores: the order among different lanes does not matter.
     fn store_active(
         &mut self,
-        value: &Split,
+        stores: &[(Address, Split)],
         mask: &Split,
-        place_of: impl FnOnce(&mut Self, Value) -> Address,
+        place_of: impl Fn(&mut Self, Address, Value) -> Address,
     ) {
-        let staged = self.stage(Stage::Data, value);
+        let source = |(number, (_, value)): (u32, &(Address, Split))| {
+            let is_uniform = value.parts.iter().all(|&part| part == value.parts[0])
+                && matches!(self.function[value.parts[0]].op, Op::Const(_) | Op::Splat);
+            match is_uniform {
+                true => Ok(self.scalar(value.shape.register, value.lane(0))),
+                false => Err(self.stage(Stage::Store(number), value)),
+            }
+        };
+        let sources: Vec<Result<Value, Address>> = (0..).zip(stores).map(source).collect();
         self.each_active(mask, |this, lane| {
-            let slot = this.nth(staged, lane);
-            let (scalar, place) = (this.load_scalar(slot), place_of(this, lane));
-            this.store_scalar(place, scalar);
+            for (&(base, _), source) in stores.iter().zip(sources) {
+                let scalar = source.unwrap_or_else(|staged| {
+                    let slot = this.nth(staged, lane);
+                    this.load_scalar(slot)
+                });
+                let place = place_of(this, base, lane);
+                this.store_scalar(place, scalar);
+            }
         });
     }
 

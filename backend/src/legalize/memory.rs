@@ -5,8 +5,8 @@
 use gantry_ir::{AtomicOp, BinOp, Cast, Cond, Scalar, Type};
 
 use super::builder::Builder;
-use super::lanes::{Lane, Shape, Split, carrier};
-use crate::lir::{Memory, Op, Value};
+use super::lanes::{Lane, Shape, Split};
+use crate::lir::{Memory, Op, Value, lane_of};
 
 /// A pointer, and how to access what lies at an offset from it.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub struct Address {
     pub pointer: Value,
     pub offset: i32,
     pub stored: Scalar,
-    /// Whether narrow lanes are better loaded with their sign.
+    /// Whether a narrow scalar is better loaded with their sign.
     pub signed: bool,
     pub volatile: bool,
 }
@@ -30,11 +30,11 @@ impl Address {
 
     fn memory(self, lanes: u8) -> Memory {
         let bytes = u32::from(lanes) * self.stored.bytes();
-        Memory { signed: self.signed, volatile: self.volatile, ..Memory::at(self.offset, bytes) }
-    }
-
-    pub fn is_narrow(self) -> bool {
-        self.stored.bits() < 32
+        Memory {
+            signed: self.signed && lanes == 1,
+            volatile: self.volatile,
+            ..Memory::at(self.offset, bytes)
+        }
     }
 
     /// How many of `lanes` one vector access can move: a power of two, or none.
@@ -44,7 +44,7 @@ impl Address {
     }
 }
 
-/// The addresses `base + indices[i] * scale`, where `base` is a [`Address`].
+/// The addresses `base + indices[i] * scale`, where `base` is an [`Address`].
 pub struct Spread {
     pub base: Address,
     pub indices: Split,
@@ -57,11 +57,13 @@ pub enum Source<'a> {
     Staged(Address),
 }
 
-/// Two areas, each for the widest value.
+/// The areas on the stack, each for the widest value.
 #[derive(Clone, Copy)]
 pub enum Stage {
     Indices,
     Data,
+    /// The data of one of several stores that are made together.
+    Store(u32),
 }
 
 impl Builder {
@@ -78,11 +80,11 @@ impl Builder {
     }
 
     pub fn load_scalar(&mut self, place: Address) -> Value {
-        self.emit(Op::Load(place.memory(1)), Type::of(carrier(place.stored)), &[place.pointer])
+        self.emit(Op::Load(place.memory(1)), lane_of(Type::of(place.stored)), &[place.pointer])
     }
 
     pub fn store_scalar(&mut self, place: Address, value: Value) {
-        let ty = Type::of(carrier(place.stored));
+        let ty = lane_of(Type::of(place.stored));
         self.emit(Op::Store(place.memory(1)), ty, &[place.pointer, value]);
     }
 
@@ -91,12 +93,7 @@ impl Builder {
         if whole == 0 {
             return self.build(ty, count, |this, lane| Some(this.load_scalar(place.lane(lane))));
         }
-        let loaded = if place.is_narrow() { ty.with_lanes(4) } else { ty };
-        let mut vector = self.emit(Op::Load(place.memory(whole)), loaded, &[place.pointer]);
-        if place.is_narrow() {
-            let cast = if place.signed { Cast::SExt } else { Cast::ZExt };
-            vector = self.emit(Op::Convert(cast, ty.with_scalar(place.stored)), ty, &[vector]);
-        }
+        let vector = self.emit(Op::Load(place.memory(whole)), ty, &[place.pointer]);
         let lane = |lane| match lane < whole {
             true => Lane::Of(vector, lane),
             false => Lane::Scalar(self.load_scalar(place.lane(lane))),
@@ -111,8 +108,7 @@ impl Builder {
         }
         let whole = place.whole(count);
         if whole > 0 {
-            let packed = if place.is_narrow() { self.pack(ty, place.stored, value) } else { value };
-            self.emit(Op::Store(place.memory(whole)), ty, &[place.pointer, packed]);
+            self.emit(Op::Store(place.memory(whole)), ty, &[place.pointer, value]);
         }
         for lane in whole..count {
             let scalar = self.extract(ty, value, lane);
@@ -120,19 +116,14 @@ impl Builder {
         }
     }
 
-    /// Lanes that were only copied need not be unpacked at all.
-    fn pack(&mut self, ty: Type, stored: Scalar, value: Value) -> Value {
-        let unpacks =
-            [Cast::ZExt, Cast::SExt].map(|cast| Op::Convert(cast, ty.with_scalar(stored)));
-        match unpacks.into_iter().find_map(|unpack| self.operands(unpack, ty, value)) {
-            Some([packed]) => packed,
-            None => self.emit(Op::Pack(stored), ty, &[value]),
-        }
-    }
-
     /// Room on the stack for whole registers of `shape`.
     pub fn staging(&mut self, stage: Stage, shape: Shape) -> Address {
-        let offset = stage as u32 * Type::I64.with_lanes(Type::MAX_LANES).bytes();
+        let area = match stage {
+            Stage::Indices => 0,
+            Stage::Data => 1,
+            Stage::Store(number) => 1 + number,
+        };
+        let offset = area * Type::I64.with_lanes(Type::MAX_LANES).bytes();
         let end = offset + shape.registers() as u32 * shape.register.bytes();
         self.function.staging_bytes = self.function.staging_bytes.max(end);
         let pointer = self.floating(Op::Staging, Type::I64);
@@ -201,27 +192,6 @@ impl Builder {
         }
     }
 
-    pub fn permute(&mut self, vector: &Split, indices: &Split) -> Split {
-        let Shape { register: ty, lanes } = vector.shape;
-        let whole = lanes == ty.lanes || lanes == 2 * ty.lanes;
-        if whole && indices.shape.register == ty.as_int() && self.has(Op::Permute, ty) {
-            return self.map([indices], |this, int, [indices]| {
-                let low = this.emit(Op::Permute, ty, &[vector.parts[0], indices]);
-                let Some(&high) = vector.parts.get(1) else { return low };
-                let high = this.emit(Op::Permute, ty, &[high, indices]);
-                let half = this.binary_imm(BinOp::And, int, indices, ty.lanes.into());
-                let is_low = this.compare_imm(Cond::Eq, int, half, 0);
-                this.select(ty, is_low, low, high)
-            });
-        }
-        let indices = self.map([indices], |this, int, [indices]| match lanes.is_power_of_two() {
-            true => this.binary_imm(BinOp::And, int, indices, i64::from(lanes - 1)),
-            false => this.binary_imm(BinOp::URem, int, indices, lanes.into()),
-        });
-        let base = self.stage(Stage::Data, vector);
-        self.gather(&Spread { base, indices, scale: ty.scalar.bytes() as u8 })
-    }
-
     /// `args` are the pointer and the operands. `old_is_used` is false if the result may be anything.
     pub fn atomic(
         &mut self,
@@ -230,7 +200,7 @@ impl Builder {
         args: &[Value],
         old_is_used: bool,
     ) -> Value {
-        let ty = Type::of(carrier(stored));
+        let ty = lane_of(Type::of(stored));
         let direct = Op::Atomic(op, stored);
         let is_logic = matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor);
         // Every machine has logic whose old value is not wanted.

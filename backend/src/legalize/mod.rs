@@ -1,13 +1,13 @@
 //! Rewrites a function as [`lir`]: values that fit registers, and operations that the emitter has.
 //!
 //! ```text
-//! v2: i16x16 = umin v0, v1   =>   v4 = umin i32x8 (and v0.0, 0xffff), (and v1.0, 0xffff)
-//!                                 v5 = umin i32x8 (and v0.1, 0xffff), (and v1.1, 0xffff)
+//! v2: i64x8 = umin v0, v1   =>   v4 = select (ult v0.0, v1.0), v0.0, v1.0
+//!                                v5 = select (ult v0.1, v1.1), v0.1, v1.1
 //! ```
 //!
 //! - A vector is split into as many registers as it needs. Lanes left over in the last are padding.
-//! - Lanes of 8 and 16 bits are carried in 32, with any upper bits, and extended where that matters.
-//! - A vector of truth values is a mask with the lane width that [`masks`] chose.
+//! - Scalars of 8 and 16 bits are carried in 32, with any upper bits, and extended where that matters.
+//! - A vector of truth values is split like the lanes of the width that [`mask_widths`] chose.
 //! - What the emitter lacks is expanded by a recipe or, as the last resort, lane by lane.
 //!
 //! [`translate`] takes the IR apart. The other modules give the [`builder::Builder`] operations that
@@ -15,6 +15,7 @@
 
 mod arithmetic;
 mod builder;
+mod bytes;
 mod cold;
 mod compact;
 mod convert;
@@ -22,17 +23,19 @@ mod dead;
 mod evict;
 mod lanes;
 mod layout;
+mod mask_widths;
 mod masked;
 mod masks;
 mod memory;
 mod narrow;
+mod permute;
 mod rebalance;
 mod schedule;
 mod translate;
 
 use gantry_ir::{Error, Result};
 
-use crate::lir;
+use crate::lir::{self, Class};
 use crate::machine::Machine;
 
 pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir::Function> {
@@ -49,7 +52,8 @@ pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir:
     }
     if cfg!(debug_assertions) {
         let failed = |why| Error::Internal(format!("after legalising: {why}"));
-        lir::verify(&function, machine.isa.register_bytes).map_err(failed)?;
+        let masks = if machine.isa.has_mask_registers { Class::Mask } else { Class::Vector };
+        lir::verify(&function, machine.isa.register_bytes, masks).map_err(failed)?;
     }
     Ok(function)
 }

@@ -15,7 +15,7 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::lir::{Block, Function, Op, Terminator, Value};
+use crate::lir::{Block, Class, Function, Op, Terminator, Value};
 use crate::machine::{Demand, Machine, Pressure};
 
 /// How many of the instructions that became ready last are weighed when there is no room.
@@ -183,5 +183,5 @@ fn demand(function: &Function, block: Block, evicted: &EntitySet<Value>, value: 
     let (inst, blocks) = (&function[value], &function.blocks);
     let (ty, is_local) = (inst.result(), blocks[inst.block].depth >= blocks[block].depth);
     let is_fetched = inst.op.is_floating() || inst.op == Op::Param && evicted.contains(value);
-    Demand::vectors(((ty.is_vector() || ty.is_float()) && is_local && !is_fetched).into())
+    Demand::vectors((Class::of(ty) == Class::Vector && is_local && !is_fetched).into())
 }

@@ -8,10 +8,13 @@ use smallvec::SmallVec;
 
 use super::builder::Builder;
 use super::lanes::{Lane, Parts, Shape, Split};
-use super::masks::{MaskWidths, is_mask};
+use super::mask_widths::MaskWidths;
 use super::memory::Address;
 use super::{Machine, layout};
 use crate::lir::{self, Args, Terminator};
+
+/// More stores than this in one loop would leave their addresses no registers.
+const MOST_HELD: usize = 4;
 
 pub fn translate(source: &ir::Function, machine: Machine) -> Result<lir::Function> {
     let cfg = Cfg::new(source);
@@ -28,6 +31,7 @@ pub fn translate(source: &ir::Function, machine: Machine) -> Result<lir::Functio
         waiting_edges: SecondaryMap::new(),
         used: EntitySet::new(),
         sign_extended: EntitySet::new(),
+        held: None,
     };
     for &block in &order {
         translator.declare(block, loops.depth(block));
@@ -55,6 +59,13 @@ struct Translator<'f> {
     waiting_edges: SecondaryMap<ir::Block, SmallVec<[lir::Block; 2]>>,
     used: EntitySet<ir::Value>,
     sign_extended: EntitySet<ir::Value>,
+    held: Option<HeldStores>,
+}
+
+/// Masked stores that have been met and not yet made.
+struct HeldStores {
+    mask: ir::Value,
+    stores: Vec<(Address, Split)>,
 }
 
 impl Translator<'_> {
@@ -95,6 +106,7 @@ impl Translator<'_> {
             self.builder.location = self.source.values[value].location;
             self.parts[value] = self.inst(value)?;
         }
+        self.make_held_stores();
         match &data.terminator {
             ir::Terminator::Jump(edge) => self.jump(edge),
             ir::Terminator::Branch(condition, edges) => self.branch(*condition, edges),
@@ -148,14 +160,16 @@ impl Translator<'_> {
 
     fn shape(&mut self, value: ir::Value) -> Shape {
         let ty = self.source.ty(value);
-        let scalar = if is_mask(ty) { self.masks.lane(value) } else { ty.scalar };
-        self.builder.shape(scalar, ty.lanes)
+        if ty.is_mask() {
+            return self.builder.mask_shape(self.builder.shape(self.masks.lane(value), ty.lanes));
+        }
+        self.builder.shape(ty.scalar, ty.lanes)
     }
 
     fn get(&mut self, value: ir::Value) -> Split {
         let (shape, ty) = (self.shape(value), self.source.ty(value));
         let bits = match self.source.op(value) {
-            Op::Const(bits) if is_mask(ty) => bits.wrapping_neg(),
+            Op::Const(bits) if ty.is_mask() => bits.wrapping_neg(),
             Op::Const(bits) => bits,
             Op::Undef => 0,
             _ => return Split { shape, parts: self.parts[value].clone() },
@@ -163,13 +177,13 @@ impl Translator<'_> {
         Split::repeat(shape, self.builder.constant(shape.register, bits))
     }
 
-    /// `value`, and if it is a mask, with lanes as wide as those of `shape`.
+    /// `value`, and if it is a mask, split like `shape`.
     fn get_like(&mut self, shape: Shape, value: ir::Value) -> Split {
         let split = self.get(value);
-        if !is_mask(self.source.ty(value)) {
+        if !self.source.ty(value).is_mask() {
             return split;
         }
-        self.builder.resize_mask(shape.register.as_int().scalar, &split)
+        self.builder.resize_mask(shape, &split)
     }
 
     fn scalar(&mut self, value: ir::Value) -> lir::Value {
@@ -180,9 +194,7 @@ impl Translator<'_> {
     fn lanes(&mut self, shape: Shape, value: ir::Value) -> Vec<Lane> {
         let split = self.get_like(shape, value);
         if self.source.ty(value) == Type::BOOL {
-            return vec![Lane::Scalar(
-                self.builder.mask_lane(shape.register.lane(), split.parts[0]),
-            )];
+            return vec![Lane::Scalar(self.builder.mask_lane(shape.register, split.parts[0]))];
         }
         split.lanes().collect()
     }
@@ -206,9 +218,7 @@ impl Translator<'_> {
             Op::Select => {
                 let condition = match self.source.ty(args[0]).lanes == ty.lanes {
                     true => self.get_like(shape, args[0]),
-                    false => {
-                        self.splat(Shape { register: shape.register.as_int(), ..shape }, args[0])
-                    }
+                    false => self.splat(self.builder.mask_shape(shape), args[0]),
                 };
                 let [yes, no] = [1, 2].map(|index| self.get_like(shape, args[index]));
                 let select =
@@ -217,10 +227,7 @@ impl Translator<'_> {
             }
             Op::Splat => self.splat(shape, args[0]),
             Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => self.rearrange(value),
-            Op::Permute => {
-                let (vector, indices) = (self.get_like(shape, args[0]), self.get(args[1]));
-                self.builder.permute(&vector, &indices)
-            }
+            Op::Permute => self.permute(shape, args[0], args[1]),
             Op::MaskBits => {
                 let mask = self.get(args[0]);
                 Split::of(ty, self.builder.mask_bits(ty, &mask))
@@ -230,6 +237,22 @@ impl Translator<'_> {
         Ok(split.parts)
     }
 
+    fn permute(&mut self, shape: Shape, vector: ir::Value, mut indices: ir::Value) -> Split {
+        if self.source.op(indices) == Op::Convert(Cast::ZExt) {
+            let narrow = self.source.args(indices)[0];
+            indices = if self.source.ty(narrow).is_int() { narrow } else { indices };
+        }
+        let (lanes, indices) = (self.get(vector), self.get(indices));
+        let b = &mut self.builder;
+        if !self.source.ty(vector).is_mask() {
+            return b.permute(&lanes, &indices);
+        }
+        let lanes = b.mask_as_lanes(b.shape(Scalar::I32, lanes.shape.lanes), &lanes, -1);
+        let permuted = b.permute(&lanes, &indices);
+        let mask = b.lanes_as_mask(&permuted);
+        b.resize_mask(shape, &mask)
+    }
+
     fn binary(&mut self, op: BinOp, shape: Shape, a: ir::Value, b: ir::Value) -> Split {
         if op == BinOp::Or
             && let Some(pairs) = self.pairs(shape, a, b).or_else(|| self.pairs(shape, b, a))
@@ -237,20 +260,29 @@ impl Translator<'_> {
             return pairs;
         }
         let ty = self.source.ty(a);
-        // A true lane of a mask is -1, so adding it as 1 is subtracting it as it is.
+        // Adding a truth value is a step under a mask.
         let counted = |value| {
             let ir::Inst { op, args, .. } = &self.source.values[value];
-            (*op == Op::Convert(Cast::ZExt) && is_mask(self.source.ty(args[0]))).then(|| args[0])
+            (*op == Op::Convert(Cast::ZExt) && self.source.ty(args[0]).is_mask()).then(|| args[0])
         };
-        let (op, a, b) = match op {
-            BinOp::Add if let Some(mask) = counted(b) => (BinOp::Sub, a, mask),
-            BinOp::Add if let Some(mask) = counted(a) => (BinOp::Sub, b, mask),
-            BinOp::Sub if let Some(mask) = counted(b) => (BinOp::Add, a, mask),
-            _ => (op, a, b),
+        let step = match op {
+            BinOp::Add => {
+                counted(b).map(|mask| (a, mask, 1)).or(counted(a).map(|mask| (b, mask, 1)))
+            }
+            BinOp::Sub => counted(b).map(|mask| (a, mask, -1)),
+            _ => None,
         };
+        if let Some((from, mask, step)) = step {
+            let [mask, from] = [mask, from].map(|side| self.get_like(shape, side));
+            return self.builder.map([&mask, &from], |builder, ty, [mask, from]| {
+                let stepped = builder.binary_imm(BinOp::Add, ty, from, step);
+                builder.select(ty, mask, stepped, from)
+            });
+        }
         let [a, b] = [a, b].map(|side| self.get_like(shape, side));
         self.builder.map([&a, &b], |builder, register, [a, b]| {
-            builder.narrow_binary(op, ty.scalar.bits(), register, a, b)
+            let bits = if ty.is_mask() { register } else { ty }.scalar.bits();
+            builder.narrow_binary(op, bits, register, a, b)
         })
     }
 
@@ -280,9 +312,13 @@ impl Translator<'_> {
         if let Some(test) = self.mask_test(cond, a, b) {
             return Split::of(Type::I32, test);
         }
-        let ty = self.source.ty(a);
-        let bits = if is_mask(ty) { shape.register } else { ty }.scalar.bits();
-        let [a, b] = [a, b].map(|side| self.get_like(shape, side));
+        let (ty, mut sides) = (self.source.ty(a), [a, b].map(|side| self.get(side)));
+        let bits = if ty.is_mask() { 32 } else { ty.scalar.bits() };
+        if ty.is_mask() {
+            let words = self.builder.shape(Scalar::I32, ty.lanes);
+            sides = sides.map(|mask| self.builder.mask_as_lanes(words, &mask, -1));
+        }
+        let [a, b] = sides;
         let compare = |builder: &mut Builder, ty, [a, b]: [_; 2]| {
             builder.narrow_compare(cond, bits, ty, a, b)
         };
@@ -302,9 +338,8 @@ impl Translator<'_> {
     fn convert(&mut self, cast: Cast, shape: Shape, value: ir::Value) -> Split {
         let (from, mut a) = (self.source.ty(value), self.get_like(shape, value));
         let signed = cast == Cast::SExt;
-        if is_mask(from) {
-            let kept = if signed { -1 } else { 1 };
-            return self.builder.map([&a], |b, ty, [a]| b.binary_imm(BinOp::And, ty, a, kept));
+        if from.is_mask() {
+            return self.builder.mask_as_lanes(shape, &a, if signed { -1 } else { 1 });
         }
         if signed || cast == Cast::ZExt && !from.is_bool() {
             a = self.builder.map([&a], |b, ty, [a]| b.extend(signed, from.scalar.bits(), ty, a));
@@ -339,16 +374,40 @@ impl Translator<'_> {
             return self.builder.assemble_split(shape, &all[..count]);
         }
         let (lane, mut scalar) =
-            (shape.register.lane(), self.builder.scalar(shape.register, all[0]));
+            (lir::lane_of(shape.register), self.builder.scalar(shape.register, all[0]));
         if ty.is_bool() {
             scalar = self.builder.compare_imm(Cond::Ne, lane, scalar, 0);
         }
         Split::of(self.shape(value).register, scalar)
     }
 
+    /// Stores that must go lane by lane wait for their neighbours, to share a loop with them.
+    fn masked_store(&mut self, place: Address, data: Split, mask: ir::Value) {
+        if self.builder.has_masked(lir::Op::MaskedStore(0), data.shape) {
+            self.make_held_stores();
+            let mask = self.get_like(data.shape, mask);
+            return self.builder.masked_stores(&[(place, data)], &mask);
+        }
+        let is_other = |held: &HeldStores| held.mask != mask || held.stores.len() == MOST_HELD;
+        if self.held.as_ref().is_some_and(is_other) {
+            self.make_held_stores();
+        }
+        self.held.get_or_insert(HeldStores { mask, stores: Vec::new() }).stores.push((place, data));
+    }
+
+    fn make_held_stores(&mut self) {
+        if let Some(HeldStores { mask, stores }) = self.held.take() {
+            let mask = self.get(mask);
+            self.builder.masked_stores(&stores, &mask);
+        }
+    }
+
     /// An instruction that touches memory.
     fn effect(&mut self, value: ir::Value) -> Result<Parts> {
         let ir::Inst { op, ty, ref args, .. } = self.source.values[value];
+        if op != Op::MaskedStore {
+            self.make_held_stores();
+        }
         let shape = self.shape(value);
         let last = |back: usize| args[args.len() - back];
         let data = match op {
@@ -383,7 +442,10 @@ impl Translator<'_> {
             _ => {
                 match op {
                     Op::Store(access) => b.store(place(access.volatile), &args[1]),
-                    Op::MaskedStore => b.masked_store(place(false), &args[1], &args[2]),
+                    Op::MaskedStore => {
+                        let mask = self.source.args(value)[2];
+                        self.masked_store(place(false), args[1].clone(), mask);
+                    }
                     Op::Scatter { scale } => {
                         let to = b.spread(place(false), args[1].clone(), scale);
                         b.masked_scatter(&to, &args[2], &args[3]);

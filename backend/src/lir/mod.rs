@@ -2,8 +2,10 @@
 //! emitter has. [`legalize`](crate::legalize) makes it, and the emitters read it.
 //!
 //! Invariants:
-//! - Lanes are `i32`, `i64`, `f32` or `f64`. A scalar truth value is an `i32` 0 or 1; in a vector
-//!   it is a *mask* lane of all zeros or all ones.
+//! - A scalar is an `i32`, `i64`, `f32` or `f64`, and a scalar truth value is an `i32` 0 or 1.
+//!   Lanes may also be `i8` or `i16`; taken out of their vector, those are carried in an `i32`.
+//! - A vector of truth values is a *mask*. On a machine with mask registers it has lanes of `bool`.
+//!   On any other, its lanes are integers of all zeros or all ones.
 //! - Vector registers are untyped: an operation reads its operands as its own type says. Bytes
 //!   that an operand lacks are undefined, and those that it has to spare are ignored.
 //! - Only jumps carry arguments, and a branch is the only way into either of its targets.
@@ -20,7 +22,7 @@ use smallvec::SmallVec;
 pub use self::verify::verify;
 
 /// The 32-bit words in the widest register of any target.
-pub const WORDS: usize = 8;
+pub const WORDS: usize = 16;
 
 /// For each word of a shuffle's result: a word of `a`, `WORDS` plus a word of `b`, or [`ANY`].
 pub type Picks = [u8; WORDS];
@@ -61,7 +63,7 @@ impl Memory {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Const(u64),
-    /// A constant whose lanes differ.
+    /// A constant whose lanes differ. Those of `bool` are its lowest bits.
     Table(Table),
     Undef,
     /// The address of the function's staging area, where vectors are taken apart.
@@ -81,16 +83,17 @@ pub enum Op {
     MulWide {
         signed: bool,
     },
+    /// `(a, b)`: in each `i32` lane, the sum of the signed products of their low and their high halves.
+    MulPairs,
     Fma,
     /// The type is that of the operands.
     Compare(Cond),
+    /// The same into a mask register.
+    Test(Cond),
     /// The condition is a mask if the type is a vector.
     Select,
-    /// From the lowest bytes of the operand, read as this type. Lanes of 8 or 16 bits are packed
-    /// there, except that each half has a lane of 32 bits.
+    /// From the lowest bytes of the operand, read as this type. A vector of halves has lanes of `i16`.
     Convert(Cast, Type),
-    /// `(vector)`: its `i32` lanes, cut to this type and packed into the lowest bytes.
-    Pack(Scalar),
 
     Splat,
     /// `(vector)`: one lane. The type is that of the vector, of 128 bits.
@@ -99,12 +102,19 @@ pub enum Op {
     Insert(u8),
     /// `(a, b)`
     Shuffle(Picks),
-    /// `(vector, picks)`: within each 16 bytes, byte `i` is byte `picks[i]`, or zero if that is negative.
+    /// `(vector, picks)`: within each 16 bytes, byte `i` is byte `picks[i]`, which is below 16, or zero
+    /// if that is negative.
     PickBytes,
-    /// `(vector, indices)`, where only the lowest bits of an index count.
+    /// `(vector, indices)`: the indices are as wide as the lanes, and only their lowest bits count.
     Permute,
-    /// `(mask)`: an `i32` with a bit per lane. The type is that of the mask.
+    /// `(a, b, indices)`: the same from the lanes of `a` followed by those of `b`.
+    PermuteTwo,
+    /// `(mask)`: an `i32`, or for 64 lanes an `i64`, with a bit per lane. The type is that of the mask.
     MaskBits,
+    /// `(mask)`: the lanes of a mask register from this one on.
+    MaskFrom(u8),
+    /// `(low, high)`: half of the lanes from the start of each mask register.
+    MaskJoin,
 
     /// `(pointer)`
     Load(Memory),
@@ -116,6 +126,11 @@ pub enum Op {
     MaskedStore(i32),
     /// `(base, indices, mask)`: as many lanes as both the type and `indices` have.
     Gather {
+        scale: u8,
+        indices: Type,
+    },
+    /// `(base, indices, value, mask)`: likewise.
+    Scatter {
         scale: u8,
         indices: Type,
     },
@@ -139,9 +154,8 @@ impl Op {
         use Op::*;
         match self {
             Load(memory) => memory.volatile,
-            Store(_) | MaskedStore(_) | Atomic(..) | Fence | Call(_) | CallIndirect | Mark(_) => {
-                true
-            }
+            Store(_) | MaskedStore(_) | Scatter { .. } | Atomic(..) | Fence => true,
+            Call(_) | CallIndirect | Mark(_) => true,
             _ => false,
         }
     }
@@ -149,6 +163,40 @@ impl Op {
     pub fn reads(self) -> bool {
         matches!(self, Self::Load(_) | Self::MaskedLoad(_) | Self::Gather { .. })
     }
+}
+
+/// The kinds of register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    General,
+    /// Vectors, and scalar floats.
+    Vector,
+    Mask,
+}
+
+impl Class {
+    pub fn of(ty: Type) -> Self {
+        match ty {
+            _ if ty.is_bool() => Self::Mask,
+            _ if ty.is_vector() || ty.is_float() => Self::Vector,
+            _ => Self::General,
+        }
+    }
+}
+
+/// The scalar that carries one lane of `ty`.
+pub fn lane_of(ty: Type) -> Type {
+    match ty.scalar {
+        Scalar::Bool | Scalar::I8 | Scalar::I16 => Type::I32,
+        Scalar::Ptr(_) => Type::I64,
+        _ => ty.lane(),
+    }
+}
+
+/// A register with `bits` in every lane of `ty`.
+pub fn splat_words(ty: Type, bits: u64) -> [u32; WORDS] {
+    let repeated = bits * (u64::MAX / ty.lane_mask());
+    std::array::from_fn(|word| (repeated >> (word % 2 * 32)) as u32)
 }
 
 pub type Args = SmallVec<[Value; 4]>;
@@ -170,9 +218,12 @@ impl Inst {
     pub fn result(&self) -> Type {
         match self.op {
             Op::Compare(_) if self.ty.is_vector() => self.ty.as_int(),
+            Op::Test(_) => self.ty.with_scalar(Scalar::Bool),
+            Op::MaskBits if self.ty.lanes > 32 => Type::I64,
             Op::Compare(_) | Op::MaskBits => Type::I32,
-            Op::Extract(_) => self.ty.lane(),
-            Op::Store(_) | Op::MaskedStore(_) | Op::Atomic(AtomicOp::Store, _) => Type::VOID,
+            Op::Extract(_) => lane_of(self.ty),
+            Op::Store(_) | Op::MaskedStore(_) | Op::Scatter { .. } => Type::VOID,
+            Op::Atomic(AtomicOp::Store, _) => Type::VOID,
             _ => self.ty,
         }
     }
@@ -270,8 +321,7 @@ impl Function {
     pub fn words(&self, value: Value) -> Option<[u32; WORDS]> {
         let Inst { op, ty, .. } = self[value];
         match op {
-            Op::Const(bits) if ty.scalar.bits() == 32 => Some([bits as u32; WORDS]),
-            Op::Const(bits) => Some(std::array::from_fn(|word| (bits >> (word % 2 * 32)) as u32)),
+            Op::Const(bits) => Some(splat_words(ty, bits)),
             Op::Table(table) => Some(self.tables[table]),
             Op::Undef => Some([0; WORDS]),
             _ => None,

@@ -160,7 +160,8 @@ fn operation(mnemonic: &str, details: &mut Line) -> Result<Op> {
     Ok(match mnemonic {
         "shift_by" => Op::ShiftBy(shift(details)?, details.number()?),
         "shift_all" => Op::ShiftAll(shift(details)?),
-        "pack" => Op::Pack(details.ty()?.scalar),
+        "test" => Op::Test(details.named("a condition", Cond::from_name)?),
+        "mask_from" => Op::MaskFrom(details.number()?),
         "extract" => Op::Extract(details.number()?),
         "insert" => Op::Insert(details.number()?),
         "shuffle" => {
@@ -173,6 +174,7 @@ fn operation(mnemonic: &str, details: &mut Line) -> Result<Op> {
         "masked_load" => Op::MaskedLoad(details.number()?),
         "masked_store" => Op::MaskedStore(details.number()?),
         "gather" => Op::Gather { scale: details.number()?, indices: details.ty()? },
+        "scatter" => Op::Scatter { scale: details.number()?, indices: details.ty()? },
         "atomic" => {
             Op::Atomic(details.named("an operation", AtomicOp::from_name)?, details.ty()?.scalar)
         }

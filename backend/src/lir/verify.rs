@@ -1,21 +1,9 @@
 //! Checks the [invariants](super) that the emitters rely on.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gantry_ir::{AtomicOp, Scalar, Type};
+use gantry_ir::{AtomicOp, Type};
 
-use super::{Block, Function, Op, Terminator, Value};
-
-/// What an operand must be. Registers are untyped, so only their class counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Class {
-    General,
-    /// Vectors, and scalar floats.
-    Vector,
-}
-
-fn class(ty: Type) -> Class {
-    if ty.is_vector() || ty.is_float() { Class::Vector } else { Class::General }
-}
+use super::{Block, Class, Function, Op, Terminator, Value, lane_of};
 
 macro_rules! ensure {
     ($holds:expr, $($why:tt)*) => {
@@ -25,11 +13,13 @@ macro_rules! ensure {
     };
 }
 
-/// Gives the first fault in `function`, for a machine whose vectors have up to `register_bytes`.
-pub fn verify(function: &Function, register_bytes: u32) -> Result<(), String> {
+/// Gives the first fault in `function`, for a machine whose vectors have up to `register_bytes`, and
+/// whose masks are in registers of class `masks`.
+pub fn verify(function: &Function, register_bytes: u32, masks: Class) -> Result<(), String> {
     let mut verifier = Verifier {
         function,
         register_bytes,
+        masks,
         defined: EntitySet::new(),
         ways_in: SecondaryMap::new(),
     };
@@ -56,6 +46,7 @@ pub fn verify(function: &Function, register_bytes: u32) -> Result<(), String> {
 struct Verifier<'a> {
     function: &'a Function,
     register_bytes: u32,
+    masks: Class,
     defined: EntitySet<Value>,
     ways_in: SecondaryMap<Block, u32>,
 }
@@ -78,12 +69,17 @@ impl Verifier<'_> {
             "it cannot stand here"
         );
         ensure!(inst.block == block, "it says that it is in {}", inst.block);
-        let has_lanes =
-            matches!(inst.ty.scalar, Scalar::I32 | Scalar::I64 | Scalar::F32 | Scalar::F64);
-        let fits = has_lanes && inst.ty.bytes() <= self.register_bytes;
+        let fits = match inst.ty {
+            ty if ty.is_mask() => self.masks == Class::Mask,
+            ty if ty.is_vector() => !ty.is_ptr() && ty.bytes() <= self.register_bytes,
+            ty => ty == lane_of(ty) && !ty.is_void(),
+        };
         ensure!(fits || inst.ty.is_void() && inst.op.writes(), "no register holds its type");
         let any_scalars = || vec![Class::General; inst.args.len()];
-        self.operands(&inst.args, &signature(inst.op, inst.ty).unwrap_or_else(any_scalars))?;
+        self.operands(
+            &inst.args,
+            &signature(inst.op, inst.ty, self.masks).unwrap_or_else(any_scalars),
+        )?;
         ensure!(self.defined.insert(value), "it is defined twice");
         Ok(())
     }
@@ -91,9 +87,11 @@ impl Verifier<'_> {
     fn terminator(&self, terminator: &Terminator) -> Result<(), String> {
         let function = self.function;
         let wanted: Vec<Class> = match terminator {
-            Terminator::Jump(to, _) => {
-                function.blocks[*to].params.iter().map(|&param| class(function[param].ty)).collect()
-            }
+            Terminator::Jump(to, _) => function.blocks[*to]
+                .params
+                .iter()
+                .map(|&param| Class::of(function[param].ty))
+                .collect(),
             Terminator::Branch(_, targets) => {
                 for &to in targets {
                     let is_own = self.ways_in[to] == 1 && function.blocks[to].params.is_empty();
@@ -101,7 +99,7 @@ impl Verifier<'_> {
                 }
                 vec![Class::General]
             }
-            Terminator::Return(_) => function.result.map(class).into_iter().collect(),
+            Terminator::Return(_) => function.result.map(Class::of).into_iter().collect(),
         };
         self.operands(terminator.uses(), &wanted)
     }
@@ -114,7 +112,7 @@ impl Verifier<'_> {
                 inst.op.is_floating() || self.defined.contains(arg),
                 "{arg} is not defined yet"
             );
-            let suits = !inst.result().is_void() && class(inst.result()) == wanted;
+            let suits = !inst.result().is_void() && Class::of(inst.result()) == wanted;
             ensure!(suits, "{arg} is not in a {wanted:?} register");
         }
         Ok(())
@@ -122,25 +120,30 @@ impl Verifier<'_> {
 }
 
 /// The operands of `op` at type `ty`. `None` for any number of integers.
-fn signature(op: Op, ty: Type) -> Option<Vec<Class>> {
+fn signature(op: Op, ty: Type, mask: Class) -> Option<Vec<Class>> {
     use Class::{General, Vector};
-    let (own, lane) = (class(ty), class(ty.lane()));
+    let (own, lane) = (Class::of(ty), Class::of(lane_of(ty)));
     Some(match op {
         Op::Const(_) | Op::Table(_) | Op::Undef | Op::Staging | Op::Param | Op::Fence => vec![],
         Op::Unary(_) | Op::ShiftBy(..) => vec![own],
-        Op::Binary(_) | Op::AndNot | Op::MulWide { .. } | Op::Compare(_) => vec![own; 2],
+        Op::Binary(_) | Op::AndNot | Op::MulWide { .. } | Op::MulPairs => vec![own; 2],
+        Op::Compare(_) | Op::Test(_) => vec![own; 2],
         Op::ShiftAll(_) => vec![Vector, General],
-        Op::Fma => vec![Vector; 3],
-        Op::Select => vec![if ty.is_vector() { Vector } else { General }, own, own],
-        Op::Convert(_, from) => vec![class(from)],
-        Op::Pack(_) | Op::Extract(_) | Op::MaskBits => vec![Vector],
+        Op::Fma | Op::PermuteTwo => vec![Vector; 3],
+        Op::Select => vec![if ty.is_vector() { mask } else { General }, own, own],
+        Op::Convert(_, from) => vec![Class::of(from)],
+        Op::Extract(_) => vec![Vector],
+        Op::MaskBits => vec![mask],
+        Op::MaskFrom(_) => vec![Class::Mask],
+        Op::MaskJoin => vec![Class::Mask; 2],
         Op::Splat => vec![lane],
         Op::Insert(_) => vec![Vector, lane],
         Op::Shuffle(_) | Op::PickBytes | Op::Permute => vec![Vector; 2],
         Op::Load(_) | Op::Atomic(AtomicOp::Load, _) => vec![General],
         Op::Store(_) => vec![General, own],
-        Op::MaskedLoad(_) => vec![General, Vector],
-        Op::MaskedStore(_) | Op::Gather { .. } => vec![General, Vector, Vector],
+        Op::MaskedLoad(_) => vec![General, mask],
+        Op::MaskedStore(_) | Op::Gather { .. } => vec![General, Vector, mask],
+        Op::Scatter { .. } => vec![General, Vector, Vector, mask],
         Op::Atomic(AtomicOp::CompareSwap, _) => vec![General; 3],
         Op::Atomic(..) => vec![General; 2],
         Op::Call(_) | Op::CallIndirect | Op::Mark(_) => return None,
@@ -159,6 +162,7 @@ mod tests {
             ("v1 = add.i32x4 v0, 0x1:i32x4", "v0 is not in a Vector register"),
             ("v1 = splat.i32x8 v0", "no register holds its type"),
             ("v1 = add.i16 v0, v0", "no register holds its type"),
+            ("v1 = splat.boolx4 v0", "no register holds its type"),
             ("v1 = staging.i64", "it cannot stand here"),
             ("jump b0(v0)", "an edge leads to the entry"),
             ("jump b1", "b0 leads out of the layout"),
@@ -167,7 +171,7 @@ mod tests {
             ("return v0", "it takes 0 operands"),
         ] {
             let text = format!("function -> void staging 0\n b0(v0: i64) depth 0:\n{body}");
-            let found = verify(&text.parse().unwrap(), 16).unwrap_err();
+            let found = verify(&text.parse().unwrap(), 16, Class::Vector).unwrap_err();
             assert!(found.contains(fault), "{body}: {found}");
         }
     }

@@ -101,4 +101,10 @@ impl Costs {
         },
         window: 400,
     };
+
+    /// With AVX-512, masks are free, and lanes of 64 bits have their own multiplication.
+    pub const WITH_MASK_REGISTERS: Self = Self {
+        vector: VectorCosts { wide_multiply_per_lane: 2, store_mask: 3, ..Self::GENERIC.vector },
+        ..Self::GENERIC
+    };
 }

@@ -8,7 +8,7 @@ mod processor;
 
 use std::hash::{Hash, Hasher};
 
-use gantry_ir::Type;
+use gantry_ir::{Scalar, Type};
 
 pub use self::costs::Costs;
 pub use self::pressure::{Demand, Pressure};
@@ -32,8 +32,12 @@ pub struct Isa {
     pub register_bytes: u32,
     pub vector_registers: u32,
     pub general_registers: u32,
+    /// Whether masks have registers of their own, with a bit for each lane.
+    pub has_mask_registers: bool,
+    /// The same instructions on registers of half the size, where those may well be faster.
+    pub(crate) halved: Option<&'static Self>,
     /// Whether it has an operation at a type. Operations that have no recipe are not asked about.
-    pub(crate) has: fn(lir::Op, Type) -> bool,
+    pub(crate) has: fn(Machine, lir::Op, Type) -> bool,
     pub costs: Costs,
 }
 
@@ -62,9 +66,29 @@ impl Machine {
         (self.isa.register_bytes / 4) as u8
     }
 
-    /// Whether it has an instruction for masked loads of 32 and 64 bits.
-    pub fn has_masked_loads(self) -> bool {
-        (self.isa.has)(lir::Op::MaskedLoad(0), Type::I32.with_lanes(self.lanes()))
+    pub fn register_bits(self) -> u16 {
+        8 * self.isa.register_bytes as u16
+    }
+
+    /// The same with registers of half the size, if that is a choice on it.
+    pub fn halved(self) -> Option<Self> {
+        self.isa.halved.map(|isa| Self { isa, ..self })
+    }
+
+    pub(crate) fn has(self, op: lir::Op, ty: Type) -> bool {
+        (self.isa.has)(self, op, ty)
+    }
+
+    /// Whether it has an instruction for masked loads of such lanes.
+    pub fn has_masked_loads(self, lane: Scalar) -> bool {
+        self.has(lir::Op::MaskedLoad(0), Type::of(lane).with_lanes(self.lanes()))
+    }
+
+    /// The size of the largest table of such lanes that is looked up sooner in registers than in memory.
+    pub fn table_bytes(self, lane: Scalar) -> u32 {
+        let ty = Type::of(lane).with_lanes((self.isa.register_bytes / lane.bytes()) as u8);
+        let piece = if self.has(lir::Op::Permute, ty) { ty.bytes() } else { 16 };
+        piece * if lane.bits() < 32 || self.has(lir::Op::PermuteTwo, ty) { 4 } else { 2 }
     }
 
     /// Those of the smallest cores that are in common use.

@@ -33,6 +33,14 @@ const FEATURES: &[Feature] = features!(is_x86_feature_detected:
     "bmi1" "has_bmi1",
     "bmi2" "has_bmi2",
     "lzcnt" "has_lzcnt",
+    "avx512f" "",
+    "avx512vl" "",
+    "avx512bw" "",
+    "avx512dq" "",
+    "avx512cd" "",
+    "avx512vbmi" "",
+    "avx512vpopcntdq" "",
+    "avx512bitalg" "",
 );
 
 #[cfg(target_arch = "aarch64")]
@@ -59,6 +67,12 @@ impl Processor {
     /// Whether it has all of these, by the names that Rust gives them.
     pub fn has(self, names: &[&str]) -> bool {
         names.iter().all(|&name| self.features().any(|feature| feature.name == name))
+    }
+
+    /// The same processor without these.
+    pub fn without(self, names: &[&str]) -> Self {
+        let rows = FEATURES.iter().enumerate().filter(|(_, feature)| names.contains(&feature.name));
+        Self { features: rows.fold(self.features, |features, (row, _)| features & !(1 << row)) }
     }
 
     /// Fused multiply-add changes results, so every tier must have the same answer here.

@@ -51,7 +51,8 @@ impl Assembly {
 }
 
 pub fn assemble(code: &Code, allocation: &Output, frame: &Frame) -> Assembly {
-    let mut assembler = Assembler { frame, out: Assembly::default() };
+    let mut assembler =
+        Assembler { frame, vector_bytes: code.vector_bytes, out: Assembly::default() };
     for block in (0..code.blocks.len()).map(Block::new) {
         let Assembly { bytes, references, notes, .. } = &assembler.out;
         let (start, mut location) = ((bytes.len(), references.len(), notes.len()), None);
@@ -88,6 +89,7 @@ pub fn assemble(code: &Code, allocation: &Output, frame: &Frame) -> Assembly {
 
 struct Assembler<'f> {
     frame: &'f Frame,
+    vector_bytes: u32,
     out: Assembly,
 }
 
@@ -101,8 +103,10 @@ impl Assembler<'_> {
 
     fn copy(&mut self, from: Allocation, to: Allocation) {
         match (from.as_reg(), to.as_reg()) {
-            (_, Some(to)) => frame::load(to, self.rm(from), &mut self.out.bytes),
-            (Some(from), None) => frame::store(self.rm(to), from, &mut self.out.bytes),
+            (_, Some(to)) => frame::load(to, self.rm(from), self.vector_bytes, &mut self.out.bytes),
+            (Some(from), None) => {
+                frame::store(self.rm(to), from, self.vector_bytes, &mut self.out.bytes)
+            }
             (None, None) => unreachable!("the allocator moves between slots through a register"),
         }
     }
@@ -130,7 +134,7 @@ impl Assembler<'_> {
 
     fn instruction(&mut self, virtual_form: Instruction, operands: &[Allocation]) {
         let register = |index: u8| number(operands[usize::from(index)]);
-        let Instruction { opcode, reg, vvvv, rm, immediate } = virtual_form;
+        let Instruction { opcode, reg, vvvv, rm, immediate, mask, zeroes } = virtual_form;
         let rm = match rm {
             Rm::Register(index) => self.rm(operands[usize::from(index)]),
             Rm::Memory(address) => Rm::Memory(address.map(register)),
@@ -140,7 +144,9 @@ impl Assembler<'_> {
             other => other,
         };
         let (reg, vvvv, bytes) = (reg.map(register), vvvv.map(register), &mut self.out.bytes);
-        let field = Instruction { opcode, reg, vvvv, rm, immediate }.encode(bytes);
+        let field =
+            Instruction { opcode, reg, vvvv, rm, immediate, mask: mask.map(register), zeroes }
+                .encode(bytes);
         if let Rm::Memory(Address { base: Base::Pool, displacement, .. }) = rm {
             let from_end = displacement - (bytes.len() - field) as i32;
             bytes[field..field + 4].copy_from_slice(&from_end.to_le_bytes());

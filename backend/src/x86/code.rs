@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::encode::{Immediate, Instruction, RSP, Rm};
 use super::opcodes::{Condition, Opcode};
-use crate::lir::WORDS;
+use crate::machine::Machine;
 
 pub const fn general(number: usize) -> PReg {
     PReg::new(number, RegClass::Int)
@@ -21,28 +21,53 @@ pub const RDX: PReg = general(2);
 /// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
 pub const ARGUMENTS: [PReg; 6] = [general(7), general(6), RDX, RCX, general(8), general(9)];
 
-/// The size of a spill slot. A vector register takes four.
+/// The size of a spill slot. A vector register takes several.
 pub const SLOT_BYTES: usize = 8;
 
-pub const VECTOR_BYTES: usize = 4 * WORDS;
+/// What the stack and the constant pool are aligned to: the widest register.
+pub const ALIGN: usize = 64;
 
-fn vectors() -> PRegSet {
-    (0..16).map(|number| PReg::new(number, RegClass::Float)).collect()
-}
+/// regalloc2 has three classes, which serve here in this way.
+pub const GENERAL: RegClass = RegClass::Int;
+pub const VECTOR: RegClass = RegClass::Float;
+pub const MASK: RegClass = RegClass::Vector;
 
-/// The registers that a C function may change.
-pub fn caller_saved() -> PRegSet {
-    vectors() | [0, 1, 2, 6, 7, 8, 9, 10, 11].into_iter().map(general).collect()
-}
+impl Code {
+    fn vectors(&self) -> PRegSet {
+        (0..self.machine.isa.vector_registers).map(|it| PReg::new(it as usize, VECTOR)).collect()
+    }
 
-pub fn registers() -> MachineEnv {
-    let all: PRegSet = (0..16).filter(|&number| number != usize::from(RSP)).map(general).collect();
-    let none = PRegSet::empty();
-    MachineEnv {
-        preferred_regs_by_class: [all & caller_saved(), vectors(), none],
-        non_preferred_regs_by_class: [all & caller_saved().invert(), none, none],
-        scratch_by_class: [None; 3],
-        fixed_stack_slots: Vec::new(),
+    /// As a mask, `k0` would mean all lanes.
+    fn masks(&self) -> PRegSet {
+        (1..8)
+            .filter(|_| self.machine.isa.has_mask_registers)
+            .map(|it| PReg::new(it, MASK))
+            .collect()
+    }
+
+    /// The registers that a C function may change.
+    pub fn caller_saved(&self) -> PRegSet {
+        self.vectors()
+            | self.masks()
+            | [0, 1, 2, 6, 7, 8, 9, 10, 11].into_iter().map(general).collect()
+    }
+
+    pub fn registers(&self) -> MachineEnv {
+        let all: PRegSet =
+            (0..16).filter(|&number| number != usize::from(RSP)).map(general).collect();
+        let free = self.caller_saved();
+        // The upper half of the vector registers has only the longer encoding.
+        let short: PRegSet = (0..16).map(|number| PReg::new(number, VECTOR)).collect();
+        MachineEnv {
+            preferred_regs_by_class: [all & free, short, self.masks()],
+            non_preferred_regs_by_class: [
+                all & free.invert(),
+                self.vectors() & short.invert(),
+                PRegSet::empty(),
+            ],
+            scratch_by_class: [None; 3],
+            fixed_stack_slots: Vec::new(),
+        }
     }
 }
 
@@ -64,6 +89,14 @@ pub struct Inst {
     pub action: Action,
     pub operands: SmallVec<[Operand; 4]>,
     pub location: Location,
+}
+
+/// The register of a result, and what becomes of the lanes that a mask leaves out.
+#[derive(Clone, Copy)]
+pub enum Destination {
+    Whole(VReg),
+    Merged { to: VReg, mask: Operand, rest: Operand },
+    Zeroed { to: VReg, mask: Operand },
 }
 
 /// Each field that is set adds its registers to the operands.
@@ -131,6 +164,24 @@ impl Inst {
         self
     }
 
+    pub fn under(mut self, mask: Operand) -> Self {
+        self.last().mask = Some(self.index(mask));
+        self
+    }
+
+    /// Sets the `reg` field to where the result goes.
+    pub fn result(self, to: Destination) -> Self {
+        match to {
+            Destination::Whole(to) => self.reg(Operand::reg_def(to)),
+            Destination::Merged { to, mask, rest } => self.tied_reg(to, rest).under(mask),
+            Destination::Zeroed { to, mask } => {
+                let mut inst = self.reg(Operand::reg_def(to)).under(mask);
+                inst.last().zeroes = true;
+                inst
+            }
+        }
+    }
+
     /// An operand that no field names.
     pub fn implicit(mut self, operand: Operand) -> Self {
         self.operands.push(operand);
@@ -168,12 +219,14 @@ pub struct BlockData {
     pub cold: bool,
 }
 
-#[derive(Default)]
 pub struct Code {
+    pub machine: Machine,
+    /// The size of its widest vector, and so of each spill and move.
+    pub vector_bytes: u32,
     pub insts: Vec<Inst>,
     pub blocks: Vec<BlockData>,
-    /// The constants, each as wide as a vector register.
-    pub pool: Vec<[u32; WORDS]>,
+    /// The constants, each aligned to its size.
+    pub pool: Vec<u32>,
     pub vregs: usize,
 }
 
@@ -226,7 +279,7 @@ impl regalloc2::Function for Code {
     /// Every call defines `rax`, so that is no clobber.
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
         match self.insts[inst.index()].action {
-            Action::CallIndirect => caller_saved() & PRegSet::empty().with(RAX).invert(),
+            Action::CallIndirect => self.caller_saved() & PRegSet::empty().with(RAX).invert(),
             _ => PRegSet::empty(),
         }
     }
@@ -236,7 +289,7 @@ impl regalloc2::Function for Code {
     }
 
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Int { 1 } else { VECTOR_BYTES / SLOT_BYTES }
+        if class == VECTOR { self.vector_bytes as usize / SLOT_BYTES } else { 1 }
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

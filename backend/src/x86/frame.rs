@@ -1,16 +1,18 @@
 //! A function's stack frame, and the code that makes and unmakes it.
 //!
 //! From the stack pointer up: the staging area, the spill slots, the saved registers. The stack
-//! pointer is a multiple of 32 throughout, and no register is given up as a frame pointer.
+//! pointer is a multiple of 64 throughout, and no register is given up as a frame pointer.
 
 use gimli::X86_64;
 use gimli::write::{CallFrameInstruction as Unwind, Expression};
-use regalloc2::{Edit, Function, OperandKind, Output, PReg, PRegSet, RegClass, SpillSlot};
+use regalloc2::{Edit, Function, OperandKind, Output, PReg, PRegSet, SpillSlot};
 
 use super::assemble::Assembly;
-use super::code::{Action, Code, RAX, SLOT_BYTES, VECTOR_BYTES, caller_saved, general};
+use super::code::{ALIGN, Action, Code, GENERAL, MASK, RAX, SLOT_BYTES, VECTOR, general};
 use super::encode::{Address, Base, Immediate, Instruction, RSP, Rm};
-use super::opcodes::{ADD_IMM, AND_IMM, MOV, MOV_TO, Opcode, SUB_IMM, VMOVUPS, VMOVUPS_TO};
+use super::opcodes::{
+    ADD_IMM, AND_IMM, KMOV, KMOV_TO, MOV, MOV_TO, Opcode, SUB_IMM, VMOVUPS, VMOVUPS_TO,
+};
 use crate::debug::general_register;
 
 /// A frame that is any larger touches each page in turn, so as not to step over a guard page.
@@ -26,6 +28,8 @@ const RET: u8 = 0xc3;
 
 pub struct Frame {
     is_entry: bool,
+    /// The caller may be using more of a register than this function does.
+    saved_vector_bytes: u32,
     spills: usize,
     saved: Vec<(PReg, usize)>,
     /// How far the stack pointer moves. In the entry, the caller's is in the last slot.
@@ -34,19 +38,22 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(code: &Code, allocation: &Output, staging_bytes: u32, is_entry: bool) -> Self {
-        let free = if is_entry { caller_saved() } else { PRegSet::empty().with(RAX) };
-        let spills = (staging_bytes as usize).next_multiple_of(VECTOR_BYTES);
+        let free = if is_entry { code.caller_saved() } else { PRegSet::empty().with(RAX) };
+        let spills = (staging_bytes as usize).next_multiple_of(ALIGN);
         let mut end = spills + allocation.num_spillslots * SLOT_BYTES;
+        let saved_vector_bytes = code.machine.isa.register_bytes;
         let mut reserve = |register: PReg| {
-            let size = code.spillslot_size(register.class()) * SLOT_BYTES;
+            let size =
+                if register.class() == VECTOR { saved_vector_bytes as usize } else { SLOT_BYTES };
             end = end.next_multiple_of(size) + size;
             (register, end - size)
         };
         let saved =
             (written(code, allocation) & free.invert()).into_iter().map(&mut reserve).collect();
-        let aligned = (end + SLOT_BYTES).next_multiple_of(VECTOR_BYTES);
+        let aligned = (end + SLOT_BYTES).next_multiple_of(ALIGN);
         Self {
             is_entry,
+            saved_vector_bytes,
             spills,
             saved,
             bytes: aligned - if is_entry { 0 } else { RETURN_ADDRESS_BYTES },
@@ -54,7 +61,7 @@ impl Frame {
     }
 
     pub fn total_bytes(&self) -> usize {
-        self.bytes + VECTOR_BYTES
+        self.bytes + ALIGN
     }
 
     pub fn slot(&self, slot: SpillSlot) -> Rm {
@@ -63,31 +70,31 @@ impl Frame {
 
     pub fn enter(&self, out: &mut Assembly) {
         if self.is_entry {
-            load(R11, Rm::Register(RSP), &mut out.bytes);
+            load(R11, Rm::Register(RSP), 8, &mut out.bytes);
             out.note_frame(Unwind::CfaRegister(X86_64::R11));
-            adjust(AND_IMM, -(VECTOR_BYTES as i32), &mut out.bytes);
+            adjust(AND_IMM, -(ALIGN as i32), &mut out.bytes);
         }
         let mut made = 0;
         while made < self.bytes {
-            let step = (self.bytes - made).min(PAGE_BYTES - VECTOR_BYTES);
+            let step = (self.bytes - made).min(PAGE_BYTES - ALIGN);
             adjust(SUB_IMM, step as i32, &mut out.bytes);
             made += step;
             if !self.is_entry {
                 out.note_frame(Unwind::CfaOffset((made + RETURN_ADDRESS_BYTES) as i32));
             }
             if made < self.bytes {
-                store(stack(0), RAX, &mut out.bytes);
+                store(stack(0), RAX, 8, &mut out.bytes);
             }
         }
         if self.is_entry {
-            store(stack(self.bytes - SLOT_BYTES), R11, &mut out.bytes);
+            store(stack(self.bytes - SLOT_BYTES), R11, 8, &mut out.bytes);
             let mut callers_stack = stack_address(self.bytes - SLOT_BYTES);
             callers_stack.op_deref();
             callers_stack.op_plus_uconst(RETURN_ADDRESS_BYTES as u64);
             out.note_frame(Unwind::CfaExpression(callers_stack));
         }
         for &(register, offset) in &self.saved {
-            store(stack(offset), register, &mut out.bytes);
+            store(stack(offset), register, self.saved_vector_bytes, &mut out.bytes);
             if let Some(name) = dwarf_name(register) {
                 out.note_frame(Unwind::Expression(name, stack_address(offset)));
             }
@@ -96,11 +103,11 @@ impl Frame {
 
     pub fn leave(&self, out: &mut Assembly) {
         for &(register, offset) in &self.saved {
-            load(register, stack(offset), &mut out.bytes);
+            load(register, stack(offset), self.saved_vector_bytes, &mut out.bytes);
         }
         if self.is_entry {
             out.bytes.extend(VZEROUPPER);
-            load(general(RSP.into()), stack(self.bytes - SLOT_BYTES), &mut out.bytes);
+            load(general(RSP.into()), stack(self.bytes - SLOT_BYTES), 8, &mut out.bytes);
         } else {
             adjust(ADD_IMM, self.bytes as i32, &mut out.bytes);
         }
@@ -117,7 +124,7 @@ impl Frame {
 
 /// No debugger looks for a caller's vector registers.
 fn dwarf_name(register: PReg) -> Option<gimli::Register> {
-    (register.class() == RegClass::Int).then(|| general_register(register.hw_enc() as u8))
+    (register.class() == GENERAL).then(|| general_register(register.hw_enc() as u8))
 }
 
 fn stack_address(offset: usize) -> Expression {
@@ -151,14 +158,21 @@ fn adjust(opcode: Opcode, by: i32, code: &mut Vec<u8>) {
     Instruction { immediate: Immediate::Long(by), ..instruction }.encode(code);
 }
 
-/// Copies a whole register, and leaves the flags alone.
-pub fn load(to: PReg, from: Rm, code: &mut Vec<u8>) {
-    let opcode = if to.class() == RegClass::Int { MOV.sized(8) } else { VMOVUPS.holding(32) };
+/// Copies a register, or so many `bytes` of a vector, and leaves the flags alone.
+pub fn load(to: PReg, from: Rm, bytes: u32, code: &mut Vec<u8>) {
+    let opcode = match to.class() {
+        GENERAL => MOV.sized(8),
+        VECTOR => VMOVUPS.holding(bytes),
+        MASK => KMOV.on(64),
+    };
     Instruction::new(opcode, Some(to.hw_enc() as u8), from).encode(code);
 }
 
-pub fn store(to: Rm, from: PReg, code: &mut Vec<u8>) {
-    let opcode =
-        if from.class() == RegClass::Int { MOV_TO.sized(8) } else { VMOVUPS_TO.holding(32) };
+pub fn store(to: Rm, from: PReg, bytes: u32, code: &mut Vec<u8>) {
+    let opcode = match from.class() {
+        GENERAL => MOV_TO.sized(8),
+        VECTOR => VMOVUPS_TO.holding(bytes),
+        MASK => KMOV_TO.on(64),
+    };
     Instruction::new(opcode, Some(from.hw_enc() as u8), to).encode(code);
 }

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::assemble::{Assembly, Note, Reference};
-use super::code::{Action, Code, VECTOR_BYTES};
+use super::code::{ALIGN, Action, Code};
 use super::opcodes::Condition;
 use crate::debug::{Layout, Row};
 use crate::object::Object;
@@ -59,9 +59,8 @@ pub fn place(code: &Code, assembly: &Assembly, frame_bytes: usize) -> Object {
     let mut order = connect(code, assembly);
     align_inner_loops(code, &mut order);
     let (starts, end) = relax(assembly, &mut order);
-    let pool = end.next_multiple_of(VECTOR_BYTES);
-    let (mut bytes, mut calls) =
-        (Vec::with_capacity(pool + code.pool.len() * VECTOR_BYTES), Vec::new());
+    let pool = end.next_multiple_of(ALIGN);
+    let (mut bytes, mut calls) = (Vec::with_capacity(pool + 4 * code.pool.len()), Vec::new());
     let mut layout = Layout::default();
     for Placed { block, jumps, .. } in &order {
         let (body, start) = (&assembly.bodies[*block], starts[*block]);
@@ -87,7 +86,7 @@ pub fn place(code: &Code, assembly: &Assembly, frame_bytes: usize) -> Object {
         jumps.iter().for_each(|jump| jump.encode(starts[jump.target], &mut bytes));
     }
     pad(pool, &mut bytes);
-    bytes.extend(code.pool.iter().flatten().flat_map(|word| word.to_le_bytes()));
+    bytes.extend(code.pool.iter().flat_map(|word| word.to_le_bytes()));
     Object { bytes, calls, frame_bytes, layout }
 }
 

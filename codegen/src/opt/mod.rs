@@ -5,12 +5,14 @@
 
 mod addresses;
 mod clone;
+mod demote;
 mod eliminate_loads;
 mod expand_division;
 mod expand_memory;
 mod if_convert;
 mod inline;
 mod join_tests;
+mod lookup;
 pub mod loops;
 mod merge_arms;
 mod narrow;
@@ -28,6 +30,7 @@ mod tighten;
 
 pub use addresses::canonicalize_addresses;
 pub use clone::Clones;
+pub use demote::demote;
 pub use eliminate_loads::eliminate_loads;
 pub use expand_division::expand_division;
 pub use expand_memory::expand_memory;
@@ -37,6 +40,7 @@ use gantry_ir::{Global, GlobalData, PrimaryMap};
 pub use if_convert::if_convert;
 pub use inline::inline;
 pub use join_tests::join_tests;
+pub use lookup::look_up_in_registers;
 pub use loops::{lengthen_loops, licm, rotate_loops, skip_idle_loops, strength_reduce, unroll};
 pub use merge_arms::merge_arms;
 pub use narrow::narrow;

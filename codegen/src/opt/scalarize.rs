@@ -116,11 +116,18 @@ impl Splitter<'_> {
             (Op::Permute, &[vector, indices]) => {
                 let (index, count) = (self.lane(indices, lane), self.out.ty(vector).lanes);
                 let index = self.out.binary_imm(BinOp::URem, index, count.into());
-                (1..count).fold(self.lane(vector, 0), |chosen, candidate| {
-                    let is_wanted = self.out.compare_imm(Cond::Eq, index, candidate.into());
-                    let candidate = self.lane(vector, candidate);
-                    self.out.select(is_wanted, candidate, chosen)
-                })
+                let mut candidates: Vec<Value> =
+                    (0..count).map(|it| self.lane(vector, it)).collect();
+                for bit in (0..count.next_power_of_two().ilog2()).map(|bit| 1 << bit) {
+                    let tested = self.out.binary_imm(BinOp::And, index, bit);
+                    let is_odd = self.out.compare_imm(Cond::Ne, tested, 0);
+                    let pairs = candidates.chunks(2).map(|pair| match *pair {
+                        [even, odd] => self.out.select(is_odd, odd, even),
+                        _ => pair[0],
+                    });
+                    candidates = pairs.collect();
+                }
+                candidates[0]
             }
             (Op::MaskBits, &[mask]) => {
                 (0..self.out.ty(mask).lanes).fold(self.out.int(ty, 0), |bits, position| {

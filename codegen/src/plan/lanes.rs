@@ -5,7 +5,7 @@ use gantry_ir::analysis::divergence::{self, Divergence, Order, Shape};
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::{EntitySet, FuncId, Function, Module, Op, Query, Space};
 
-use crate::vectorize::{Estimate, Tile, Trips, inner_loop_gains};
+use crate::vectorize::{Estimate, RECORD_BYTES, Tile, Trips, inner_loop_gains};
 
 /// Each block that lanes wait for holds a mask and values meanwhile, so the cost of compiling and
 /// of running grows with the square of their number.
@@ -39,19 +39,18 @@ pub fn is_too_branched(kernel: &Function) -> bool {
     }
 }
 
-/// If the kernel mostly computes with vectors that fill a register: the time with its items in the
+/// If the kernel mostly computes with vectors of its own: the time with its items in the
 /// lanes, as a multiple of that without.
 pub fn against_source_vectors(kernel: &Function, machine: Machine) -> Option<f32> {
-    let bytes = machine.isa.register_bytes;
-    if kernel.values.values().all(|inst| inst.ty.bytes() < bytes) {
-        return None;
-    }
-    let kernel = divergence::prepared(kernel);
-    (vector_share(&kernel, bytes) >= MOSTLY).then(|| {
-        let estimate = Estimate::new(&kernel, &along(&kernel, 0), machine);
-        // The registers are full either way, so all that items can do is to hide latency.
-        estimate.busy_share() * TRANSPOSED
-    })
+    let widest = kernel.values.values().map(|inst| inst.ty.bytes()).max()?;
+    let kernel = (widest >= RECORD_BYTES).then(|| divergence::prepared(kernel))?;
+    let sizes = (RECORD_BYTES.ilog2()..=machine.isa.register_bytes.ilog2()).rev().map(|it| 1 << it);
+    let bytes = sizes.into_iter().find(|&bytes| vector_share(&kernel, bytes) >= MOSTLY)?;
+    let estimate = Estimate::new(&kernel, &along(&kernel, 0), machine);
+    // All that items can do is to fill the rest of each register, and to hide latency.
+    let filled = bytes as f32 / machine.isa.register_bytes as f32;
+    let least = filled * estimate.busy_share() * TRANSPOSED;
+    Some(least.max(in_lanes(&estimate, machine) / estimate.one_at_a_time()))
 }
 
 /// Whether the source's vectors do little but hold scalars, which are then better kept apart.
@@ -67,7 +66,7 @@ fn vector_share(kernel: &Function, bytes: u32) -> f32 {
     let (mut on_vectors, mut all) = (0.0, f32::MIN_POSITIVE);
     for &block in &order.blocks {
         for inst in kernel.blocks[block].insts.iter().map(|&value| &kernel.values[value]) {
-            if matches!(inst.op, Op::Fma | Op::Binary(_) | Op::Unary(_)) {
+            if matches!(inst.op, Op::Fma | Op::Binary(_) | Op::Unary(_) | Op::Permute) {
                 let work = trips.runs(block) * f32::from(inst.ty.lanes);
                 all += work;
                 on_vectors +=

@@ -26,7 +26,7 @@ const MAX_TILES: usize = 4;
 /// Another tile or axis is not offered if it is expected to be slower by more than this. The other
 /// use of the lanes always is, since the model knows least about code that was not made.
 const DOUBT: f32 = 1.35;
-/// The time that is expected of a change in the order of accesses, which the model does not price.
+/// The time that is expected of a change that the model does not price, as in the order of accesses.
 const UNPRICED: f32 = 1.1;
 /// The whole kernel is weighed before its guards are settled and its loads merged, which lanes gain
 /// from. So they are given up only if the other way takes less than this share of their time.
@@ -67,6 +67,7 @@ impl<'a> Planner<'a> {
             axes: None,
             decided: Schedule {
                 axis: None,
+                bits: None,
                 strip: Some(0),
                 blocks: Some(false),
                 ..assumed.schedule
@@ -105,10 +106,10 @@ impl<'a> Planner<'a> {
         self.scalar = self.scalar.or_else(|| self.obstacle(item));
         if self.scalar.is_none()
             && self.assumed.schedule.lanes.is_none()
-            && let Some(time) = lanes::against_source_vectors(item, self.assumed.machine)
+            && let Some(time) = lanes::against_source_vectors(item, self.assumed.machine())
         {
             // Each component of a source vector would have instructions of its own.
-            let growth = f32::from(self.assumed.machine.lanes());
+            let growth = f32::from(self.assumed.machine().lanes());
             if time < CLEARLY && !self.kernel.division.is_large {
                 self.loops_time = Some(1.0 / time);
             } else {
@@ -139,7 +140,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn strips(&mut self, item: &Function, nest: &Nest) -> Vec<StripMining> {
-        let (asked, caches) = (self.assumed.schedule, self.assumed.machine.caches());
+        let (asked, caches) = (self.assumed.schedule, self.assumed.machine().caches());
         let (items_in_lanes, may_wait) = (self.scalar.is_none(), self.may_wait);
         let situation = strips::Situation { asked: asked.strip, caches, items_in_lanes, may_wait };
         let strips = situation.choose(item, nest);
@@ -160,7 +161,7 @@ impl<'a> Planner<'a> {
     /// If so, all since [`Self::tries_items_in_lanes`] is to be done again.
     pub fn gives_up_items(&mut self, module: &Module) -> bool {
         let Axes::Nested([along, ..]) = self.axes(module.entry()) else { return false };
-        match lanes::against_items(module, self.facts, self.assumed.machine, along) {
+        match lanes::against_items(module, self.facts, self.assumed.machine(), along) {
             // Regions between barriers are weighed one by one.
             Some(time) if time < CLEARLY && !self.kernel.traits.has_barriers => {
                 (self.scalar, self.axes) = (Some(Reason::InnerLoops), None);
@@ -192,7 +193,7 @@ impl<'a> Planner<'a> {
     }
 
     fn choose_axes(&mut self, item: &Function) -> Axes {
-        let (info, machine) = (&self.kernel.info, self.assumed.machine);
+        let (info, machine) = (&self.kernel.info, self.assumed.machine());
         if self.kernel.traits.uses_sub_groups {
             let has_rows = self.assumed.has_rows_of(info.sub_group_size().into(), info);
             return if has_rows { Axes::along(0) } else { Axes::Linear };
@@ -224,8 +225,9 @@ impl<'a> Planner<'a> {
         if !self.assumed.tier.is_tuned() || self.may_wait || !has_rows {
             return None;
         }
-        let footprint = Footprint::new(&divergence::prepared(item), self.assumed.machine.caches());
-        let narrowest = if self.scalar.is_none() { 2 * self.assumed.machine.lanes() } else { 1 };
+        let footprint =
+            Footprint::new(&divergence::prepared(item), self.assumed.machine().caches());
+        let narrowest = if self.scalar.is_none() { 2 * self.assumed.machine().lanes() } else { 1 };
         let blocks = if self.by_groups {
             footprint.blocks_of_groups()
         } else {
@@ -294,9 +296,21 @@ impl<'a> Planner<'a> {
                 self.offer_lanes(Across::Items, time(&in_lanes) / time(&chosen), 2.0);
             }
         }
+        self.offer_other_width();
         let schedule = self.schedule(&chosen);
         self.runners_up.sort_by(|a, b| a.time.total_cmp(&b.time));
         (schedule, self.runners_up)
+    }
+
+    /// Whether the widest registers pay depends on the core, and on what else it is running.
+    fn offer_other_width(&mut self) {
+        let (machine, asked) = (self.assumed.machine(), self.assumed.schedule);
+        let widest = self.assumed.tier.machine(self.assumed.processor);
+        let Some(halved) = widest.halved() else { return };
+        let other = if machine == widest { halved } else { widest };
+        self.decided.bits = Some(machine.register_bits());
+        let bits = Some(other.register_bits());
+        self.offer(Schedule { bits, registers: None, rows: None, ..asked }, UNPRICED, 1.0);
     }
 
     fn other_tiles(&self) -> impl Iterator<Item = Schedule> + use<> {

@@ -12,6 +12,8 @@ pub struct Schedule {
     pub lanes: Option<Across>,
     /// The dimension in which the lanes' work-items are neighbours.
     pub axis: Option<u8>,
+    /// The size of a register, where the machine has a choice.
+    pub bits: Option<u16>,
     /// The registers of lanes that run together in one row.
     pub registers: Option<u8>,
     pub rows: Option<u8>,
@@ -100,6 +102,7 @@ macro_rules! fields {
 const FIELDS: &[Field] = fields! {
     lanes: "items" = Across::Items, "loops" = Across::Loops;
     axis: "0" = 0, "1" = 1, "2" = 2;
+    bits: "256" = 256, "512" = 512;
     registers: "1" = 1, "2" = 2, "4" = 4;
     rows: "1" = 1, "2" = 2, "4" = 4;
     strip: "0" = 0, "4" = 4, "32" = 32;

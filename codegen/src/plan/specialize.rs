@@ -22,7 +22,9 @@ const LEAST_CAPACITY: u64 = 64;
 /// The ids of a small range, and a few steps past them, fit an `int`.
 const SMALL_ID: u64 = i32::MAX as u64 - 1024;
 /// A work-item loop longer than this is simply long.
-const LONG_LOOP: u64 = 32;
+const LONG_LOOP: u64 = 64;
+/// With fewer parts than this for each thread, a thread seldom gets neighbouring ones together.
+const MANY_PARTS: u64 = 12;
 
 /// A launch as the compiler sees it.
 #[derive(Clone, Copy)]
@@ -59,7 +61,7 @@ impl Extent {
 /// The tier and the assumptions of one compile. It is the key of compiled code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
-    pub machine: Machine,
+    pub processor: Processor,
     pub tier: Tier,
     pub schedule: Schedule,
     work_dim: Option<u64>,
@@ -161,7 +163,7 @@ impl Specialization {
             lengths[0] = LONG_LOOP;
         }
         Self {
-            machine: tier.machine(processor),
+            processor,
             tier,
             schedule: Schedule::default(),
             work_dim: Some(range.work_dim)
@@ -186,6 +188,14 @@ impl Specialization {
                 .chain(kernel.scalars.iter().map(contents).filter(is_steady))
                 .collect(),
         }
+    }
+
+    pub fn machine(&self) -> Machine {
+        let widest = self.tier.machine(self.processor);
+        widest
+            .halved()
+            .filter(|it| self.schedule.bits == Some(it.register_bits()))
+            .unwrap_or(widest)
     }
 
     /// Whether code compiled for this is right for `launch`. It is cheap and allocates nothing.
@@ -297,10 +307,12 @@ fn has_small_ids(range: &NdRange) -> bool {
 
 /// The lengths of the work-item loops, as far as they matter for the lanes.
 fn loop_lengths(range: &NdRange, parts: Parts) -> [u64; 3] {
-    let tile = Partition::new(range, parts).tile;
+    let partition = Partition::new(range, parts);
+    let (tile, is_many) = (partition.tile, partition.count() >= MANY_PARTS * range.threads);
     std::array::from_fn(|dim| {
-        // Tiles join into boxes, unless there are so few that each thread has but one.
-        let joins = parts != Parts::Groups && dim != 1 && tile[0] > 1;
+        // Tiles join into boxes. One thread takes all at once.
+        let joins =
+            parts != Parts::Groups && dim != 1 && tile[0] > 1 && (is_many || range.threads == 1);
         if joins { range.global_size[dim] } else { tile[dim].min(range.global_size[dim]) }
             .min(LONG_LOOP)
     })

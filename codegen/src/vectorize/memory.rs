@@ -122,7 +122,7 @@ impl Widener<'_> {
         let Some(mask) = mask.filter(|_| !self.is_scratch(at)) else {
             return self.b.emit(Op::Load(access), ty, &[at]);
         };
-        if ty.scalar.bits() >= 32 && self.setting.machine.has_masked_loads() {
+        if self.setting.machine.has_masked_loads(ty.scalar) {
             return self.b.emit(Op::MaskedLoad, ty, &[at, mask]);
         }
         // It would go lane by lane. But one lane is active, so the rest of its page can be read.

@@ -129,11 +129,11 @@ impl Widener<'_> {
         let (all, before) = (self.bits(mask), self.b.block);
         let [each, after] = [(); 2].map(|()| self.b.function.add_block());
         self.b.function.blocks[each].unroll = Unroll::Never;
-        let left = self.b.function.add_param(each, Type::I32);
+        let left = self.b.function.add_param(each, self.b.function.ty(all));
 
         self.b.block = each;
         let lane = self.b.unary(UnOp::Ctz, left);
-        let lane = self.b.convert(Cast::ZExt, Scalar::I64, lane);
+        let lane = self.b.resize(Cast::ZExt, Scalar::I64, lane);
         let scalars = operands.iter().zip(&arrays).map(|(&operand, &array)| {
             let ty = self.b.ty(operand).lane();
             match self.b.function.op(operand) {
@@ -170,7 +170,7 @@ impl Widener<'_> {
 
     fn lane_array(&mut self, ty: Type) -> Value {
         let size = ty.with_lanes(self.lanes).bytes().into();
-        let slot = self.b.function.slots.push(SlotData { name: "".into(), size, align: 32 });
+        let slot = self.b.function.slots.push(SlotData { name: "".into(), size, align: 64 });
         self.b.emit(Op::SlotAddr(slot), Type::ptr(Space::Private), &[])
     }
 

@@ -98,7 +98,7 @@ impl Widener<'_> {
     }
 
     pub(super) fn bits(&mut self, mask: Value) -> Value {
-        self.b.emit(Op::MaskBits, Type::I32, &[mask])
+        self.b.emit(Op::MaskBits, if self.lanes > 32 { Type::I64 } else { Type::I32 }, &[mask])
     }
 
     pub(super) fn any(&mut self, mask: Value) -> Value {
@@ -108,7 +108,7 @@ impl Widener<'_> {
 
     pub(super) fn all(&mut self, mask: Value) -> Value {
         let bits = self.bits(mask);
-        self.b.compare_imm(Cond::Eq, bits, (1 << self.lanes) - 1)
+        self.b.compare_imm(Cond::Eq, bits, (u64::MAX >> (64 - self.lanes)) as i64)
     }
 
     /// Emits a scalar branch on `condition`, with `arm(self, true)` and `arm(self, false)` as its
@@ -137,7 +137,7 @@ impl Widener<'_> {
         self.b.location = inst.location;
         match inst.op {
             // Lanes run in step already.
-            Op::SubGroupBarrier => {}
+            Op::SubGroupBarrier => _ = self.b.emit(Op::GroupFence, Type::VOID, &[]),
             Op::Ballot | Op::Exchange => self.widen_sub_group(value),
             _ if shape.is_flat() => self.emit_first(value),
             Op::Load(_) => self.widen_load(value),

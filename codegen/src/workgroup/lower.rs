@@ -92,7 +92,7 @@ fn lay_out(module: &Module, frame_bytes: u64) -> (SecondaryMap<Global, u64>, Mem
     let [private_start, frame] = [Space::Local, Space::Private].map(|space| {
         for &global in used.iter().filter(|&&global| module.globals[global].space == space) {
             let data = &module.globals[global];
-            offsets[global] = packer.add(data.size, data.align.max(32));
+            offsets[global] = packer.add(data.size, data.align.max(64));
         }
         packer.finish()
     });

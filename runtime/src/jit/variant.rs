@@ -1,5 +1,6 @@
 //! The code for one specialisation of a kernel, and what has been learnt from running it.
 
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -57,7 +58,7 @@ impl Variant {
         size_class: SizeClass,
     ) -> Result<Self> {
         let is_tuned = specialization.tier.is_tuned() && settings().schedule.is_none();
-        let stored = || cache::recall((compiler.identity(), specialization.machine, size_class));
+        let stored = || cache::recall(subject(compiler, &specialization, size_class));
         let verdict: Option<Verdict> = is_tuned.then(|| stored().unwrap_or_default());
         let chosen = verdict.as_ref().map(|verdict| verdict.champion);
         specialization.schedule = chosen.or(settings().schedule).unwrap_or_default();
@@ -138,6 +139,15 @@ impl Variant {
     }
 }
 
+/// What a verdict is about. It holds for any arguments.
+fn subject<C: Compiler>(
+    compiler: &C,
+    assumed: &Specialization,
+    size_class: SizeClass,
+) -> impl Hash + Send + use<C> {
+    (compiler.identity(), assumed.tier, assumed.processor, size_class)
+}
+
 /// The real clock, compiler and cache.
 struct Driver<'a, C> {
     variant: &'a Variant,
@@ -168,8 +178,7 @@ impl<C: Compiler> Host for Driver<'_, C> {
     }
 
     fn remember(&self, verdict: &Verdict) {
-        let Variant { specialization, size_class, .. } = self.variant;
-        let key = (self.compiler.identity(), specialization.machine, *size_class);
+        let key = subject(self.compiler, &self.variant.specialization, self.variant.size_class);
         let verdict = verdict.clone();
         if cache::is_on() {
             Job::start(move || cache::remember(key, verdict));

@@ -164,8 +164,7 @@ impl Variants {
 }
 
 fn forced_tier(kernel: &Kernel) -> Option<Tier> {
-    let asked =
-        settings().tier.map(|tier| if tier == Tier::Avx2 { machine::best_tier() } else { tier });
+    let asked = settings().tier.map(|tier| tier.min(machine::best_tier()));
     // Tuning does little for code that spends its time calling the runtime's checks.
     let is_watched = kernel.inventory().is_some_and(|it| it.checks.watch_groups());
     kernel.only_tier().or(asked).or(is_watched.then_some(Tier::Baseline))

@@ -1,6 +1,6 @@
 //! Taking vectors, arrays and structs apart, and putting them together.
 
-use gantry_ir::{BinOp, Builder, Cond, Lanes, Op as Ir, Result, Type, Value};
+use gantry_ir::{BinOp, Builder, Cast, Cond, Lanes, Op as Ir, Result, Scalar, Type, Value};
 use spirv::Op;
 
 use super::body::{Body, Expression, Form, by_lane};
@@ -145,6 +145,10 @@ pub fn pick(b: &mut Builder<'_>, sources: &[Value], indices: Value) -> Value {
     if let Some(known) = constant_lanes(b, indices) {
         let chosen = known.iter().map(|&index| candidates[index as usize % candidates.len()]);
         return b.build(&chosen.collect::<Vec<_>>());
+    }
+    if lanes > 1 && candidates.len().is_power_of_two() {
+        let (table, indices) = (b.build(sources), b.resize(Cast::ZExt, Scalar::I32, indices));
+        return b.emit(Ir::Permute, b.ty(table).with_lanes(lanes), &[table, indices]);
     }
     candidates.iter_mut().for_each(|candidate| *candidate = b.splat(lanes, *candidate));
     let mut bit = 1;

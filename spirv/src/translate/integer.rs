@@ -79,6 +79,7 @@ pub fn function(b: &mut Builder, function: Std, sign: Sign, args: &[Value]) -> R
         (Std::s_add_sat | Std::u_add_sat, &[x, y]) => saturating_add(b, sign, x, y),
         (Std::s_sub_sat | Std::u_sub_sat, &[x, y]) => saturating_sub(b, sign, x, y),
         (Std::s_mad_sat | Std::u_mad_sat, &[x, y, z]) => saturating_mad(b, sign, x, y, z),
+        (Std::u_rhadd, &[x, y]) if b.ty(x).is_narrow() => b.binary(BinOp::UAverage, x, y),
         (Std::s_hadd | Std::u_hadd, &[x, y]) => average(b, sign, [BinOp::And, BinOp::Add], x, y),
         (Std::s_rhadd | Std::u_rhadd, &[x, y]) => average(b, sign, [BinOp::Or, BinOp::Sub], x, y),
         (Std::s_abs_diff | Std::u_abs_diff, &[x, y]) => {
@@ -130,6 +131,9 @@ fn limit_signed(b: &mut Builder<'_>, overflows: Value, toward: Value, exact: Val
 }
 
 fn saturating_add(b: &mut Builder<'_>, sign: Sign, x: Value, y: Value) -> Value {
+    if b.ty(x).is_narrow() {
+        return b.binary(sign.choose(BinOp::SAddSat, BinOp::UAddSat), x, y);
+    }
     if sign == Sign::Unsigned {
         let room = b.not(x);
         let step = b.binary(BinOp::UMin, y, room);
@@ -142,6 +146,9 @@ fn saturating_add(b: &mut Builder<'_>, sign: Sign, x: Value, y: Value) -> Value 
 }
 
 fn saturating_sub(b: &mut Builder<'_>, sign: Sign, x: Value, y: Value) -> Value {
+    if b.ty(x).is_narrow() {
+        return b.binary(sign.choose(BinOp::SSubSat, BinOp::USubSat), x, y);
+    }
     if sign == Sign::Unsigned {
         let step = b.binary(BinOp::UMin, x, y);
         return b.binary(BinOp::Sub, x, step);

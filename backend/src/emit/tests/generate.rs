@@ -133,7 +133,7 @@ impl<'a> Generator<'a> {
 
     /// Blocks that update many variables and branch anywhere, until their fuel runs out.
     pub fn random_flow(&mut self) {
-        let lanes = [1, self.pick(&[1, 2, 3, 4, 8, 8, 16])];
+        let lanes = [1, self.pick(&[1, 2, 3, 4, 8, 8, 16, 16, 32])];
         let (scalars, mut ops) =
             ([Bool, I32, I64, self.pick(&NUMBERS), self.pick(&[F32, F64])], operations());
         // These would show the payload of a NaN.
@@ -253,6 +253,10 @@ impl<'a> Generator<'a> {
                 let high = self.b.binary_imm(BinOp::Shl, high, 32);
                 Some(self.b.binary(BinOp::Or, low, high))
             }
+            10 if ty.is_int() || ty.is_bool() => {
+                let op = self.pick(&[BinOp::And, BinOp::Or, BinOp::Xor]);
+                Some(self.emit(Op::Binary(op), ty, &[ty; 2]))
+            }
             8 if ty.is_bool() => {
                 let value = self.operand(other.as_int());
                 Some(self.b.compare_imm(Cond::SLt, value, 0))
@@ -279,6 +283,7 @@ impl<'a> Generator<'a> {
         let (truth, some_lanes) = (ty.with_scalar(Bool), self.rng.u8(1..=ty.lanes));
         Some(match op {
             Op::Unary(unary) if is_kind(unary >= UnOp::FNeg) => self.emit(op, ty, &[ty]),
+            Op::Binary(binary) if binary.is_narrow_only() && !ty.is_narrow() => return None,
             Op::Binary(binary) if is_kind(binary.is_float()) || is_logic && ty.is_bool() => {
                 self.emit(op, ty, &[ty; 2])
             }
@@ -351,6 +356,12 @@ impl<'a> Generator<'a> {
         };
         if ty.is_int() && self.rng.bool() {
             yes = self.b.binary_imm(BinOp::Add, no, self.rng.i64(-1..3));
+        }
+        if ty.is_float() && self.rng.bool() {
+            yes = match crate::Processor::host().has_fma() && self.rng.bool() {
+                true => self.b.fma(yes, yes, no),
+                false => self.b.binary(BinOp::FSub, no, yes),
+            };
         }
         self.b.select(condition, yes, no)
     }

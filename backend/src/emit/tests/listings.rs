@@ -1,4 +1,5 @@
 //! Runs the files under `tests/x86`: IR, with `filecheck` lines that its disassembly must match.
+//! They are compiled for AVX2, unless their name starts with `avx512-`.
 
 use std::path::Path;
 
@@ -11,7 +12,10 @@ fn check(path: &Path) -> Result<(), Box<dyn std::error::Error>> {
     let text = std::fs::read_to_string(path)?;
     let module = text.parse()?;
     gantry_ir::verify(&module)?;
-    let code = emit(module, Tier::Avx2.machine(Processor::NEWEST), false, None)?;
+    let is_wide =
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("avx512-"));
+    let tier = if is_wide { Tier::Avx512 } else { Tier::Avx2 };
+    let code = emit(module, tier.machine(Processor::NEWEST), false, None)?;
     let listing: String =
         Decoder::new(64, &code.bytes, 0).into_iter().map(|inst| format!("{inst}\n")).collect();
     let checker = filecheck::CheckerBuilder::new().text(&text)?.finish();

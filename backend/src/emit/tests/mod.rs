@@ -6,6 +6,8 @@ mod interpret;
 #[cfg(target_arch = "x86_64")]
 mod listings;
 
+use std::io::{self, Write};
+
 use fastrand::Rng;
 use gantry_ir::{Function, Module, Op, Space, Type, verify};
 use memmap2::MmapMut;
@@ -30,22 +32,26 @@ fn compile(module: &Module) -> Vec<(&'static str, MachineCode)> {
     let host = Processor::host();
     let fuses = module.entry().values.values().any(|inst| inst.op == Op::Fma);
     let oldest = if fuses { host } else { Processor::OLDEST };
-    let through = |tier: Tier, processor, is_quick| {
-        emit(module.clone(), tier.machine(processor), is_quick, None).unwrap()
-    };
-    for tier in [Tier::Cranelift, Tier::Avx2] {
+    for tier in [Tier::Cranelift, Tier::Avx2, Tier::Avx512] {
         let text = legalize(module.entry(), tier.machine(host)).unwrap().to_string();
         assert_eq!(text.parse::<lir::Function>().unwrap().to_string(), text);
     }
-    let mut codes = vec![
-        ("baseline", through(Tier::Baseline, host, true)),
-        ("cranelift", through(Tier::Cranelift, oldest, false)),
+    let plainest = host.without(&["avx512vbmi", "avx512vpopcntdq", "avx512bitalg"]);
+    let halved = Tier::Avx512.machine(plainest).halved().unwrap();
+    let ways = [
+        ("baseline", Tier::Baseline, Tier::Baseline.machine(host), true),
+        ("cranelift", Tier::Cranelift, Tier::Cranelift.machine(oldest), false),
+        ("avx2", Tier::Avx2, Tier::Avx2.machine(host), false),
+        ("avx2 in a hurry", Tier::Avx2, Tier::Avx2.machine(host), true),
+        ("avx512", Tier::Avx512, Tier::Avx512.machine(host), false),
+        ("the plainest avx512, in a hurry", Tier::Avx512, Tier::Avx512.machine(plainest), true),
+        ("the plainest avx512 at 256 bits", Tier::Avx512, halved, false),
     ];
-    if Tier::best_for(host) == Tier::Avx2 {
-        codes.push(("avx2", through(Tier::Avx2, host, false)));
-        codes.push(("avx2 in a hurry", through(Tier::Avx2, host, true)));
-    }
-    codes
+    let ways = ways.into_iter().filter(|way| way.1 <= Tier::best_for(host));
+    let through = |(name, _, machine, is_quick)| {
+        (name, emit(module.clone(), machine, is_quick, None).unwrap())
+    };
+    ways.map(through).collect()
 }
 
 /// Fills `bytes` with numbers of several types, most of them at some edge.
@@ -103,6 +109,10 @@ fn module_of(rng: &mut Rng, body: impl FnOnce(&mut Generator<'_>)) -> Module {
 
 #[test]
 fn every_operation_at_every_type() {
+    for tier in Tier::ALL.into_iter().filter(|&tier| tier > Tier::best_for(Processor::host())) {
+        // The harness would hide what `eprintln!` says.
+        writeln!(io::stderr(), "SKIPPED: this processor cannot run {} code", tier.name()).unwrap();
+    }
     let mut rng = seeded(0);
     let check = |op| {
         let module = module_of(&mut rng, |generator| {
@@ -112,7 +122,7 @@ fn every_operation_at_every_type() {
             {
                 let repeats = match ty.lanes {
                     1 => 8,
-                    4 | 8 => 3,
+                    4 | 8 | 16 => 3,
                     _ => 1,
                 };
                 made += (0..repeats).filter(|_| generator.exhibit(op, ty)).count();

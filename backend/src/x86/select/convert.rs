@@ -1,6 +1,6 @@
-//! Conversions, and the packing of narrow lanes.
+//! Conversions.
 
-use gantry_ir::Scalar::{self, F32, F64, I8, I16, I32};
+use gantry_ir::Scalar::{F32, F64, I8, I16, I32, I64};
 use gantry_ir::{Cast, Type};
 use regalloc2::{Operand, VReg};
 
@@ -9,7 +9,7 @@ use super::super::encode::Rm;
 use super::super::opcodes::*;
 use super::Selector;
 use super::operands::{anywhere, binary};
-use crate::lir::{Op, Value, WORDS};
+use crate::lir::{Value, WORDS};
 
 const TO_NEAREST: u8 = 0;
 
@@ -20,20 +20,27 @@ impl Selector<'_> {
         }
         let size = from.bytes().max(ty.bytes());
         let opcode = match (cast, from.scalar, ty.scalar) {
-            (Cast::HalfToFloat, ..) => {
-                let halves = self.packed_halves(from, a);
-                return self.unary(VCVTPH2PS.holding(size), to, halves);
+            (Cast::HalfToFloat, ..) => VCVTPH2PS,
+            (Cast::FloatToHalf, ..) => return self.round_to_halves(to, from, a),
+            (Cast::ZExt | Cast::SExt, narrow, wide) => {
+                let [zeros, sign] = match (narrow, wide) {
+                    (I8, I16) => [VPMOVZXBW, VPMOVSXBW],
+                    (I8, I32) => [VPMOVZXBD, VPMOVSXBD],
+                    (I8, _) => [VPMOVZXBQ, VPMOVSXBQ],
+                    (I16, I32) => [VPMOVZXWD, VPMOVSXWD],
+                    (I16, _) => [VPMOVZXWQ, VPMOVSXWQ],
+                    _ => [VPMOVZXDQ, VPMOVSXDQ],
+                };
+                if cast == Cast::ZExt { zeros } else { sign }
             }
-            (Cast::FloatToHalf, ..) => {
-                let halves = self.vector_temporary(|this, to| this.round_to_halves(to, from, a));
-                return self.unary(VPMOVZXWD.holding(size), to, anywhere(halves));
-            }
-            (Cast::ZExt, I8, _) => VPMOVZXBD,
-            (Cast::ZExt, I16, _) => VPMOVZXWD,
-            (Cast::ZExt, ..) => VPMOVZXDQ,
-            (Cast::SExt, I8, _) => VPMOVSXBD,
-            (Cast::SExt, I16, _) => VPMOVSXWD,
-            (Cast::SExt, ..) => VPMOVSXDQ,
+            (Cast::UIntToFloat, I32, F32) => VCVTUDQ2PS,
+            (Cast::UIntToFloat, I32, F64) => VCVTUDQ2PD,
+            (Cast::UIntToFloat, I64, F32) => VCVTUQQ2PS,
+            (Cast::UIntToFloat, I64, F64) => VCVTUQQ2PD,
+            (_, I64, F32) => VCVTQQ2PS,
+            (_, I64, F64) => VCVTQQ2PD,
+            (_, F32, I64) => VCVTTPS2QQ,
+            (_, F64, I64) => VCVTTPD2QQ,
             (_, F32, F64) => VCVTPS2PD,
             (_, F64, F32) => VCVTPD2PS,
             (_, I32, F32) => VCVTDQ2PS,
@@ -42,7 +49,7 @@ impl Selector<'_> {
             (_, F64, I32) => VCVTTPD2DQ,
             _ => unreachable!("{cast:?} from {from} to {ty} is not legal"),
         };
-        let a = self.source(from, a);
+        let a = self.source(from.with_lanes(from.lanes.max(4 / from.scalar.bytes() as u8)), a);
         self.unary(opcode.holding(size), to, a);
     }
 
@@ -69,11 +76,15 @@ impl Selector<'_> {
                     Rm::Register(a),
                 )
             }
-            Cast::SIntToFloat => {
+            Cast::SIntToFloat | Cast::UIntToFloat => {
                 // The other lanes are copied from a register, which had better not be waited for.
                 let zero =
                     self.vector_temporary(|this, zero| this.vector_constant(zero, 16, [0; WORDS]));
-                let opcode = if ty.scalar == F32 { VCVTSI2SS } else { VCVTSI2SD };
+                let opcodes = match cast {
+                    Cast::SIntToFloat => [VCVTSI2SS, VCVTSI2SD],
+                    _ => [VCVTUSI2SS, VCVTUSI2SD],
+                };
+                let opcode = opcodes[usize::from(ty.scalar == F64)];
                 binary(opcode.sized(from.bytes()), to, Operand::reg_use(zero), self.source(from, a))
             }
             Cast::HalfToFloat => {
@@ -83,9 +94,7 @@ impl Selector<'_> {
                 let halves = self.vector_temporary(|this, to| this.round_to_halves(to, from, a));
                 Inst::new(VMOVD_TO).reg(Operand::reg_use(halves)).rm_register(def)
             }
-            Cast::Trunc | Cast::UIntToFloat => {
-                unreachable!("{cast:?} needs no instruction or has none")
-            }
+            Cast::Trunc => unreachable!("it needs no instruction"),
         };
         self.push(inst);
     }
@@ -93,33 +102,5 @@ impl Selector<'_> {
     fn round_to_halves(&mut self, to: VReg, from: Type, a: Value) {
         let inst = Inst::new(VCVTPS2PH.holding(from.bytes())).reg(self.register(from, a));
         self.push(inst.rm_register(Operand::reg_def(to)).byte(TO_NEAREST));
-    }
-
-    fn packed_halves(&mut self, ty: Type, a: Value) -> Rm<Operand> {
-        let (inst, packed) = (&self.function[a], ty.with_scalar(I16));
-        match inst.op {
-            Op::Convert(Cast::ZExt | Cast::SExt, from) if from == packed => {
-                self.source(packed, inst.args[0])
-            }
-            _ => anywhere(self.vector_temporary(|this, to| this.pack(to, ty, I16, a))),
-        }
-    }
-
-    pub(super) fn pack(&mut self, to: VReg, ty: Type, lane: Scalar, a: Value) {
-        let inst = &self.function[a];
-        if (inst.op, lane) == (Op::Convert(Cast::FloatToHalf, ty.with_scalar(F32)), I16) {
-            return self.round_to_halves(to, ty.with_scalar(F32), inst.args[0]);
-        }
-        let size = lane.bytes() as u8;
-        let (a, picks) =
-            (self.register(ty, a), self.byte_picks(|byte| (byte / size * 4 + byte % size) % 16));
-        if ty.bytes() == 16 {
-            return self.push(binary(VPSHUFB, to, a, picks));
-        }
-        let low =
-            self.vector_temporary(|this, to| this.push(binary(VPSHUFB.holding(32), to, a, picks)));
-        let high = self.vector_temporary(|this, to| this.upper_half(to, Operand::reg_use(low)));
-        let join = if lane == I8 { VUNPCKLPS } else { VUNPCKLPD };
-        self.push(binary(join, to, Operand::reg_use(low), anywhere(high)));
     }
 }

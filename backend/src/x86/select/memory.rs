@@ -1,9 +1,9 @@
 //! Loads, stores, gathers and atomics.
 
 use gantry_ir::{AtomicOp, BinOp, Scalar, Type};
-use regalloc2::{Operand, RegClass, VReg};
+use regalloc2::{Operand, VReg};
 
-use super::super::code::{Inst, RAX};
+use super::super::code::{Destination, GENERAL, Inst, MASK, RAX, VECTOR};
 use super::super::encode::{Address, Base, Rm};
 use super::super::opcodes::*;
 use super::Selector;
@@ -28,7 +28,7 @@ impl Selector<'_> {
         match inst.op {
             Op::Load(Memory { offset, bytes, signed, .. }) => {
                 let opcode = match to.class() {
-                    RegClass::Int => integer_load(bytes.into(), signed),
+                    GENERAL => integer_load(bytes.into(), signed),
                     _ => vector_load(bytes.into()),
                 };
                 let memory = self.memory(args[0], offset);
@@ -40,6 +40,19 @@ impl Selector<'_> {
                 self.push(inst.rm(memory));
             }
             Op::Store(memory) => self.store(ty, memory, args[0], args[1]),
+            Op::MaskedLoad(offset) if self.has_evex => {
+                let (mask, memory) =
+                    (self.mask_register(ty, args[1]), self.memory(args[0], offset));
+                self.push(
+                    Inst::new(VMOVDQU.on(ty)).result(Destination::Zeroed { to, mask }).rm(memory),
+                );
+            }
+            Op::MaskedStore(offset) if self.has_evex => {
+                let inst = Inst::new(VMOVDQU_TO.on(ty)).reg(self.register(ty, args[1]));
+                let inst =
+                    inst.under(self.mask_register(ty, args[2])).rm(self.memory(args[0], offset));
+                self.push(inst);
+            }
             Op::MaskedLoad(offset) => {
                 let (mask, memory) = (self.register(ty, args[1]), self.memory(args[0], offset));
                 self.push(binary(VMASKMOVPS.holding(ty.bytes()), to, mask, memory));
@@ -51,6 +64,7 @@ impl Selector<'_> {
                 self.push(inst);
             }
             Op::Gather { scale, indices } => self.gather(to, ty, indices, scale, args),
+            Op::Scatter { scale, indices } => self.scatter(ty, indices, scale, args),
             Op::Atomic(op, stored) => self.atomic(value, op, stored.bytes()),
             // Any locked instruction is a fence, and a quicker one than `mfence`.
             _ => self.push(
@@ -80,15 +94,17 @@ impl Selector<'_> {
         let inst = if let Some((Op::Extract(lane @ 1..), bytes, args)) = part
             && bytes == size
         {
-            Inst::new(VPEXTRD.sized(size))
-                .reg(self.register(ty.with_lanes(16 / size as u8), args[0]))
-                .byte(lane)
-        } else if let Some((Op::Shuffle([4, 5, 6, 7, ..]), _, args)) = part
+            let vector =
+                Type::of(Scalar::int(8 * size).expect("it is a lane")).with_lanes(16 / size as u8);
+            Inst::new(VPEXTR.on(vector)).reg(self.register(vector, args[0])).byte(lane)
+        } else if let Some((Op::Shuffle([first @ (4 | 8 | 12), b, c, d, ..]), _, args)) = part
             && size == 16
+            && [b, c, d] == [first + 1, first + 2, first + 3]
         {
-            Inst::new(VEXTRACTF128.holding(32))
-                .reg(self.register(ty.with_lanes(2 * ty.lanes), args[0]))
-                .byte(1)
+            let whole = Type::I32.with_lanes((first + 4).next_power_of_two());
+            Inst::new(VEXTRACTF128.holding(whole.bytes()))
+                .reg(self.register(whole, args[0]))
+                .byte(first / 4)
         } else if !ty.is_vector()
             && size >= 4
             && let Some(constant) = self.immediate(ty, value)
@@ -110,19 +126,46 @@ impl Selector<'_> {
     /// The instruction merges into its result and destroys its mask, and no two of its vector
     /// registers may be the same.
     fn gather(&mut self, to: VReg, ty: Type, indices: Type, scale: u8, args: &[Value]) {
-        let opcode = match (indices.scalar == Scalar::I32, ty.scalar.bits() == 32) {
-            (true, true) => VGATHERDPS,
-            (true, false) => VGATHERDPD,
-            (false, true) => VGATHERQPS,
-            (false, false) => VGATHERQPD,
-        };
+        let opcodes = [VGATHERDPS, VGATHERDPD, VGATHERQPS, VGATHERQPD];
+        let (opcode, address) = self.spread(opcodes, ty, indices, scale, args);
+        let (result, (inst, spent)) = (Operand::reg_def_at_start(to), self.spend(ty, args[2]));
+        let inst = inst.then(VXORPS).reg(result).vvvv(result).rm_register(result);
+        let inst = inst.then(opcode).reg(result).rm(address);
+        self.push(if self.has_evex { inst.under(spent) } else { inst.vvvv(spent) });
+    }
+
+    fn scatter(&mut self, ty: Type, indices: Type, scale: u8, args: &[Value]) {
+        let opcodes = [VSCATTERDPS, VSCATTERDPD, VSCATTERQPS, VSCATTERQPD];
+        let (opcode, address) = self.spread(opcodes, ty, indices, scale, args);
+        let (data, (inst, spent)) = (self.register(ty, args[2]), self.spend(ty, args[3]));
+        self.push(inst.then(opcode).reg(data).rm(address).under(spent));
+    }
+
+    /// Of `opcodes`, by the width of the indices and then of the data, the one for these.
+    fn spread(
+        &mut self,
+        opcodes: [Opcode; 4],
+        ty: Type,
+        indices: Type,
+        scale: u8,
+        args: &[Value],
+    ) -> (Opcode, Rm<Operand>) {
+        let [long_indices, long_data] = [indices, ty].map(|it| usize::from(it.scalar.bits() == 64));
         let mut address = self.address(Type::I64, &args[..1], 0);
         address.index = Some((self.register(indices, args[1]), scale.ilog2() as u8));
-        let [result, spent] = [to, self.temporary(RegClass::Float)].map(Operand::reg_def_at_start);
-        let inst = Inst::new(VMOVUPS.holding(ty.bytes())).reg(spent).rm(self.source(ty, args[2]));
-        let inst = inst.then(VXORPS).reg(result).vvvv(result).rm_register(result);
-        let opcode = opcode.holding(ty.bytes().max(indices.bytes()));
-        self.push(inst.then(opcode).reg(result).vvvv(spent).rm(Rm::Memory(address)));
+        let opcode = opcodes[2 * long_indices + long_data].holding(ty.bytes().max(indices.bytes()));
+        (opcode, Rm::Memory(address))
+    }
+
+    /// Starts an instruction with a copy of `mask` that it may destroy.
+    fn spend(&mut self, ty: Type, mask: Value) -> (Inst, Operand) {
+        let spent =
+            Operand::reg_def_at_start(self.temporary(if self.has_evex { MASK } else { VECTOR }));
+        let inst = match self.has_evex {
+            false => Inst::new(VMOVUPS.holding(ty.bytes())).rm(self.source(ty, mask)),
+            true => Inst::new(KMOV.on(ty.lanes)).rm_register(self.mask_register(ty, mask)),
+        };
+        (inst.reg(spent), spent)
     }
 
     fn atomic(&mut self, value: Value, op: AtomicOp, size: u32) {
@@ -134,11 +177,11 @@ impl Selector<'_> {
         };
         let mut operand = self.register(ty, last);
         if op == AtomicOp::Sub {
-            let negated = self.temporary(RegClass::Int);
+            let negated = self.temporary(GENERAL);
             self.push(Inst::new(NEG.sized(ty.bytes())).tied_rm(negated, operand));
             operand = Operand::reg_use(negated);
         }
-        let old = if size < 4 { self.temporary(RegClass::Int) } else { to };
+        let old = if size < 4 { self.temporary(GENERAL) } else { to };
         let locked = |opcode: Opcode| Inst::new(opcode.sized(size).locked()).rm(memory);
         let inst = match op {
             AtomicOp::And => return self.push(locked(AND_TO).reg(operand)),

@@ -7,25 +7,36 @@
 //! Invariant: whatever sets the flags is emitted right before what reads them, after its operands.
 
 mod convert;
+mod lanes;
+mod logic;
+mod masks;
 mod memory;
 mod operands;
 mod scalar;
 mod shuffle;
+mod shuffle_wide;
 mod vector;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gantry_ir::Location;
+use gantry_ir::{Location, Type};
 use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
-pub use vector::packed_integer;
+use smallvec::SmallVec;
+pub use vector::{packed_integer, packed_shift};
 
-use super::code::{ARGUMENTS, Action, BlockData, Code, Inst, RAX};
+use super::code::{ARGUMENTS, Action, BlockData, Code, Inst, RAX, VECTOR};
 use crate::lir::{Block, Function, Op, Terminator, Value, WORDS};
+use crate::machine::Machine;
 
-pub fn select(function: &Function) -> Code {
+pub fn select(function: &Function, machine: Machine) -> Code {
+    let widest =
+        function.values.values().map(|inst| inst.ty).filter(|ty| !ty.is_bool()).map(Type::bytes);
+    let vector_bytes = widest.fold(16, u32::max);
+    let (insts, blocks, pool) = Default::default();
     let mut selector = Selector {
         function,
-        code: Code { vregs: function.values.len(), ..Code::default() },
+        code: Code { machine, vector_bytes, insts, blocks, pool, vregs: function.values.len() },
+        has_evex: machine.isa.has_mask_registers,
         block: function.layout[0],
         location: Location::default(),
         epoch: 0,
@@ -62,6 +73,9 @@ struct Selector<'f> {
     function: &'f Function,
     /// Its instructions and blocks are in reverse until the walk ends.
     code: Code,
+    /// With AVX-512, a vector may be in any of 32 registers, so no instruction that lacks an EVEX
+    /// form is chosen.
+    has_evex: bool,
     block: Block,
     /// That of the instruction in hand.
     location: Location,
@@ -71,7 +85,8 @@ struct Selector<'f> {
     epochs: SecondaryMap<Value, u32>,
     /// The values that the instructions chosen so far need in a register.
     wanted: EntitySet<Value>,
-    pool: FxHashMap<[u32; WORDS], usize>,
+    /// The offset of each constant.
+    pool: FxHashMap<SmallVec<[u32; WORDS]>, usize>,
     owed: Vec<OwedConstant>,
 }
 
@@ -170,6 +185,7 @@ impl Selector<'_> {
             op if op.reads() || op.writes() => self.access(value),
             Op::Convert(cast, from) => self.convert(to, cast, from, inst.ty, inst.args[0]),
             Op::Compare(_) if !inst.ty.is_vector() => self.truth(to, inst),
+            _ if inst.ty.is_bool() || inst.result().is_bool() => self.mask(to, inst),
             _ if inst.ty.is_vector() || inst.ty.is_float() => self.vector(to, inst),
             _ => self.scalar(to, inst),
         }
@@ -194,7 +210,7 @@ impl Selector<'_> {
 
     /// A new vector register, filled by `fill`.
     fn vector_temporary(&mut self, fill: impl FnOnce(&mut Self, VReg)) -> VReg {
-        let temporary = self.temporary(RegClass::Float);
+        let temporary = self.temporary(VECTOR);
         fill(self, temporary);
         temporary
     }

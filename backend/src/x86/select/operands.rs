@@ -7,11 +7,11 @@ use cranelift_entity::EntityRef;
 use gantry_ir::{BinOp, Cast, Type};
 use regalloc2::{Operand, PReg, RegClass, VReg};
 
-use super::super::code::{Inst, VECTOR_BYTES};
+use super::super::code::{GENERAL, Inst, MASK, VECTOR};
 use super::super::encode::{Address, Base, Rm};
 use super::super::opcodes::*;
 use super::{OwedConstant, Selector};
-use crate::lir::{self, Memory, Op, Value, WORDS};
+use crate::lir::{self, Class, Memory, Op, Value, WORDS, lane_of, splat_words};
 
 /// The most constants that are gathered into one displacement.
 const MAX_OFFSETS: usize = 3;
@@ -22,7 +22,11 @@ pub fn anywhere(register: VReg) -> Rm<Operand> {
 }
 
 fn class(ty: Type) -> RegClass {
-    if ty.is_vector() || ty.is_float() { RegClass::Float } else { RegClass::Int }
+    match Class::of(ty) {
+        Class::General => GENERAL,
+        Class::Vector => VECTOR,
+        Class::Mask => MASK,
+    }
 }
 
 /// The instruction that loads the lowest `bytes` of a vector register.
@@ -68,13 +72,14 @@ impl<'f> Selector<'f> {
 
     /// `value`, which is read as `ty`, in a register.
     pub(super) fn register(&mut self, ty: Type, value: Value) -> Operand {
-        let Some(words) = self.function.words(value).filter(|_| ty.is_vector()) else {
+        let Some(words) = self.function.words(value).filter(|_| ty.is_vector() && !ty.is_bool())
+        else {
             return self.own_copy(ty, value);
         };
         let bytes = ty.bytes();
         let known = self.owed.iter().position(|owed| (owed.bytes, owed.words) == (bytes, words));
         let index = known.unwrap_or_else(|| {
-            let register = self.temporary(RegClass::Float);
+            let register = self.temporary(VECTOR);
             self.owed.push(OwedConstant { register, bytes, words, is_read_here: true });
             self.owed.len() - 1
         });
@@ -91,9 +96,8 @@ impl<'f> Selector<'f> {
         }
         let to = self.temporary(class(ty));
         match self.function.words(value) {
-            Some(words) if class(ty) == RegClass::Float => {
-                self.vector_constant(to, ty.bytes(), words)
-            }
+            Some(words) if ty.is_bool() => self.mask_constant(to, words),
+            Some(words) if class(ty) == VECTOR => self.vector_constant(to, ty.bytes(), words),
             Some(words) if ty == Type::I32 => self.integer_constant(to, words[0].into()),
             Some(words) => {
                 self.integer_constant(to, u64::from(words[1]) << 32 | u64::from(words[0]))
@@ -116,36 +120,69 @@ impl<'f> Selector<'f> {
         } else if let Ok(short) = i32::try_from(bits as i64) {
             self.push(Inst::new(MOV_IMM.sized(8)).rm_register(def).long(short));
         } else {
-            let constant = self.splatted(Type::I64, bits);
+            let constant = self.splatted(Type::I64, bits, 8);
             self.unary(MOV.sized(8), to, constant);
         }
     }
 
     pub(super) fn vector_constant(&mut self, to: VReg, bytes: u32, words: [u32; WORDS]) {
-        let def = Operand::reg_def(to);
-        let opcode = match words {
-            _ if words == [0; WORDS] => VXORPS,
-            _ if words == [u32::MAX; WORDS] => VPCMPEQD.holding(bytes),
+        let (def, words) = (Operand::reg_def(to), &words[..bytes as usize / 4]);
+        let from_itself = |opcode| Inst::new(opcode).reg(def).vvvv(def).rm_register(def);
+        let ty = Type::I32.with_lanes(words.len() as u8);
+        match *period(words) {
+            [0] => self.push(from_itself(VXORPS)),
+            [u32::MAX] if !self.has_evex => self.push(from_itself(VPCMPEQ.on(ty))),
+            ref element @ ([_] | [_, _]) if element.len() < words.len() => {
+                let constant = self.pooled(element);
+                let opcode =
+                    if element.len() == 1 { VBROADCASTSS } else { VPBROADCAST.on(Type::I64) };
+                self.unary(opcode.holding(bytes), to, constant);
+            }
             _ => {
                 let constant = self.pooled(words);
-                return self.unary(vector_load(bytes), to, constant);
+                self.unary(vector_load(bytes), to, constant);
             }
-        };
-        self.push(Inst::new(opcode).reg(def).vvvv(def).rm_register(def));
+        }
     }
 
-    pub(super) fn pooled(&mut self, words: [u32; WORDS]) -> Rm<Operand> {
-        let index = *self.pool.entry(words).or_insert_with(|| {
-            self.code.pool.push(words);
-            self.code.pool.len() - 1
+    pub(super) fn pooled(&mut self, words: &[u32]) -> Rm<Operand> {
+        let pool = &mut self.code.pool;
+        let start = *self.pool.entry(words.into()).or_insert_with(|| {
+            pool.resize(pool.len().next_multiple_of(words.len().next_power_of_two()), 0);
+            pool.extend(words);
+            pool.len() - words.len()
         });
-        Rm::Memory(Address::new(Base::Pool, (index * VECTOR_BYTES) as i32))
+        Rm::Memory(Address::new(Base::Pool, 4 * start as i32))
     }
 
-    /// A constant in the pool with `bits` in every lane.
-    pub(super) fn splatted(&mut self, ty: Type, bits: u64) -> Rm<Operand> {
-        let words = ty.scalar.bytes() as usize / 4;
-        self.pooled(std::array::from_fn(|word| (bits >> (word % words * 32)) as u32))
+    /// A constant in the pool with `bits` in every lane, for an instruction that reads `bytes`.
+    pub(super) fn splatted(&mut self, ty: Type, bits: u64, bytes: u32) -> Rm<Operand> {
+        self.pooled(&splat_words(ty, bits)[..bytes as usize / 4])
+    }
+
+    /// As [`Self::source`], for an instruction on the lanes of `ty` that can broadcast one of them.
+    pub(super) fn lanes_source(&mut self, ty: Type, value: Value) -> Rm<Operand> {
+        let element = match self.broadcast_load(ty, value) {
+            Some((pointer, memory)) => self.memory(pointer, memory.offset),
+            None => match self.function.words(value).filter(|_| self.can_broadcast(ty)) {
+                Some(words) if let Some(lane) = lane_in_all(ty, &words) => self.pooled(lane),
+                _ => return self.source(ty, value),
+            },
+        };
+        let Rm::Memory(address) = element else { unreachable!("both are in memory") };
+        Rm::Memory(Address { broadcasts: true, ..address })
+    }
+
+    fn can_broadcast(&self, ty: Type) -> bool {
+        self.has_evex && ty.is_vector() && !ty.is_narrow()
+    }
+
+    /// The load that `value` is a splat of, if nothing else needs either.
+    fn broadcast_load(&self, ty: Type, value: Value) -> Option<(Value, Memory)> {
+        let is_splat =
+            |it: &&lir::Inst| it.op == Op::Splat && it.ty.scalar.bits() == ty.scalar.bits();
+        let splat = self.absorbable(value).filter(is_splat).filter(|_| self.can_broadcast(ty))?;
+        self.fresh_load(lane_of(ty), splat.args[0])
     }
 
     /// `value`, which is read as `ty`, wherever it is cheapest.
@@ -154,8 +191,8 @@ impl<'f> Selector<'f> {
             return self.memory(pointer, memory.offset);
         }
         match self.function.words(value) {
-            Some(words) if class(ty) == RegClass::Float && words != [0; WORDS] => {
-                self.pooled(words)
+            Some(words) if class(ty) == VECTOR && words != [0; WORDS] => {
+                self.pooled(&words[..ty.bytes() as usize / 4])
             }
             _ => anywhere(self.register(ty, value).vreg()),
         }
@@ -175,7 +212,8 @@ impl<'f> Selector<'f> {
     }
 
     pub(super) fn is_in_memory(&self, ty: Type, value: Value) -> bool {
-        self.function[value].op.is_floating() || self.foldable_load(ty, value).is_some()
+        self.function[value].op.is_floating()
+            || self.foldable_load(ty, value).or(self.broadcast_load(ty, value)).is_some()
     }
 
     /// Whether `a` gains more than `b` from being the operand that may be in memory. Failing a
@@ -251,7 +289,7 @@ impl<'f> Selector<'f> {
             let index = self.without_offset(ty, index, shift, &mut displacement);
             (self.register(ty, index), shift)
         });
-        Address { base, index, displacement }
+        Address { index, ..Address::new(base, displacement) }
     }
 
     /// Moves the constants of `value + constant + ...`, shifted left, into `displacement`.
@@ -287,4 +325,21 @@ impl<'f> Selector<'f> {
 /// `to = opcode(a, b)`, with VEX's three operands.
 pub fn binary(opcode: Opcode, to: VReg, a: Operand, b: Rm<Operand>) -> Inst {
     Inst::new(opcode).reg(Operand::reg_def(to)).vvvv(a).rm(b)
+}
+
+/// The shortest start of `words` that they repeat, if that is one word or two.
+fn period(words: &[u32]) -> &[u32] {
+    let repeats = |&length: &usize| words.chunks(length).all(|chunk| chunk == &words[..length]);
+    &words[..[1, 2]
+        .into_iter()
+        .filter(|&length| length <= words.len())
+        .find(repeats)
+        .unwrap_or(words.len())]
+}
+
+/// The one lane that all those of `ty` are, unless it is zero.
+fn lane_in_all(ty: Type, words: &[u32; WORDS]) -> Option<&[u32]> {
+    let (period, length) =
+        (period(&words[..ty.bytes() as usize / 4]), ty.scalar.bytes() as usize / 4);
+    (period.len() <= length && period != [0]).then(|| &words[..length])
 }

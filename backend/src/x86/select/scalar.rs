@@ -2,9 +2,9 @@
 
 use gantry_ir::BinOp::{self, *};
 use gantry_ir::{Cond, Scalar, Type, UnOp};
-use regalloc2::{Operand, RegClass, VReg};
+use regalloc2::{Operand, VReg};
 
-use super::super::code::{Inst, RAX, RCX, RDX};
+use super::super::code::{GENERAL, Inst, RAX, RCX, RDX};
 use super::super::encode::{Address, Base, Rm};
 use super::super::opcodes::*;
 use super::Selector;
@@ -148,7 +148,7 @@ impl Selector<'_> {
 
     /// A multiplication into, or a division of, the pair `rdx` and `rax`.
     fn double_width(&mut self, to: VReg, op: BinOp, ty: Type, a: Value, b: Value) {
-        let (low, other) = (self.fixed(a, RAX), self.temporary(RegClass::Int));
+        let (low, other) = (self.fixed(a, RAX), self.temporary(GENERAL));
         let opcode = match op {
             SMulHi => IMUL_WIDE,
             UMulHi => MUL_WIDE,
@@ -157,7 +157,7 @@ impl Selector<'_> {
         };
         let mut inst = Inst::new(opcode.sized(ty.bytes())).implicit(low).rm(self.source(ty, b));
         if [DIV, IDIV].contains(&opcode) {
-            let high = self.temporary(RegClass::Int);
+            let high = self.temporary(GENERAL);
             if opcode == DIV {
                 self.integer_constant(high, 0);
             } else {
@@ -176,7 +176,7 @@ impl Selector<'_> {
 
     /// The result of a scalar comparison, as 0 or 1.
     pub(super) fn truth(&mut self, to: VReg, compare: &lir::Inst) {
-        let zero = self.temporary(RegClass::Int);
+        let zero = self.temporary(GENERAL);
         self.integer_constant(zero, 0);
         let condition = self.compare(compare);
         self.push(Inst::new(SETO.when(condition)).tied_rm(to, Operand::reg_use(zero)));
@@ -234,6 +234,9 @@ impl Selector<'_> {
             Cond::ULe => Condition::BelowOrEqual,
             _ => return self.compare_floats(cond, ty, a, b),
         };
+        if let Some(condition) = self.test_mask_bits(inst) {
+            return condition;
+        }
         if !self.function[b].op.is_floating()
             && (self.function[a].op.is_floating() || self.prefers_memory(ty, a, b))
         {
@@ -259,10 +262,16 @@ impl Selector<'_> {
             Cond::FLt => Condition::Above,
             Cond::FLe => Condition::AboveOrEqual,
             Cond::FUnordered => Condition::Parity,
+            _ if self.has_evex => {
+                let mask =
+                    self.mask_temporary(|this, to| this.test_lanes(to, None, cond, ty, [a, b]));
+                self.push(Inst::new(KORTEST.on(8)).reg(mask).rm_register(mask));
+                return Condition::NotEqual;
+            }
             _ => {
                 let mask =
                     self.vector_temporary(|this, mask| this.compare_lanes(mask, cond, ty, a, b));
-                let bits = self.temporary(RegClass::Int);
+                let bits = self.temporary(GENERAL);
                 self.push(
                     Inst::new(VMOVD_TO)
                         .reg(Operand::reg_use(mask))

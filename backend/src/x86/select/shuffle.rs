@@ -1,4 +1,4 @@
-//! Finds instructions for a shuffle of 32-bit words, trying the cheapest first.
+//! Finds instructions for a shuffle of 32-bit words within 256 bits, trying the cheapest first.
 //!
 //! Most shuffles of AVX2 stay within each half of a register, and those that cross are slow.
 
@@ -10,7 +10,12 @@ use super::super::encode::Rm;
 use super::super::opcodes::*;
 use super::Selector;
 use super::operands::{anywhere, binary};
-use crate::lir::{ANY, Picks, Value, WORDS};
+use crate::lir::{self, ANY, Value};
+
+const WORDS: usize = 8;
+
+/// As [`lir::Picks`], for registers of so many words.
+type Picks = [u8; WORDS];
 
 /// The first pick that names a word of the second operand.
 const B: u8 = WORDS as u8;
@@ -19,17 +24,17 @@ const B: u8 = WORDS as u8;
 const HALF: u8 = B / 2;
 
 #[derive(Clone, Copy)]
-enum Input {
+pub(super) enum Input {
     Value(Value),
     Temporary(VReg),
 }
 
 /// Each word that matters, and its pick.
-fn wanted(picks: Picks) -> impl Iterator<Item = (u8, u8)> {
+pub(super) fn wanted<const N: usize>(picks: [u8; N]) -> impl Iterator<Item = (u8, u8)> {
     (0..).zip(picks).filter(|&(_, pick)| pick != ANY)
 }
 
-fn fits(picks: Picks, pattern: impl Fn(u8) -> u8) -> bool {
+pub(super) fn fits<const N: usize>(picks: [u8; N], pattern: impl Fn(u8) -> u8) -> bool {
     wanted(picks).all(|(at, pick)| pick == pattern(at))
 }
 
@@ -40,7 +45,10 @@ fn claim(place: &mut u8, value: u8) -> Option<()> {
 
 /// The immediate that gives `picks`, where `field` tells which bits a word needs: their position,
 /// and their value, or `None` if no value will do. Words may share a field.
-fn immediate(picks: Picks, field: impl Fn(u8, u8) -> (u8, Option<u8>)) -> Option<u8> {
+pub(super) fn immediate<const N: usize>(
+    picks: [u8; N],
+    field: impl Fn(u8, u8) -> (u8, Option<u8>),
+) -> Option<u8> {
     let mut fields = [ANY; 8];
     for (at, pick) in wanted(picks) {
         let (position, value) = field(at, pick);
@@ -50,12 +58,12 @@ fn immediate(picks: Picks, field: impl Fn(u8, u8) -> (u8, Option<u8>)) -> Option
 }
 
 /// How far `pick` is into the `size` words from `start`, if it is among them.
-fn within(pick: u8, start: u8, size: u8) -> Option<u8> {
+pub(super) fn within(pick: u8, start: u8, size: u8) -> Option<u8> {
     pick.checked_sub(start).filter(|&offset| offset < size)
 }
 
 /// The group of `size` words that `pick` is in, if it keeps its place in the group at `at`.
-fn group(at: u8, pick: u8, size: u8) -> Option<u8> {
+pub(super) fn group(at: u8, pick: u8, size: u8) -> Option<u8> {
     (at % size == pick % size).then_some(pick / size)
 }
 
@@ -64,7 +72,7 @@ fn bytes(picks: Picks) -> u32 {
     if wanted(picks).all(|(at, pick)| at < HALF && pick % B < HALF) { 16 } else { 32 }
 }
 
-fn map(picks: Picks, map: impl Fn(u8) -> u8) -> Picks {
+pub(super) fn map<const N: usize>(picks: [u8; N], map: impl Fn(u8) -> u8) -> [u8; N] {
     picks.map(|pick| if pick == ANY { ANY } else { map(pick) })
 }
 
@@ -75,7 +83,7 @@ fn shufps(picks: Picks) -> Option<u8> {
 }
 
 /// One instruction on two operands in this order, and its immediate.
-fn single(picks: Picks) -> Option<(Opcode, Option<u8>)> {
+fn single(picks: Picks, has_blend: bool) -> Option<(Opcode, Option<u8>)> {
     let interleaved =
         |from: u8| fits(picks, |at| at % 2 * B + at / HALF * HALF + at % HALF / 2 + from);
     let blend = || immediate(picks, |at, pick| (at, group(at, pick, B)));
@@ -86,7 +94,7 @@ fn single(picks: Picks) -> Option<(Opcode, Option<u8>)> {
         })
     };
     Some(match () {
-        _ if let Some(bits) = blend() => (VBLENDPS, Some(bits)),
+        _ if let Some(bits) = blend().filter(|_| has_blend) => (VBLENDPS, Some(bits)),
         _ if interleaved(0) => (VUNPCKLPS, None),
         _ if interleaved(2) => (VUNPCKHPS, None),
         _ if let Some(bits) = shufps(picks) => (VSHUFPS, Some(bits)),
@@ -121,15 +129,21 @@ fn pairs(picks: Picks) -> Option<u8> {
 }
 
 impl Selector<'_> {
-    pub(super) fn shuffle(&mut self, to: VReg, picks: Picks, a: Value, b: Value) {
+    pub(super) fn shuffle(&mut self, to: VReg, picks: lir::Picks, a: Value, b: Value) {
+        const SECOND: u8 = lir::WORDS as u8;
+        let picks = map(picks, |pick| if a == b { pick % SECOND } else { pick });
+        if wanted(picks).any(|(at, pick)| at >= B || pick % SECOND >= B) {
+            return self.shuffle_wide(to, picks, a, b);
+        }
+        let picks = map(std::array::from_fn(|at| picks[at]), |pick| pick / SECOND * B + pick % B);
         if a == b {
-            self.shuffle_one(to, map(picks, |pick| pick % B), Input::Value(a));
+            self.shuffle_one(to, picks, Input::Value(a));
         } else {
             self.shuffle_two(to, picks, Input::Value(a), Input::Value(b));
         }
     }
 
-    pub(super) fn upper_half(&mut self, to: VReg, vector: Operand) {
+    fn upper_half(&mut self, to: VReg, vector: Operand) {
         self.push(
             Inst::new(VEXTRACTF128.holding(32))
                 .reg(vector)
@@ -138,14 +152,14 @@ impl Selector<'_> {
         );
     }
 
-    fn input_register(&mut self, bytes: u32, input: Input) -> Operand {
+    pub(super) fn input_register(&mut self, bytes: u32, input: Input) -> Operand {
         match input {
             Input::Value(value) => self.register(Type::I32.with_lanes(bytes as u8 / 4), value),
             Input::Temporary(register) => Operand::reg_use(register),
         }
     }
 
-    fn input_source(&mut self, bytes: u32, input: Input) -> Rm<Operand> {
+    pub(super) fn input_source(&mut self, bytes: u32, input: Input) -> Rm<Operand> {
         match input {
             Input::Value(value) => self.source(Type::F32.with_lanes(bytes as u8 / 4), value),
             Input::Temporary(register) => anywhere(register),
@@ -158,51 +172,50 @@ impl Selector<'_> {
         let unary = |this: &mut Self, opcode: Opcode, read| {
             Inst::new(opcode.holding(size)).reg(Operand::reg_def(to)).rm(this.input_source(read, a))
         };
-        let inst = if let Some(bits) =
-            immediate(picks, |at, pick| (at % HALF * 2, in_halves(at, pick)))
-        {
-            unary(self, VPSHUFD, size).byte(bits)
-        } else if fits(picks, |_| 0) {
-            unary(self, VBROADCASTSS, 4)
-        } else if fits(picks, |at| at % 2) {
-            unary(self, VPBROADCASTQ, 8)
-        } else if fits(picks, |at| at + HALF) {
-            let a = self.input_register(size, a);
-            return self.upper_half(to, a);
-        } else if let Some(folded) = fold_halves(picks) {
-            let low = self.input_register(size, a);
-            let high = self.vector_temporary(|this, high| this.upper_half(high, low));
-            return self.shuffle_two(
-                to,
-                folded,
-                Input::Temporary(low.vreg()),
-                Input::Temporary(high),
-            );
-        } else if fits(picks, |at| at % HALF) {
-            let a = self.input_register(16, a);
-            binary(VINSERTF128.holding(size), to, a, Rm::Register(a)).byte(1)
-        } else if wanted(picks).all(|(at, pick)| in_halves(at, pick).is_some()) {
-            binary(
-                VPERMILPS.holding(size),
-                to,
-                self.input_register(size, a),
-                self.pooled(picks.map(u32::from)),
-            )
-        } else if let Some(bits) = pairs(picks) {
-            unary(self, VPERMPD, size).byte(bits)
-        } else {
-            let indices = self
-                .vector_temporary(|this, to| this.vector_constant(to, size, picks.map(u32::from)));
-            binary(VPERMPS.holding(size), to, Operand::reg_use(indices), self.input_source(size, a))
-        };
+        let inst =
+            if let Some(bits) = immediate(picks, |at, pick| (at % HALF * 2, in_halves(at, pick))) {
+                unary(self, VPSHUFD, size).byte(bits)
+            } else if fits(picks, |_| 0) {
+                unary(self, VBROADCASTSS, 4)
+            } else if fits(picks, |at| at % 2) {
+                unary(self, VPBROADCAST.on(Type::I64), 8)
+            } else if fits(picks, |at| at + HALF) {
+                let a = self.input_register(size, a);
+                return self.upper_half(to, a);
+            } else if let Some(folded) = fold_halves(picks).filter(|_| !self.has_evex) {
+                let low = self.input_register(size, a);
+                let high = self.vector_temporary(|this, high| this.upper_half(high, low));
+                return self.shuffle_two(
+                    to,
+                    folded,
+                    Input::Temporary(low.vreg()),
+                    Input::Temporary(high),
+                );
+            } else if fits(picks, |at| at % HALF) {
+                let a = self.input_register(16, a);
+                binary(VINSERTF128.holding(size), to, a, Rm::Register(a)).byte(1)
+            } else if wanted(picks).all(|(at, pick)| in_halves(at, pick).is_some()) {
+                binary(
+                    VPERMILPS.holding(size),
+                    to,
+                    self.input_register(size, a),
+                    self.pooled(&picks.map(u32::from)),
+                )
+            } else if let Some(bits) = pairs(picks) {
+                unary(self, VPERMPD, size).byte(bits)
+            } else {
+                return self.permute_words(to, size, &picks, [a]);
+            };
         self.push(inst);
     }
 
     fn shuffle_two(&mut self, to: VReg, picks: Picks, a: Input, b: Input) {
         let orders = [(picks, a, b), (map(picks, |pick| pick ^ B), b, a)];
         let halves = immediate(picks, |at, pick| (at / HALF * 4, group(at, pick, HALF)));
-        let direct = orders.iter().find_map(|&(picks, a, b)| Some((single(picks)?, a, b)));
-        let direct = direct.or(halves.map(|bits| ((VPERM2F128, Some(bits)), a, b)));
+        let direct =
+            orders.iter().find_map(|&(picks, a, b)| Some((single(picks, !self.has_evex)?, a, b)));
+        let direct = direct
+            .or(halves.filter(|_| !self.has_evex).map(|bits| ((VPERM2F128, Some(bits)), a, b)));
         if let Some(((opcode, bits), a, b)) = direct {
             let size = bytes(picks);
             let read = if opcode == VINSERTF128 { 16 } else { size };
@@ -213,6 +226,15 @@ impl Selector<'_> {
                 self.input_source(read, b),
             );
             return self.push(bits.into_iter().fold(inst, Inst::byte));
+        }
+        if self.has_evex {
+            let size = bytes(picks);
+            return self.permute_words(
+                to,
+                size,
+                &map(picks, |pick| pick / B * size as u8 / 4 + pick % B),
+                [a, b],
+            );
         }
         if let Some((first, second)) = shufps_then_pairs(picks).or_else(|| blend_then_one(picks)) {
             let middle =
@@ -236,5 +258,5 @@ impl Selector<'_> {
 /// A shuffle into the lower half, as one instruction on the two halves of its operand.
 fn fold_halves(picks: Picks) -> Option<Picks> {
     let folded = map(picks, |pick| pick / HALF * B + pick % HALF);
-    (bytes(folded) == 16 && single(folded).is_some()).then_some(folded)
+    (bytes(folded) == 16 && single(folded, true).is_some()).then_some(folded)
 }

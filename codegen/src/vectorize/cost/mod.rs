@@ -215,6 +215,9 @@ impl<'a> Survey<'a> {
                 level.once.add(per_row, self.prices.test(value));
                 match self.prices.stays_scalar(value) {
                     true => level.once.add(per_row, cost),
+                    false if self.prices.is_narrow(value) && !function.ty(value).is_vector() => {
+                        level.once.add(per_row, cost)
+                    }
                     false => {
                         level.per_register.add(per_row, cost);
                         level.varying_work += self.prices.scalar(value);

@@ -2,7 +2,7 @@
 
 use gantry_backend::{Demand, Machine};
 use gantry_ir::analysis::divergence::{Divergence, Trust};
-use gantry_ir::{BinOp, Block, Function, Op, Space, UnOp, Value};
+use gantry_ir::{BinOp, Block, Function, Op, Space, Type, UnOp, Value};
 
 use crate::vectorize::RECORD_BYTES;
 
@@ -44,7 +44,7 @@ impl Prices<'_> {
         let ty = self.function.ty(self.data(value));
         let registers = u64::from(ty.bytes().div_ceil(self.machine.isa.register_bytes).max(1));
         match self.function.op(value) {
-            Op::Build | Op::Permute => self.basic(value) * u64::from(ty.lanes),
+            Op::Build => self.basic(value) * u64::from(ty.lanes),
             _ => self.basic(value) * registers,
         }
     }
@@ -67,6 +67,10 @@ impl Prices<'_> {
             }
             // Each component of a source vector has registers of its own.
             Kind::Shuffle if self.function.op(value) != Op::Permute => 0,
+            // It is a select among all of them.
+            Kind::Shuffle => {
+                self.machine.isa.costs.scalar.integer * u64::from(self.function.ty(args[0]).lanes)
+            }
             Kind::Atomic if self.divergence.shape(args[0]).is_flat() => costs.combined_atomic,
             Kind::Atomic => costs.atomic_per_lane * lanes,
             Kind::DivideByConstant if is_wide => self.basic(value) * lanes,
@@ -109,8 +113,17 @@ impl Prices<'_> {
 
     /// The registers that `value` takes in lanes, for one register's worth of work-items.
     pub fn demand(&self, value: Value) -> Demand {
-        let registers = self.function.ty(value).bytes().div_ceil(4);
+        let ty = self.function.ty(value);
+        let is_elsewhere = ty.is_bool() && self.machine.isa.has_mask_registers || ty == Type::I8;
+        let registers = if is_elsewhere { 0 } else { ty.bytes().div_ceil(4) };
         Demand::vectors(if self.divergence.shape(value).has_first() { 0 } else { registers })
+    }
+
+    /// Whether one register holds `value` for the work-items of several.
+    pub fn is_narrow(&self, value: Value) -> bool {
+        let is_access = matches!(self.kind(value), Kind::Load | Kind::Store);
+        self.function.ty(self.data(value)).is_narrow()
+            && !(is_access && matches!(self.reach(value), Reach::Scattered(_)))
     }
 
     pub fn stays_scalar(&self, value: Value) -> bool {

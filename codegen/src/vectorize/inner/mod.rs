@@ -186,7 +186,7 @@ impl Widening {
     fn empty_shares(&self, b: &mut Builder, op: BinOp, like: Value) -> Value {
         let ty = b.ty(like).with_lanes(self.lanes);
         let slot =
-            b.function.slots.push(SlotData { name: "".into(), size: ty.bytes().into(), align: 32 });
+            b.function.slots.push(SlotData { name: "".into(), size: ty.bytes().into(), align: 64 });
         let (array, nothing) = (
             b.emit(Op::SlotAddr(slot), Type::ptr(Space::Private), &[]),
             reduce::neutral(b, op, ty),
