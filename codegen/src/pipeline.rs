@@ -12,7 +12,7 @@ use gantry_ir::{Error, Function, Module, Result};
 use crate::audit::Recorder;
 use crate::compiled::{Compiled, Needs};
 use crate::kernel::Kernel;
-use crate::plan::{Planner, Specialization, pure_functions};
+use crate::plan::{Across, Planner, Specialization, pure_functions};
 use crate::vectorize::{Setting, widen_inner_loops};
 use crate::workgroup::{self, Config, Witness};
 use crate::{opt, stepping};
@@ -174,17 +174,17 @@ impl Pipeline<'_> {
         }
         self.each("unroll", unroll);
         self.each("expand-memory", |f, _| opt::expand_memory(f));
-        let in_lanes = planner.tries_items_in_lanes(self.module.entry());
+        let lanes = planner.lanes(self.module.entry());
         let whole = planner.may_give_up_items(self.module.entry()).then(|| self.module.clone());
-        self.item_for_lanes(in_lanes, planner);
+        self.item_for_lanes(lanes, planner);
         if let Some(whole) = whole.filter(|_| planner.gives_up_items(&self.module)) {
             self.module = whole;
-            self.item_for_lanes(false, planner);
+            self.item_for_lanes(Across::Loops, planner);
         }
     }
 
-    fn item_for_lanes(&mut self, items_in_lanes: bool, planner: &mut Planner) {
-        if items_in_lanes {
+    fn item_for_lanes(&mut self, lanes: Across, planner: &mut Planner) {
+        if lanes == Across::Items {
             self.scalarize();
         } else if planner.splits_vectors(self.module.entry()) {
             self.entry("scalarize", |f, _| opt::scalarize(f));
@@ -201,6 +201,9 @@ impl Pipeline<'_> {
         self.each("eliminate-loads", opt::eliminate_loads);
         self.each("merge-arms", |f, _| opt::merge_arms(f));
         self.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
+        if lanes == Across::Vectors {
+            self.entry("join-tests", |f, _| opt::join_tests(f));
+        }
         self.each("narrow", opt::narrow);
         self.each("licm", opt::licm);
         self.each("tidy", tidy);

@@ -7,7 +7,7 @@ from random import Random
 
 FIELDS = {
     # With loops in the lanes, another vectoriser is at work.
-    "lanes": ("items", "items", "loops"),
+    "lanes": ("items", "items", "vectors", "loops"),
     "axis": ("0", "1", "2"),
     "bits": ("256", "512", "512"),
     "registers": ("1", "2", "4"),

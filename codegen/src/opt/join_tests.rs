@@ -5,8 +5,8 @@
 //! a.x < s && a.z < s         =>   mask_bits(a < splat s) & 5 == 5
 //! ```
 //!
-//! Needs: `if_convert` before, which turns short-circuits into logic; items already in their lanes,
-//! because that takes the source's vectors apart. Leaves: the edges unchanged, dead code.
+//! Needs: `if_convert` before, which turns short-circuits into logic; the source's vectors whole,
+//! or else items already in their lanes. Leaves: the edges unchanged, dead code.
 
 use gantry_ir::{BinOp, Builder, Cfg, Cond, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;

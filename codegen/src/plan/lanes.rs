@@ -3,7 +3,7 @@
 use gantry_backend::Machine;
 use gantry_ir::analysis::divergence::{self, Divergence, Order, Shape};
 use gantry_ir::analysis::facts::Facts;
-use gantry_ir::{EntitySet, FuncId, Function, Module, Op, Query, Space};
+use gantry_ir::{EntitySet, FuncId, Function, Module, Op, Query, Space, Type};
 
 use crate::vectorize::{Estimate, RECORD_BYTES, Tile, Trips, inner_loop_gains};
 
@@ -39,9 +39,15 @@ pub fn is_too_branched(kernel: &Function) -> bool {
     }
 }
 
-/// If the kernel mostly computes with vectors of its own: the time with its items in the
-/// lanes, as a multiple of that without.
-pub fn against_source_vectors(kernel: &Function, machine: Machine) -> Option<f32> {
+/// What a kernel's own vectors are like, if they are most of its work.
+pub struct SourceVectors {
+    /// Most of the work is on vectors of at least this size.
+    pub bytes: u32,
+    /// The time with its items in the lanes, as a multiple of that for one at a time.
+    pub items_time: f32,
+}
+
+pub fn source_vectors(kernel: &Function, machine: Machine) -> Option<SourceVectors> {
     let widest = kernel.values.values().map(|inst| inst.ty.bytes()).max()?;
     let kernel = (widest >= RECORD_BYTES).then(|| divergence::prepared(kernel))?;
     let sizes = (RECORD_BYTES.ilog2()..=machine.isa.register_bytes.ilog2()).rev().map(|it| 1 << it);
@@ -50,7 +56,19 @@ pub fn against_source_vectors(kernel: &Function, machine: Machine) -> Option<f32
     // All that items can do is to fill the rest of each register, and to hide latency.
     let filled = bytes as f32 / machine.isa.register_bytes as f32;
     let least = filled * estimate.busy_share() * TRANSPOSED;
-    Some(least.max(in_lanes(&estimate, machine) / estimate.one_at_a_time()))
+    let items_time = least.max(in_lanes(&estimate, machine) / estimate.one_at_a_time());
+    Some(SourceVectors { bytes, items_time })
+}
+
+/// How many items' vectors are to lie end to end, if most have so many `bytes`.
+pub fn joined(kernel: &Function, machine: Machine, bytes: u32) -> u8 {
+    // A lookup among the lanes of one item's would have to take them apart each time.
+    if kernel.insts().any(|value| kernel.op(value) == Op::Permute) {
+        return 1;
+    }
+    let most_lanes = kernel.values.values().map(|inst| inst.ty.lanes).max().unwrap_or(1);
+    let fitting = u32::from(Type::MAX_LANES / most_lanes.next_power_of_two());
+    (machine.isa.register_bytes / bytes).clamp(1, fitting) as u8
 }
 
 /// Whether the source's vectors do little but hold scalars, which are then better kept apart.

@@ -9,6 +9,7 @@ use gantry_ir::edit::{Nest, has_cycles};
 use gantry_ir::{Function, Module, Op, Query};
 
 use super::blocking::Footprint;
+use super::lanes::SourceVectors;
 use super::region::SIDES;
 use super::tiles::{Menu, Way};
 use super::traversal::{long_dimensions, rank_axes};
@@ -19,7 +20,7 @@ use super::{
 use crate::kernel::Kernel;
 use crate::opt::loops::StripMining;
 use crate::traits::Grouping;
-use crate::vectorize::{FEWEST_LANES, Tile};
+use crate::vectorize::{FEWEST_LANES, RECORD_BYTES, Tile};
 
 /// The most other tiles that one compile offers.
 const MAX_TILES: usize = 4;
@@ -40,6 +41,8 @@ pub struct Planner<'a> {
     may_wait: bool,
     by_groups: bool,
     axes: Option<Axes>,
+    /// As in an [`Arrangement`](crate::vectorize::Arrangement).
+    joined: Option<u8>,
     /// What was asked for, with the decisions so far filled in.
     decided: Schedule,
     /// Why the whole kernel runs one item at a time, if it does.
@@ -65,6 +68,7 @@ impl<'a> Planner<'a> {
             may_wait,
             by_groups: assumed.parts == Parts::Groups,
             axes: None,
+            joined: None,
             decided: Schedule {
                 axis: None,
                 bits: None,
@@ -98,26 +102,31 @@ impl<'a> Planner<'a> {
         !self.by_groups
     }
 
-    /// Whether items may go in the lanes. It is asked while the source's vectors are whole.
-    pub fn tries_items_in_lanes(&mut self, item: &Function) -> bool {
+    /// What is to go in the lanes. It is asked while the source's vectors are whole.
+    pub fn lanes(&mut self, item: &Function) -> Across {
         if self.kernel.traits.uses_sub_groups {
-            return true;
+            return Across::Items;
         }
         self.scalar = self.scalar.or_else(|| self.obstacle(item));
-        if self.scalar.is_none()
-            && self.assumed.schedule.lanes.is_none()
-            && let Some(time) = lanes::against_source_vectors(item, self.assumed.machine())
-        {
-            // Each component of a source vector would have instructions of its own.
-            let growth = f32::from(self.assumed.machine().lanes());
-            if time < CLEARLY && !self.kernel.division.is_large {
-                self.loops_time = Some(1.0 / time);
-            } else {
-                self.scalar = Some(Reason::SourceVectors);
-                self.offer_lanes(Across::Items, time, growth);
-            }
+        let (asked, machine) = (self.assumed.schedule.lanes, self.assumed.machine());
+        if self.scalar.is_some() || asked == Some(Across::Items) {
+            return if self.scalar.is_some() { Across::Loops } else { Across::Items };
         }
-        self.scalar.is_none()
+        let vectors = lanes::source_vectors(item, machine);
+        let bytes = vectors.as_ref().map_or(RECORD_BYTES, |it| it.bytes);
+        if asked.is_none() {
+            let Some(SourceVectors { items_time, .. }) = vectors else { return Across::Items };
+            // Short vectors are mostly points and pixels, whose components are often used apart.
+            if bytes == RECORD_BYTES && items_time < CLEARLY && !self.kernel.division.is_large {
+                self.loops_time = Some(1.0 / items_time);
+                self.offer_lanes(Across::Vectors, UNPRICED, 1.0);
+                return Across::Items;
+            }
+            // Each component of a source vector would have instructions of its own.
+            self.offer_lanes(Across::Items, items_time.max(DOUBT), bytes as f32 / 8.0);
+        }
+        self.joined = Some(lanes::joined(item, machine, bytes));
+        Across::Vectors
     }
 
     fn obstacle(&self, item: &Function) -> Option<Reason> {
@@ -141,7 +150,7 @@ impl<'a> Planner<'a> {
 
     pub fn strips(&mut self, item: &Function, nest: &Nest) -> Vec<StripMining> {
         let (asked, caches) = (self.assumed.schedule, self.assumed.machine().caches());
-        let (items_in_lanes, may_wait) = (self.scalar.is_none(), self.may_wait);
+        let (items_in_lanes, may_wait) = (self.has_items_in_lanes(), self.may_wait);
         let situation = strips::Situation { asked: asked.strip, caches, items_in_lanes, may_wait };
         let strips = situation.choose(item, nest);
         self.decided.strip = Some(strips.lockstep);
@@ -154,11 +163,11 @@ impl<'a> Planner<'a> {
     /// Whether [`Self::gives_up_items`] is worth asking.
     pub fn may_give_up_items(&self, item: &Function) -> bool {
         let is_open = self.scalar.is_none() && self.assumed.schedule.lanes.is_none();
-        is_open && !self.kernel.traits.uses_sub_groups && has_cycles(item)
+        is_open && self.joined.is_none() && !self.kernel.traits.uses_sub_groups && has_cycles(item)
     }
 
     /// Whether the code of one item, now optimised, shows that its loops would use the lanes better.
-    /// If so, all since [`Self::tries_items_in_lanes`] is to be done again.
+    /// If so, all since [`Self::lanes`] is to be done again.
     pub fn gives_up_items(&mut self, module: &Module) -> bool {
         let Axes::Nested([along, ..]) = self.axes(module.entry()) else { return false };
         match lanes::against_items(module, self.facts, self.assumed.machine(), along) {
@@ -182,7 +191,7 @@ impl<'a> Planner<'a> {
         }
         let traversal = Traversal::new(self.by_groups, axes, extents);
         if self.is_in_lockstep() && !self.by_groups {
-            return traversal.in_lockstep(self.scalar.is_none());
+            return traversal.in_lockstep(self.has_items_in_lanes());
         }
         self.block_width(item, &traversal).map_or(traversal, |it| traversal.in_blocks(it))
     }
@@ -198,7 +207,7 @@ impl<'a> Planner<'a> {
             let has_rows = self.assumed.has_rows_of(info.sub_group_size().into(), info);
             return if has_rows { Axes::along(0) } else { Axes::Linear };
         }
-        if self.scalar.is_some() || self.may_wait {
+        if !self.has_items_in_lanes() || self.may_wait {
             return Axes::along(0);
         }
         let lengths = self.lengths();
@@ -227,7 +236,8 @@ impl<'a> Planner<'a> {
         }
         let footprint =
             Footprint::new(&divergence::prepared(item), self.assumed.machine().caches());
-        let narrowest = if self.scalar.is_none() { 2 * self.assumed.machine().lanes() } else { 1 };
+        let narrowest =
+            if self.has_items_in_lanes() { 2 * self.assumed.machine().lanes() } else { 1 };
         let blocks = if self.by_groups {
             footprint.blocks_of_groups()
         } else {
@@ -242,6 +252,14 @@ impl<'a> Planner<'a> {
     /// Why the whole kernel runs one item at a time, if it does.
     pub fn scalar(&self) -> Option<Reason> {
         self.scalar
+    }
+
+    pub fn has_items_in_lanes(&self) -> bool {
+        self.scalar.is_none() && self.joined.is_none()
+    }
+
+    pub fn joined(&self) -> Option<u8> {
+        self.joined
     }
 
     pub fn widens_inner_loops(&self) -> bool {
@@ -292,8 +310,8 @@ impl<'a> Planner<'a> {
             self.offer_lanes(Across::Loops, scalar.min(self.loops_time.unwrap_or(scalar)), 1.0);
             if chosen.iter().any(|way| way.tile.is_none()) {
                 let in_lanes =
-                    ways(&Schedule { lanes: Some(Across::Items), ..Schedule::default() });
-                self.offer_lanes(Across::Items, time(&in_lanes) / time(&chosen), 2.0);
+                    ways(&Schedule { lanes: Some(self.across()), ..Schedule::default() });
+                self.offer_lanes(self.across(), time(&in_lanes) / time(&chosen), 2.0);
             }
         }
         self.offer_other_width();
@@ -330,10 +348,15 @@ impl<'a> Planner<'a> {
         };
         let lanes = match self.scalar {
             Some(_) => Some(Across::Loops),
-            None => (tiles.len() == chosen.len()).then_some(Across::Items),
+            None => (tiles.len() == chosen.len()).then_some(self.across()),
         };
         let (registers, rows) = (common(|tile| tile.registers), common(|tile| tile.rows));
         Schedule { lanes, registers, rows, ..self.decided }
+    }
+
+    /// What the lanes of a region hold, unless it runs one item at a time.
+    fn across(&self) -> Across {
+        if self.joined.is_some() { Across::Vectors } else { Across::Items }
     }
 
     fn offer_lanes(&mut self, lanes: Across, time: f32, growth: f32) {

@@ -6,7 +6,9 @@ use gantry_ir::analysis::waiting::Waits;
 
 use super::tiles::Menu;
 use super::{Extent, Reason, Schedule};
-use crate::vectorize::{Body, Estimate, FEWEST_LANES, Guards, MAX_ROWS, Setting, Tile, take_turns};
+use crate::vectorize::{
+    Arrangement, Body, Estimate, FEWEST_LANES, Guards, MAX_ROWS, Setting, Tile, take_turns,
+};
 
 /// The most registers that one value takes.
 const MAX_COPIES: u32 = 8;
@@ -26,6 +28,8 @@ pub struct Request<'a> {
     pub schedule: Schedule,
     /// Why the whole kernel runs one item at a time, if it does.
     pub scalar: Option<Reason>,
+    /// As in an [`Arrangement`].
+    pub joined: Option<u8>,
     pub along: Extent,
     pub rows: Extent,
     /// How many items have private storage at once.
@@ -34,6 +38,12 @@ pub struct Request<'a> {
     pub sub_group: u8,
     /// Cleans up a function after conditions have been settled.
     pub tidy: &'a dyn Fn(&mut Function),
+}
+
+impl Request<'_> {
+    pub fn arrangement(&self, has_rows: bool) -> Arrangement {
+        Arrangement { has_rows, joined: self.joined }
+    }
 }
 
 pub struct RegionPlan {
@@ -68,14 +78,17 @@ impl RegionPlan {
             if may_wait() {
                 take_turns(&mut item, request.sub_group);
             }
-            let body = Body::new(item, request.facts, false, &[]);
+            let body = Body::new(item, request.facts, request.arrangement(false), &[]);
             return only(Some((body, request.sub_group)), Reason::SubGroup);
         }
         let machine = request.setting.machine;
-        let narrow = machine.lanes().min(request.along.typical.next_power_of_two().min(64) as u8);
+        let narrow = request.joined.map_or(machine.lanes(), |joined| joined.max(2));
+        let narrow = narrow.min(request.along.typical.next_power_of_two().min(64) as u8);
         match request.scalar {
             Some(reason) => return only(None, reason),
-            None if u64::from(narrow) < FEWEST_LANES => return only(None, Reason::FewItems),
+            None if request.along.typical.next_power_of_two() < FEWEST_LANES => {
+                return only(None, Reason::FewItems);
+            }
             None if may_wait() => return only(None, Reason::Waiting),
             None => {}
         }
@@ -83,7 +96,9 @@ impl RegionPlan {
         let options = Options::new(function, request, narrow);
         let menu = options.menu();
         let Some(tile) = menu.choose(&request.schedule).tile else {
-            return Self { menu: Some(menu), ..only(None, Reason::Cost) };
+            let reason =
+                if request.joined.is_some() { Reason::SourceVectors } else { Reason::Cost };
+            return Self { menu: Some(menu), ..only(None, reason) };
         };
         let (reason, size) = (options.limit(tile), menu.size);
         let fast = options.take(tile);
@@ -93,7 +108,9 @@ impl RegionPlan {
             && fast.assumed.is_empty()
             && divides(request.along, fast.lanes)
             && divides(request.rows, fast.rows);
-        let general = || (Body::new(function.clone(), request.facts, false, &[]), narrow);
+        let general = || {
+            (Body::new(function.clone(), request.facts, request.arrangement(false), &[]), narrow)
+        };
         // A second copy of a large body would save only the masks on its accesses.
         let is_like_general = fast.lanes == narrow && !fast.assumed.may_pass_again();
         let budget = if is_like_general { SIZE_BUDGET / 2 } else { 4 * SIZE_BUDGET };
@@ -140,7 +157,8 @@ impl<'a> Options<'a> {
             if !assumed.is_empty() {
                 (request.tidy)(&mut function);
             }
-            let body = Body::new(function, request.facts, rows, assumed.steady());
+            let body =
+                Body::new(function, request.facts, request.arrangement(rows), assumed.steady());
             Settled { estimate: body.estimate(request.setting.machine), body, assumed }
         };
         let mut options = Self { request, narrow, one_row: settle(false), several_rows: None };
@@ -187,7 +205,7 @@ impl<'a> Options<'a> {
             SIDES.into_iter().flat_map(|rows| SIDES.map(|registers| Tile { registers, rows }));
         let estimate = &self.one_row.estimate;
         let tiles = tiles.filter_map(timed).collect();
-        let is_interleaved = self.request.most_items != u32::MAX;
+        let is_interleaved = self.request.most_items != u32::MAX && self.request.joined.is_none();
         Menu { one_at_a_time: estimate.one_at_a_time(), is_interleaved, tiles, size: estimate.size }
     }
 

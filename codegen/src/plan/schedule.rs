@@ -27,6 +27,8 @@ pub struct Schedule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Across {
     Items,
+    /// The source's own vectors, for several work-items at a time.
+    Vectors,
     /// One work-item's own vectors, or the trips of its inner loops.
     Loops,
 }
@@ -100,7 +102,7 @@ macro_rules! fields {
 }
 
 const FIELDS: &[Field] = fields! {
-    lanes: "items" = Across::Items, "loops" = Across::Loops;
+    lanes: "items" = Across::Items, "vectors" = Across::Vectors, "loops" = Across::Loops;
     axis: "0" = 0, "1" = 1, "2" = 2;
     bits: "256" = 256, "512" = 512;
     registers: "1" = 1, "2" = 2, "4" = 4;

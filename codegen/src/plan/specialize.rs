@@ -153,11 +153,12 @@ impl Specialization {
             let steady = objects.filter(|index| earlier.iter().all(|o| held(o).contains(index)));
             steady.filter(|&index| holds(launch.extents, index)).collect::<Vec<_>>()
         };
-        let mut small = having(is_small, |other| &other.small);
         // Late compiles give up on all at once, which bounds their number.
-        if !is_likely && (!is_tuned || earlier.iter().all(|other| other.small != small)) {
-            small.clear();
-        }
+        let kept = |holds, held: fn(&Self) -> &[usize]| {
+            let is_known =
+                |set: &Vec<usize>| is_tuned && earlier.iter().any(|other| held(other) == set);
+            Some(having(holds, held)).filter(|set| is_likely || is_known(set)).unwrap_or_default()
+        };
         let mut lengths = if is_tuned { loop_lengths(range, parts) } else { [LONG_LOOP; 3] };
         if parts == Parts::FineTiles && range.work_dim == 1 {
             lengths[0] = LONG_LOOP;
@@ -177,11 +178,8 @@ impl Specialization {
             lengths,
             division: kernel.division,
             parts,
-            exclusive: match is_likely {
-                true => having(overlaps_no_other, |other| &other.exclusive),
-                false => Vec::new(),
-            },
-            small,
+            exclusive: kept(overlaps_no_other, |other| &other.exclusive),
+            small: kept(is_small, |other| &other.small),
             bytes: folded
                 .iter()
                 .cloned()

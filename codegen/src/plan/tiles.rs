@@ -1,6 +1,6 @@
 //! The ways that one region could run, each with its estimated time, and the choice among them.
 
-use super::{Across, Schedule};
+use super::Schedule;
 use crate::vectorize::Tile;
 
 /// What each doubling of the code must gain, to pay for its compile.
@@ -42,7 +42,7 @@ impl Menu {
         let spread = if self.is_interleaved { INTERLEAVED } else { 1.0 };
         let scalar = Way { tile: None, time: self.one_at_a_time * spread };
         let merit = |way: &Way| way.time * WORTH_DOUBLING.powi(way.copies().ilog2() as i32);
-        let ways = in_lanes.chain((asked.lanes != Some(Across::Items)).then_some(scalar));
+        let ways = in_lanes.chain(asked.lanes.is_none().then_some(scalar));
         ways.min_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(scalar)
     }
 }

@@ -1,19 +1,21 @@
 //! Emits the control flow that the divergence analysis planned.
 //!
-//! Each source block becomes a stretch of code that starts with a test of its mask, unless it has
+//! Each source block becomes a run of code that starts with a test of its mask, unless it has
 //! the lanes of its parent. Masks and block parameters are variables: an edge writes them, blending
 //! where other lanes are waiting already.
 
 use gantry_ir::analysis::divergence::Trust;
 use gantry_ir::{BinOp, Block, Edge, SecondaryMap, Terminator, Type, Value, Variable};
+use smallvec::SmallVec;
 
 use super::{Form, MAX_ROWS, Widener};
 
 /// The variables behind one row of a parameter's [`Form`].
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Carrier {
     first: Option<Variable>,
-    vector: Option<Variable>,
+    /// One, unless it is a source vector that is kept [whole](super::whole).
+    pieces: SmallVec<[Variable; 1]>,
 }
 
 struct Lineariser<'a> {
@@ -75,8 +77,9 @@ impl Lineariser<'_> {
             self.mask_variables[block] = Some(variable);
         }
         for &param in &w.source.blocks[block].params {
-            let (shape, ty, lanes) = (w.shape(param), w.source.ty(param), w.lanes);
+            let (shape, ty) = (w.shape(param), w.source.ty(param));
             for row in 0..w.rows_of(param) {
+                let types = w.piece_types(ty).filter(|_| shape.trust != Trust::Exact);
                 let mut fresh = |ty| {
                     let (variable, undefined) = (w.b.variable(ty), w.b.function.undef(ty));
                     w.b.write(variable, undefined);
@@ -84,7 +87,7 @@ impl Lineariser<'_> {
                 };
                 self.carriers[param][row] = Carrier {
                     first: shape.has_first().then(|| fresh(ty)),
-                    vector: (shape.trust != Trust::Exact).then(|| fresh(ty.with_lanes(lanes))),
+                    pieces: types.map(fresh).collect(),
                 };
             }
         }
@@ -106,9 +109,13 @@ impl Lineariser<'_> {
         }
         for &param in &w.source.blocks[block].params {
             for row in 0..w.rows_of(param) {
-                let Carrier { first, vector } = self.carriers[param][row];
-                let [first, vector] = [first, vector].map(|part| part.map(|v| w.b.read(v)));
-                w.forms[param][row] = Form { first, vector };
+                let Carrier { first, pieces } = &self.carriers[param][row];
+                w.forms[param][row] = Form { first: first.map(|it| w.b.read(it)), vector: None };
+                if !pieces.is_empty() {
+                    let pieces = pieces.iter().map(|&it| w.b.read(it)).collect();
+                    w.row = row;
+                    w.define_pieces(param, pieces);
+                }
             }
         }
     }
@@ -167,16 +174,20 @@ impl Lineariser<'_> {
         for (&param, &arg) in w.source.blocks[edge.block].params.iter().zip(&edge.args) {
             for row in 0..w.rows_of(param) {
                 w.row = row;
-                let Carrier { first, vector } = self.carriers[param][row];
-                if let Some(variable) = first {
+                let Carrier { first, pieces } = &self.carriers[param][row];
+                if let Some(variable) = *first {
                     let value = w.first(arg);
                     w.b.write(variable, value);
                 }
-                if let Some(variable) = vector {
-                    let mut value = w.vector(arg);
-                    if let Some(writers) = writers {
+                if pieces.is_empty() {
+                    continue;
+                }
+                let masks = writers.map(|writers| w.repeated(writers, w.source.ty(param).lanes));
+                for (index, (&variable, mut value)) in pieces.iter().zip(w.pieces(arg)).enumerate()
+                {
+                    if let Some(masks) = &masks {
                         let waiting = w.b.read(variable);
-                        value = w.b.select(writers, value, waiting);
+                        value = w.b.select(masks[index], value, waiting);
                     }
                     w.b.write(variable, value);
                 }

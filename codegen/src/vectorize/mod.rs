@@ -10,7 +10,7 @@
 //! allows, and only divergent branches are linearised.
 //!
 //! Needs: an *item function*, whose first parameters are [`ALONG`], [`ROW`] and [`ITEM`] and whose
-//! others are uniform; no slots; source vectors only around calls.
+//! others are uniform; no slots; source vectors only around calls, unless they are kept [`whole`].
 //! Leaves: variables, for SSA construction to remove.
 //! Invariants: a block runs only if one of its lanes is active, so scalar code needs no guard; an
 //! idle lane writes no memory, and reads none that could fault.
@@ -30,6 +30,7 @@ mod split;
 mod triples;
 mod turns;
 mod values;
+mod whole;
 
 use std::cell::RefCell;
 
@@ -87,23 +88,37 @@ pub struct Body {
     divergence: Divergence,
     origins: Origins,
     used: EntitySet<Value>,
+    joined: Option<u8>,
+}
+
+/// How work-items will run together.
+#[derive(Clone, Copy, Default)]
+pub struct Arrangement {
+    pub has_rows: bool,
+    /// If the source's vectors are kept [`whole`], how many items' lie end to end.
+    pub joined: Option<u8>,
 }
 
 impl Body {
-    /// `rows` says whether several rows will run together, and `steady` is as in
-    /// [`Divergence::assuming`].
-    pub fn new(mut function: Function, facts: &Facts, rows: bool, steady: &[Value]) -> Self {
+    /// `steady` is as in [`Divergence::assuming`].
+    pub fn new(
+        mut function: Function,
+        facts: &Facts,
+        arrangement: Arrangement,
+        steady: &[Value],
+    ) -> Self {
+        let Arrangement { has_rows: rows, joined } = arrangement;
         divergence::prepare(&mut function);
         let mut divergence = analyse(&function, rows, steady);
         if split::split_exit_tests(&mut function, &divergence) {
             divergence::prepare(&mut function);
             divergence = analyse(&function, rows, steady);
         }
-        if coalesce::merge_neighbours(&mut function, &divergence, facts) {
+        if joined.is_none() && coalesce::merge_neighbours(&mut function, &divergence, facts) {
             divergence = analyse(&function, rows, steady);
         }
         let origins = Origins::new(&function, &Cfg::new(&function), facts);
-        Self { used: used_values(&function, &divergence), function, divergence, origins }
+        Self { used: used_values(&function, &divergence), function, divergence, origins, joined }
     }
 
     pub fn analysed(&self) -> (&Function, &Divergence) {
@@ -111,7 +126,7 @@ impl Body {
     }
 
     pub fn estimate(&self, machine: Machine) -> Estimate {
-        Estimate::new(&self.function, &self.divergence, machine)
+        Estimate::joining(&self.function, &self.divergence, machine, self.joined)
     }
 
     /// Whether some branch may go both ways at once.
@@ -147,6 +162,7 @@ impl Body {
             components: FxHashMap::default(),
             origins: &self.origins,
             used: &self.used,
+            joined: self.joined,
         };
         for (row, args) in rows.iter().enumerate() {
             for (&param, &arg) in self.function.params().iter().zip(args) {
@@ -214,8 +230,11 @@ struct Widener<'a> {
     /// The active lanes of the block being emitted, unless all are.
     mask: Option<Value>,
     forms: SecondaryMap<Value, [Form; MAX_ROWS]>,
-    /// For each row of a source vector that varies, all lanes of each of its components.
+    /// For each row of a source vector that varies, all lanes of each of its components, or else
+    /// its pieces if it is kept whole.
     components: FxHashMap<(Value, usize), SmallVec<[Value; 4]>>,
     origins: &'a Origins,
     used: &'a EntitySet<Value>,
+    /// As in [`Arrangement`].
+    joined: Option<u8>,
 }

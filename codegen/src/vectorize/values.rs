@@ -18,7 +18,7 @@ impl Widener<'_> {
         if self.shape(value).per_row { self.rows } else { 1 }
     }
 
-    fn row_of(&self, value: Value) -> usize {
+    pub(super) fn row_of(&self, value: Value) -> usize {
         if self.shape(value).per_row { self.row } else { 0 }
     }
 
@@ -48,6 +48,15 @@ impl Widener<'_> {
         if count == 1 {
             return Values::from_slice(&[self.vector(value)]);
         }
+        if self.joined.is_some() {
+            let items = self.by_item(value);
+            let across = |index| {
+                let scalars: Values =
+                    items.iter().map(|&item| self.b.extract(item, index)).collect();
+                self.b.build(&scalars)
+            };
+            return (0..count).map(across).collect();
+        }
         if let Some(components) = self.components.get(&(value, self.row_of(value))) {
             return components.clone();
         }
@@ -62,6 +71,16 @@ impl Widener<'_> {
     pub(super) fn define(&mut self, value: Value, components: Values) {
         match components[..] {
             [vector] => self.forms[value][self.row].vector = Some(vector),
+            [_, _, ..] if self.joined.is_some() => {
+                let items = (0..self.lanes).map(|item| {
+                    let scalars: Values =
+                        components.iter().map(|&it| self.b.extract(it, item)).collect();
+                    self.b.build(&scalars)
+                });
+                let items: Values = items.collect();
+                let pieces = self.join(&items);
+                self.define_pieces(value, pieces);
+            }
             _ => drop(self.components.insert((value, self.row), components)),
         }
     }
@@ -99,6 +118,12 @@ impl Widener<'_> {
 
     pub(super) fn bits(&mut self, mask: Value) -> Value {
         self.b.emit(Op::MaskBits, if self.lanes > 32 { Type::I64 } else { Type::I32 }, &[mask])
+    }
+
+    /// Whether the [`Self::bits`] of a mask have that of `lane`.
+    pub(super) fn has_lane(&mut self, bits: Value, lane: u8) -> Value {
+        let bit = self.b.binary_imm(BinOp::And, bits, 1 << lane);
+        self.b.compare_imm(Cond::Ne, bit, 0)
     }
 
     pub(super) fn any(&mut self, mask: Value) -> Value {
@@ -140,10 +165,11 @@ impl Widener<'_> {
             Op::SubGroupBarrier => _ = self.b.emit(Op::GroupFence, Type::VOID, &[]),
             Op::Ballot | Op::Exchange => self.widen_sub_group(value),
             _ if shape.is_flat() => self.emit_first(value),
+            Op::Call(_) | Op::CallIndirect => self.widen_call(value),
+            _ if self.is_whole(value) => self.widen_whole(value),
             Op::Load(_) => self.widen_load(value),
             Op::Store(_) => self.widen_store(value),
             Op::Atomic(op) => self.widen_atomic(value, op),
-            Op::Call(_) | Op::CallIndirect => self.widen_call(value),
             Op::Build | Op::Splat | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => {
                 self.regroup(value);
             }

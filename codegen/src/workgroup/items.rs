@@ -61,6 +61,7 @@ impl ItemLoops<'_> {
             waits: config.waits,
             schedule: config.planner.asked(),
             scalar: config.planner.scalar(),
+            joined: config.planner.joined(),
             along: config.traversal.extents[0],
             rows: config.traversal.extents[1],
             most_items: self.most_items,

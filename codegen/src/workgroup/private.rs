@@ -47,7 +47,7 @@ pub(super) fn place(
     let mut homes = SecondaryMap::new();
     for slot in used {
         let data = &kernel.slots[slot];
-        let granule = if in_lanes { granules[slot] } else { ESCAPES };
+        let granule = if config.planner.has_items_in_lanes() { granules[slot] } else { ESCAPES };
         let copies = items + if has_barriers && granule != ESCAPES { GROUP_PADDING } else { 0 };
         let size = data.size.next_multiple_of(u64::from(data.align.max(granule)));
         let object = objects.add(&data.name, size.saturating_mul(copies), data.align.max(64));

@@ -277,7 +277,7 @@ impl<'a> Prover<'a> {
             Some(next) => reads_there(bare(next)) && self.stands_still(id, at, MAX_DEPTH),
             None => reads_there(bare(old)),
         };
-        old == expected && is_fresh && self.rivals(id, swap).next().is_none()
+        old == expected && is_fresh && self.other_writers(id, swap).next().is_none()
     }
 
     /// Whether `value` is a ticket from a counter that moves, with this `sign`, towards `limit`.
@@ -303,11 +303,11 @@ impl<'a> Prover<'a> {
             && self.is_inside(id, ticket)
             && self.stands_still(id, function.args(ticket)[0], MAX_DEPTH)
             && self.stands_still(id, limit, MAX_DEPTH)
-            && self.rivals(id, ticket).all(advances)
+            && self.other_writers(id, ticket).all(advances)
     }
 
     /// The loop's other instructions that may change what `atomic` does while other items look on.
-    fn rivals(&self, id: Loop, atomic: Value) -> impl Iterator<Item = Value> {
+    fn other_writers(&self, id: Loop, atomic: Value) -> impl Iterator<Item = Value> {
         let (function, aliases) = (self.function, &self.aliases);
         let target = move |access| {
             let data = function.args(access).get(1).copied().unwrap_or(access);

@@ -93,7 +93,17 @@ struct Chains {
 impl Estimate {
     /// Needs a [prepared](gantry_ir::analysis::divergence::prepare) function.
     pub fn new(function: &Function, divergence: &Divergence, machine: Machine) -> Self {
-        let (order, prices) = (&divergence.order, Prices { function, divergence, machine });
+        Self::joining(function, divergence, machine, None)
+    }
+
+    /// The same if `joined` is as in an [`Arrangement`](super::Arrangement).
+    pub fn joining(
+        function: &Function,
+        divergence: &Divergence,
+        machine: Machine,
+        joined: Option<u8>,
+    ) -> Self {
+        let (order, prices) = (&divergence.order, Prices { function, divergence, machine, joined });
         let (trips, outside) = (Trips::new(function, order), order.loops.ids().len());
         let mut blocks = vec![Vec::new(); outside + 1];
         for &block in &order.blocks {
@@ -194,7 +204,7 @@ impl<'a> Survey<'a> {
 
     /// `blocks` are the level's own, in order.
     fn level(&mut self, blocks: &[Block], trips: &Trips) -> Level {
-        let Prices { function, divergence, machine } = self.prices;
+        let Prices { function, divergence, machine, .. } = self.prices;
         let (loops, costs) = (&divergence.order.loops, &machine.isa.costs);
         let id = loops.innermost(blocks[0]);
         let mut level = Level {
@@ -215,9 +225,7 @@ impl<'a> Survey<'a> {
                 level.once.add(per_row, self.prices.test(value));
                 match self.prices.stays_scalar(value) {
                     true => level.once.add(per_row, cost),
-                    false if self.prices.is_narrow(value) && !function.ty(value).is_vector() => {
-                        level.once.add(per_row, cost)
-                    }
+                    false if self.prices.is_narrow(value) => level.once.add(per_row, cost),
                     false => {
                         level.per_register.add(per_row, cost);
                         level.varying_work += self.prices.scalar(value);

@@ -10,6 +10,7 @@ pub struct Prices<'a> {
     pub function: &'a Function,
     pub divergence: &'a Divergence,
     pub machine: Machine,
+    pub joined: Option<u8>,
 }
 
 /// The kinds of instruction that the machine's tables tell apart.
@@ -51,8 +52,16 @@ impl Prices<'_> {
 
     /// The throughput for one register's worth of work-items, or for all if `value` stays scalar.
     pub fn vector(&self, block: Block, value: Value) -> u64 {
-        let (costs, lanes) = (&self.machine.isa.costs.vector, u64::from(self.machine.lanes()));
+        let (costs, lanes) = (&self.machine.isa.costs.vector, self.lanes());
         let (args, ty) = (self.function.args(value), self.function.ty(self.data(value)));
+        if let Some(joined) = self.joined.filter(|_| self.has_vectors(value)) {
+            let copies = match self.kind(value) {
+                _ if self.stays_scalar(value) => 1,
+                Kind::Shuffle | Kind::Load | Kind::Store => self.lanes(),
+                _ => self.lanes() / u64::from(joined),
+            };
+            return self.scalar(value) * copies;
+        }
         let is_wide = ty.scalar.bits() == 64;
         let each_component = match self.kind(value) {
             Kind::Shuffle if self.stays_scalar(value) => return self.basic(value),
@@ -97,7 +106,11 @@ impl Prices<'_> {
         let ty = self.function.ty(value);
         match self.kind(value) {
             Kind::Free | Kind::Store => 0,
-            Kind::Load if in_lanes && matches!(self.reach(value), Reach::Scattered(_)) => {
+            Kind::Load
+                if in_lanes
+                    && !ty.is_vector()
+                    && matches!(self.reach(value), Reach::Scattered(_)) =>
+            {
                 latency.gather
             }
             Kind::Load | Kind::Atomic => latency.load,
@@ -115,19 +128,39 @@ impl Prices<'_> {
     pub fn demand(&self, value: Value) -> Demand {
         let ty = self.function.ty(value);
         let is_elsewhere = ty.is_bool() && self.machine.isa.has_mask_registers || ty == Type::I8;
-        let registers = if is_elsewhere { 0 } else { ty.bytes().div_ceil(4) };
+        let registers = match self.joined {
+            _ if is_elsewhere => 0,
+            Some(joined) if ty.is_vector() => {
+                let piece =
+                    (ty.bytes() * u32::from(joined)).div_ceil(self.machine.isa.register_bytes);
+                piece * self.lanes() as u32 / u32::from(joined)
+            }
+            Some(_) => 1,
+            None => ty.bytes().div_ceil(4),
+        };
         Demand::vectors(if self.divergence.shape(value).has_first() { 0 } else { registers })
     }
 
     /// Whether one register holds `value` for the work-items of several.
     pub fn is_narrow(&self, value: Value) -> bool {
         let is_access = matches!(self.kind(value), Kind::Load | Kind::Store);
-        self.function.ty(self.data(value)).is_narrow()
+        let ty = self.function.ty(self.data(value));
+        ty.is_narrow()
+            && !ty.is_vector()
             && !(is_access && matches!(self.reach(value), Reach::Scattered(_)))
     }
 
     pub fn stays_scalar(&self, value: Value) -> bool {
         self.divergence.shape(value).has_first()
+    }
+
+    /// The work-items that count as one register's worth.
+    fn lanes(&self) -> u64 {
+        self.joined.map_or(self.machine.lanes(), |joined| joined.max(2)).into()
+    }
+
+    fn has_vectors(&self, value: Value) -> bool {
+        self.function.args(value).iter().chain([&value]).any(|&it| self.function.ty(it).is_vector())
     }
 
     fn kind(&self, value: Value) -> Kind {
@@ -181,7 +214,7 @@ impl Prices<'_> {
     fn access(&self, access: Value) -> u64 {
         let records = self.function.ty(self.data(access)).bytes().div_ceil(RECORD_BYTES);
         match self.reach(access) {
-            Reach::Scattered(each) => each * u64::from(self.machine.lanes()) * u64::from(records),
+            Reach::Scattered(each) => each * self.lanes() * u64::from(records),
             _ => self.machine.isa.costs.vector.contiguous,
         }
     }

@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 
 use self::hazards::Hazard;
 use self::outline::{Change, Outlined, Trip, after_trips};
-use super::{ALONG, Body, ITEM, Setting, Tile, reduce};
+use super::{ALONG, Arrangement, Body, ITEM, Setting, Tile, reduce};
 
 /// The functions of `pure` depend on nothing but their arguments, and change nothing.
 pub fn widen_inner_loops(
@@ -119,7 +119,7 @@ impl Widening {
         }
         let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
 
-        let body = Body::new(trip.function.clone(), facts, false, &[]);
+        let body = Body::new(trip.function.clone(), facts, Arrangement::default(), &[]);
         let (estimate, narrow) = (body.estimate(machine), machine.lanes());
         let double = Tile { registers: 2, rows: 1 };
         let tile = if estimate.spills(double) { Tile::SINGLE } else { double };

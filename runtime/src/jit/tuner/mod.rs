@@ -122,6 +122,8 @@ struct State<J> {
     part_time: f64,
     reopens_at: f64,
     coin: fastrand::Rng,
+    /// Whether the challenger leads in the next pair of slices, if the last pair settled that.
+    owed_order: Option<bool>,
 }
 
 enum Phase<J> {
@@ -156,6 +158,7 @@ impl<C: Contender, J> Tuner<C, J> {
             part_time: 0.0,
             reopens_at: REOPENING.0,
             coin: fastrand::Rng::with_seed(0),
+            owed_order: None,
         };
         let tuner = Self {
             codes: Default::default(),
@@ -214,8 +217,7 @@ impl<C: Contender, J> Tuner<C, J> {
         let nanos = match self.sliced_challenger(&state, course).filter(|_| has_pair) {
             None => time(champion)?,
             Some(challenger) => {
-                // Whichever goes second may find the caches warmer, so that is left to chance.
-                let leads = state.coin.bool();
+                let leads = state.draw_order();
                 let order = if leads { [challenger, champion] } else { [champion, challenger] };
                 let times = [time(order[0])?, time(order[1])?];
                 let (own, other) = (times[usize::from(leads)], times[usize::from(!leads)]);
@@ -401,6 +403,12 @@ impl<J> State<J> {
     fn earn(&mut self, nanos: f64) {
         self.credit += BUDGET * nanos;
         self.run_time += nanos;
+    }
+
+    /// Whether the challenger leads. The second slice may find the caches warmer, or always hold
+    /// less work, so each side leads once in two pairs, and chance says in which.
+    fn draw_order(&mut self) -> bool {
+        self.owed_order.take().unwrap_or_else(|| !*self.owed_order.insert(self.coin.bool()))
     }
 
     /// Whether the credit covers what the challenger is expected to lose on so many parts.
