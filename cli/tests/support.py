@@ -13,7 +13,9 @@ KERNELS = HERE / "kernels"
 # The folder that holds the command and the library.
 BUILD = Path(os.environ.get("BUILD_FOLDER", HERE.parents[1] / "target/release")).resolve()
 GANTRY = BUILD / "gantry"
-HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
+FLAGS = Path("/proc/cpuinfo").read_text().split()
+# The tiers that this processor runs. The last is the default for tuned code.
+TIERS = ["baseline", "cranelift"] + ["avx2"] * ("avx2" in FLAGS) + ["avx512"] * ("avx512vl" in FLAGS)
 
 Word = str | Path | int
 

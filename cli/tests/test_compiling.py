@@ -3,7 +3,7 @@
 import os
 import re
 
-from .support import HAS_AVX2, KERNELS, CommandTest, host
+from .support import KERNELS, TIERS, CommandTest, host
 
 SIMPLE = KERNELS / "simple.cl"
 EXPLAINED = KERNELS / "explained.cl"
@@ -49,6 +49,7 @@ class Build(CommandTest):
         self.assert_in_order(emit("asm"), "^add:", r"simple\.cl:7: data\[get_global_id")
         if os.uname().machine == "x86_64":
             self.assert_in_order(emit("asm", "--tier", "avx2"), r"simple\.cl:7:", "ymm", "  ret$")
+            self.assert_in_order(emit("asm", "--tier", "avx512"), r"simple\.cl:7:", "zmm", "  ret$")
 
     def test_a_wrong_launch_is_refused_with_the_reason(self) -> None:
         for status, reason, words in [
@@ -79,8 +80,7 @@ class Explain(CommandTest):
         launch = ["-k", "churn", "--global", "4096", "--local", "16", "--arg", "count=4096"]
         lanes = re.findall(r"vectorised, (\d+) ", self.gantry("explain", SIMPLE, *launch).stdout)
         table = self.gantry("profile", *host(SIMPLE, "churn", items=4096), GANTRY_STYLE="estimated")
-        tier = "avx2" if HAS_AVX2 else "cranelift"
-        self.assertRegex(table.stderr, rf"\nchurn .* {tier} +{lanes[0]}\n")
+        self.assertRegex(table.stderr, rf"\nchurn .* {TIERS[-1]} +{lanes[0]}\n")
 
     def test_a_launch_of_few_items_has_its_loops_in_the_lanes(self) -> None:
         (self.folder / "k.cl").write_text(

@@ -4,7 +4,7 @@ import functools
 import subprocess
 from pathlib import Path
 
-from .support import BUILD, HAS_AVX2, KERNELS, CommandTest, Word, host
+from .support import BUILD, KERNELS, TIERS, CommandTest, Word, host
 
 STEPPED = KERNELS / "stepped.cl"
 
@@ -92,7 +92,7 @@ class Gdb(CommandTest):
         self.assert_in_order(output, r"^\$1 = 17$", r"^\$2 = 4$", r"^\$3 = 42$", "^sum 496$")
 
     def test_a_crash_has_a_line_and_a_backtrace_in_every_tier(self) -> None:
-        for tier in ["baseline", "cranelift"] + ["avx2"] * HAS_AVX2:
+        for tier in TIERS:
             variables = {"GANTRY_DEBUG": "1", "GANTRY_TIER": tier, "GANTRY_THREADS": "1"}
             self.assert_in_order(
                 self.gdb(host(STEPPED, "crash"), "run", "backtrace", **variables),
@@ -118,5 +118,5 @@ class Gdb(CommandTest):
     def test_code_is_fast_and_writes_nothing_without_a_debugger(self) -> None:
         program = host(KERNELS / "simple.cl", "churn", "-g")
         table = self.gantry("profile", *program, GANTRY_CACHE="always").stderr
-        self.assertRegex(table, r"\nchurn .* (avx2|cranelift) +\d+\n")
+        self.assertRegex(table, rf"\nchurn .* {TIERS[-1]} +\d+\n")
         self.assertFalse((self.folder / ".cache").exists())

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from .support import BUILD, GANTRY, KERNELS, CommandTest, host
+from .support import BUILD, GANTRY, KERNELS, TIERS, CommandTest, host
 
 SIMPLE = KERNELS / "simple.cl"
 # Of 0 to 63, with one added to each.
@@ -92,7 +92,7 @@ class Profile(CommandTest):
         done = self.gantry(
             "profile", "-o", "t.json", "sh", "-c", '"$@" & "$@"; wait', "-", *program
         )
-        self.assertRegex(done.stderr, r"\nchurn +2 .* (avx2|cranelift) +\d+\n")
+        self.assertRegex(done.stderr, rf"\nchurn +2 .* {TIERS[-1]} +\d+\n")
         self.assertEqual(len({span["pid"] for span in self.spans("t.json", "kernels")}), 2)
 
     def test_a_kernel_s_name_stays_text(self) -> None:
@@ -124,7 +124,7 @@ class Perf(CommandTest):
         report = self.call(
             "perf", "report", "-i", "perf.data", "--stdio", "--sort", "symbol"
         ).stdout
-        self.assertTrue(re.search(r"%  \[\.\] churn \[(avx2|cranelift) x\d+\]", report), report)
+        self.assertTrue(re.search(rf"%  \[\.\] churn \[{TIERS[-1]} x\d+\]", report), report)
 
     def test_no_map_is_written_unasked(self) -> None:
         self.assertFalse(self.run_with_map(GANTRY, "run").exists())

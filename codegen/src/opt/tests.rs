@@ -102,7 +102,7 @@ impl Generator<'_> {
         let common = [Add, Add, Sub, Sub, Mul, And, Or, Xor, Shl, LShr].iter().cycle().take(20);
         let op = *self.pick(BinOp::ALL.iter().chain(common).filter(|op| match ty.is_bool() {
             true => matches!(op, And | Or | Xor),
-            false => op.is_float() == ty.is_float(),
+            false => op.is_float() == ty.is_float() && (ty.is_narrow() || !op.is_narrow_only()),
         }));
         // Only promises that these inputs keep.
         let exactly = |value| Some(Range::constant(ty, self.bits(value).filter(|_| ty.is_int())?));

@@ -7,4 +7,4 @@ kernel void k(global uint8 *x) {
     x[get_global_id(0)] = a;
 }
 // not: i32x16
-// check: reason: SourceVectors
+// check: schedule: lanes=vectors

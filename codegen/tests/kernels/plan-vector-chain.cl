@@ -6,5 +6,7 @@ kernel void k(global float8 *x, int n) {
         b = b * a + 1.0f;
     x[get_global_id(0)] = b;
 }
-// check: schedule: lanes=items
+// check: fma.f32x8
+// nextln: fma.f32x8
+// check: schedule: lanes=vectors
 // check: candidate: lanes=loops

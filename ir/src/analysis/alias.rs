@@ -69,7 +69,9 @@ impl<'a> Aliases<'a> {
         let lanes_of = |data| self.extent(function, args[0], function.ty(data));
         Some(match op {
             Op::Load(access) | Op::Store(access) if access.volatile => {
-                Touch::Writes(Extent::ANYWHERE)
+                // No other item sees private memory, so an access to it orders nothing else.
+                let own = Some(whole()).filter(|it| it.origin.space == Space::Private);
+                Touch::Writes(own.unwrap_or(Extent::ANYWHERE))
             }
             Op::Load(_) | Op::MaskedLoad => Touch::Reads(lanes_of(value)),
             Op::Store(_) | Op::MaskedStore => Touch::Writes(lanes_of(args[1])),
