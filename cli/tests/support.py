@@ -15,7 +15,9 @@ BUILD = Path(os.environ.get("BUILD_FOLDER", HERE.parents[1] / "target/release"))
 GANTRY = BUILD / "gantry"
 FLAGS = Path("/proc/cpuinfo").read_text().split()
 # The tiers that this processor runs. The last is the default for tuned code.
-TIERS = ["baseline", "cranelift"] + ["avx2"] * ("avx2" in FLAGS) + ["avx512"] * ("avx512vl" in FLAGS)
+TIERS = (
+    ["baseline", "cranelift"] + ["avx2"] * ("avx2" in FLAGS) + ["avx512"] * ("avx512vl" in FLAGS)
+)
 
 Word = str | Path | int
 

@@ -131,6 +131,16 @@ pub struct Writes(Vec<Extent>);
 
 impl Writes {
     const MAX: usize = 32;
+    /// The ways to grow vaguer, the mildest first. Inlining makes many private objects.
+    const BLURS: [fn(&mut Extent); 3] = [
+        |extent| extent.span = None,
+        |extent| {
+            if extent.origin.space == Space::Private {
+                extent.origin = Origin::unknown(Space::Private);
+            }
+        },
+        |extent| *extent = Extent::ANYWHERE,
+    ];
 
     pub fn of(aliases: &Aliases<'_>, function: &Function, blocks: &[Block]) -> Self {
         let mut writes = Self::default();
@@ -147,13 +157,12 @@ impl Writes {
             return;
         }
         self.0.push(extent);
-        if self.0.len() > Self::MAX {
-            self.0.iter_mut().for_each(|extent| extent.span = None);
-            self.0.sort_unstable();
-            self.0.dedup();
-        }
-        if self.0.len() > Self::MAX {
-            self.0 = vec![Extent::ANYWHERE];
+        for blur in Self::BLURS {
+            if self.0.len() > Self::MAX {
+                self.0.iter_mut().for_each(blur);
+                self.0.sort_unstable();
+                self.0.dedup();
+            }
         }
     }
 
