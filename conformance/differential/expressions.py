@@ -5,6 +5,7 @@ A form is text in which `$kind` stands for an expression of that kind:
 - `u`, `w`, `f`, `d`: any `uint`, `ulong`, `float` or `double`; `b`: a condition.
 - `v`, `g`: the kernel's vector of integers, or of floats.
 - `s`: an `int` too small to overflow, such as indices are made of; `i`: a leaf of one, below 2048.
+- `p`: an `int` made of bytes and shorts; `P`: a deep one; `q`: a leaf of one; `r`: a byte.
 - `m`, `n`: integers of any type that move evenly with the item's id, and that do not move.
 - `k`, `c`, `l`: a literal that is any `uint`, from 2 to 9, or from 0 to 3.
 - `h`: a literal `uint` whose multiples wrap at once: a hash's factor, or nearly a fraction of 2^32.
@@ -26,6 +27,7 @@ Leaves = Mapping[str, tuple[str, ...]]
 
 RELATIONS = ("<", "<=", "==", "!=", ">", ">=")
 
+NARROW_LIMITS = ("0, 255", "-128, 127", "0, 65535", "-32768, 32767", "16, 235")
 FORMS: Leaves = {
     "u": (
         *(f"($u {op} $u)" for op in "+++--**&|^^"),
@@ -44,6 +46,16 @@ FORMS: Leaves = {
         *("look_up(in, $u)", "look_up(in, (uint)$s)"),
         "(uint)((global const uchar *)in)[$u & 255]",
         "(uint)((global const short *)in)[$i + 2048]",
+        *(f"(uint)({narrow})$P" for narrow in ("uchar", "uchar", "char", "ushort", "short", "int")),
+    ),
+    "p": (
+        *(f"($p {op} $p)" for op in "++-&|^"),
+        *("($p * $c)", "($r * $q)", "($p >> $c)", "(($p & 255) << $c)", "($p / $c)", "(~$p)"),
+        *("min($p, $p)", "max($p, $p)", "(int)abs($p - $p)", "(($q + $q + 1) >> 1)"),
+        *(f"($p {op} $p ? $p : $p)" for op in ("<", "==", ">=")),
+        *(f"(int)({narrow})$p" for narrow in ("uchar", "char", "ushort", "short")),
+        *(f"clamp($q {op} $q, {limits})" for op in "+-" for limits in NARROW_LIMITS),
+        *("min($r + $r, 255)", "max($q - $q, 0)", "(int)convert_uchar_sat($p)"),
     ),
     "s": (
         *("($s + $s)", "($s - $s)", "($s * $c)", "($s + $c)", "($s - $c)", "($i * $i)", "(-$s)"),
@@ -77,10 +89,19 @@ FORMS: Leaves = {
 }
 
 # What each kind is shrunk to, and what it is where nothing else is in scope.
-TRIVIAL = {"u": "1u", "w": "1ul", "f": "1.0f", "d": "1.0", **dict.fromkeys("sibmn", "1")}
+TRIVIAL = {"u": "1u", "w": "1ul", "f": "1.0f", "d": "1.0", **dict.fromkeys("sibmnpqr", "1")}
+LEAF_KINDS = {"s": "i", "p": "q"}
 LITERALS: Leaves = {
     "u": ("$k",),
     "i": ("$c", "0", "(-1)"),
+    "q": (
+        *("$r", "$r", "$r", "$r", "(int)(short)$u", "(int)(ushort)$k"),
+        *(f"(int)((global const {short} *)in)[$i + 2048]" for short in ("short", "ushort")),
+    ),
+    "r": (
+        *(f"(int)((global const {byte} *)in)[$i + 2048]" for byte in ("uchar", "uchar", "char")),
+        *("(int)(uchar)($u >> 8)", "(int)(uchar)$k"),
+    ),
     "n": ("$c", "$k", "0", "(-$c)", "(long)$c"),
     "b": ("($u < $u)", "($i < $i)", "($m < $n)"),
     "w": ("((ulong)$k << 32 | $k)",),
@@ -90,7 +111,7 @@ LITERALS: Leaves = {
 EDGES = (0, 1, 2, 3, 4, 7, 8, 31, 32, 255, 256, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)
 NEAR_WRAPPING = (0x7FFFFFF0, 0x7FFFFFFD, 0xFFFFFFF0, 0xFFFFFFFD)
 
-# With three levels above leaves below 2048, no `s` reaches 2^31.
+# With three levels above leaves below 2048, no `s` reaches 2^31. Nor does a `p`.
 MAX_DEPTH = 3
 
 
@@ -174,10 +195,14 @@ class Expressions:
     def _expression(self, kind: str, leaves: Leaves, depth: int) -> str | Node:
         if kind in "kclhez":
             return self._literal(kind)
+        if kind == "P":
+            return self._expression("p", leaves, MAX_DEPTH)
         if kind in self.forms and depth > 0 and (kind == "b" or self.random.random() < 0.65):
             form = self.random.choice(self.forms[kind])
         else:
-            form = self._leaf("i" if kind == "s" else kind, leaves, depth)
+            # What a deep expression's leaves hold is shallow, so that it ends.
+            depth = min(depth, 0) if kind in "pqr" else depth
+            form = self._leaf(LEAF_KINDS.get(kind, kind), leaves, depth)
         node = self._fill(form, leaves, depth - 1)
         operands = zip(node.parts[1::2], _pieces(form)[1::2], strict=True)
         node.simpler = [self.trivial[kind], *(part for part, its in operands if its == kind)]
