@@ -74,7 +74,8 @@ class Explain(CommandTest):
         self.assertGreater(len(expected), 10)
         for number, words in expected.items():
             self.assertIn(words, remarks[number], output)
-        self.assert_in_order(output, "^kernel accesses: vectorised", "help: ", "^kernel wide: not")
+        self.assert_in_order(output, "^kernel accesses: vectorised", "help: ", "^kernel wide: vec")
+        self.assert_in_order(output, "^schedule: lanes=vectors", "^kernel in_turn: not")
 
     def test_the_lanes_are_those_that_a_launch_gets(self) -> None:
         launch = ["-k", "churn", "--global", "4096", "--local", "16", "--arg", "count=4096"]

@@ -38,6 +38,13 @@ kernel void exchange(global float *data)
 
 kernel void wide(global float8 *data)
 {
-    float8 x = data[get_global_id(0)];              // => the kernel's own vectors fill the registers
+    float8 x = data[get_global_id(0)];              // => contiguous load from `data`
     data[get_global_id(0)] = x * x + x;
+}
+
+kernel void in_turn(volatile global int *turn)
+{
+    while (*turn != get_global_id(0))               // => one work-item at a time
+        ;
+    *turn += 1;
 }
