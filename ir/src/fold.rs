@@ -126,6 +126,12 @@ pub fn binary(op: BinOp, ty: Type, a: u64, b: u64) -> u64 {
         BinOp::FDiv => in_floats!(ty, |a, b| a / b),
         BinOp::FMin => in_floats!(ty, |a, b| if a < b { a } else { b }),
         BinOp::FMax => in_floats!(ty, |a, b| if a > b { a } else { b }),
+        BinOp::FScale => {
+            // Each half of the exponent is in range, and the first product is exact.
+            let (exponent, half) = (float_value(ty, b) as i32, float_value(ty, b) as i32 / 2);
+            let scaled = float_value(ty, a) * 2f64.powi(half) * 2f64.powi(exponent - half);
+            convert(Cast::FloatResize, Type::F64, ty, scaled.to_bits())
+        }
     };
     bits & ty.lane_mask()
 }

@@ -222,6 +222,9 @@ named_enum! {
         FMin = "fmin",
         /// `a > b ? a : b`
         FMax = "fmax",
+        /// `a * 2^b`, rounded once, for an `a` of a size from 1/2 to 2 and a whole `b` of up to
+        /// one and a half times the exponent's bias. A NaN in `a` stays one. All else is unspecified.
+        FScale = "fscale",
     }
 }
 
@@ -241,7 +244,7 @@ impl BinOp {
 
     pub fn is_float(self) -> bool {
         use BinOp::*;
-        matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax)
+        matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax | FScale)
     }
 }
 

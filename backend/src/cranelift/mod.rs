@@ -44,7 +44,8 @@ fn has(_: Machine, op: Op, ty: Type) -> bool {
     use BinOp::*;
     use Scalar::{F32, F64, I8, I32, I64};
     match op {
-        Op::Convert(Cast::HalfToFloat | Cast::FloatToHalf, _) | Op::Binary(FMin | FMax) => false,
+        Op::Convert(Cast::HalfToFloat | Cast::FloatToHalf, _)
+        | Op::Binary(FMin | FMax | FScale) => false,
         _ if !ty.is_vector() => !matches!(op, Op::MulWide { .. } | Op::ShiftAll(_)),
         Op::Unary(op) => !matches!(op, UnOp::Clz | UnOp::Ctz | UnOp::Popcount),
         Op::Binary(Mul) => ty.scalar != I8,

@@ -535,6 +535,7 @@ fn binary_opcode(op: BinOp) -> Opcode {
         BinOp::FSub => Opcode::Fsub,
         BinOp::FMul => Opcode::Fmul,
         BinOp::FDiv => Opcode::Fdiv,
+        BinOp::FScale => unreachable!("it has a recipe"),
         BinOp::FMin | BinOp::FMax => unreachable!("Cranelift's minimum and maximum spread NaNs"),
     }
 }

@@ -62,6 +62,7 @@ impl Builder {
                 let first = self.compare(cond, ty, left, right);
                 self.select(ty, first, a, b)
             }
+            FScale => self.scale(ty, a, b),
             _ if ty.is_narrow() => self.binary_in_wider_lanes(op, ty, a, b),
             Mul if let Some(factor) = self.bits(ty, b)
                 && factor.count_ones() == 2 =>
@@ -77,6 +78,26 @@ impl Builder {
             },
             _ => self.binary_by_lane(op, ty, a, b),
         }
+    }
+
+    /// Each of two factors takes half of `exponent`, so that the result may overflow or be subnormal.
+    fn scale(&mut self, ty: Type, a: Value, exponent: Value) -> Value {
+        let (int, (fraction_bits, bias)) =
+            (ty.as_int(), if ty.scalar == Scalar::F32 { (23, 127) } else { (52, 1023) });
+        // Adding this leaves the exponent and two biases in the low bits.
+        let rounder = self.float(ty, ((3_i64 << (fraction_bits - 1)) + 2 * bias) as f64);
+        let rounded = match self.operands(Op::Binary(FSub), ty, exponent) {
+            Some([sum, term]) if term == rounder => sum,
+            _ => self.binary(FAdd, ty, exponent, rounder),
+        };
+        let fields = self.bitcast(ty, int, rounded);
+        let half = self.binary_imm(LShr, int, fields, 1);
+        let [first, both] = [half, fields].map(|it| self.binary_imm(Shl, int, it, fraction_bits));
+        let second = self.binary(Sub, int, both, first);
+        [first, second].into_iter().fold(a, |product, factor| {
+            let factor = self.bitcast(int, ty, factor);
+            self.binary(FMul, ty, product, factor)
+        })
     }
 
     pub fn binary_imm(&mut self, op: BinOp, ty: Type, a: Value, b: i64) -> Value {

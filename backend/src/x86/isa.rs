@@ -57,6 +57,7 @@ fn has(machine: Machine, op: Op, ty: Type) -> bool {
         Op::Unary(UnOp::Popcount) if bits < 32 => extension("avx512bitalg"),
         Op::Unary(UnOp::Popcount) => extension("avx512vpopcntdq"),
         Op::Unary(_) => ty.is_float(),
+        Op::Binary(FScale) => evex,
         Op::Binary(op) => op.is_float() || is_usable(packed_integer(op, ty)),
         // Whole bytes are rotated by a shuffle.
         Op::ShiftBy(op, count) => is_usable(packed_shift(op, ty)) || op == RotL && count % 8 == 0,
@@ -79,7 +80,9 @@ fn has_scalar(machine: Machine, op: Op) -> bool {
     use BinOp::{SMax, SMin, UMax, UMin};
     match op {
         Op::Unary(UnOp::IAbs) | Op::Binary(SMin | SMax | UMin | UMax) | Op::ShiftAll(_) => false,
-        Op::Convert(Cast::UIntToFloat, _) => machine.isa.has_mask_registers,
+        Op::Convert(Cast::UIntToFloat, _) | Op::Binary(BinOp::FScale) => {
+            machine.isa.has_mask_registers
+        }
         Op::Atomic(op, _) => op.combiner().is_none() || matches!(op, AtomicOp::Add | AtomicOp::Sub),
         _ => true,
     }

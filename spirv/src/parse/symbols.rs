@@ -13,6 +13,8 @@ use spirv::{BuiltIn, Op, OpenclStd100Op as Std};
 pub enum Intrinsic {
     /// For the built-in library: whether the target has FMA.
     HasFma,
+    /// For the built-in library: the IR's `fscale`.
+    Scale,
     /// One of a vector takes the dimension.
     BuiltIn(BuiltIn),
     Standard(Std),
@@ -38,6 +40,7 @@ impl Intrinsic {
     pub fn named(symbol: &str) -> Option<Self> {
         let name = match unmangled(symbol)? {
             "__ir_has_fma" => return Some(Self::HasFma),
+            "__ir_scale" => return Some(Self::Scale),
             "__cxa_atexit" => return Some(Self::AtExit),
             "__to_global" | "__to_local" | "__to_private" => {
                 return Some(Self::Instruction(Op::GenericCastToPtrExplicit));

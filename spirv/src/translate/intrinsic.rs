@@ -1,6 +1,6 @@
 //! Calls of the functions that the reader itself provides.
 
-use gantry_ir::{Result, Scalar, Type, Value};
+use gantry_ir::{BinOp, Result, Scalar, Type, Value};
 use spirv::BuiltIn;
 
 use super::body::{Body, Expression, Form};
@@ -13,6 +13,10 @@ impl<'p> Body<'_, 'p> {
         let value = match intrinsic {
             Intrinsic::HasFma => {
                 self.b.int(Type::I32, self.translation.program.settings.has_fma.into())
+            }
+            Intrinsic::Scale => {
+                let [x, exponent] = self.values(e.args)?;
+                self.b.binary(BinOp::FScale, x, exponent)
             }
             // The variables end with the program, after the last kernel that could see them.
             Intrinsic::AtExit => self.b.int(Type::I32, 0),

@@ -277,6 +277,19 @@ impl<'a> Generator<'a> {
         self.b.emit(op, result, &args)
     }
 
+    /// Only operands for which the result is specified.
+    fn scaling(&mut self, ty: Type) -> Value {
+        let reach = if ty.scalar == F32 { 190.0 } else { 1534.0 };
+        let [a, b] = [(0.5, 2.0), (-reach, reach)].map(|(least, most)| {
+            let any = self.operand(ty);
+            let [least, most] = [least, most].map(|limit| self.b.float(ty, limit));
+            let raised = self.b.binary(BinOp::FMax, any, least);
+            self.b.binary(BinOp::FMin, raised, most)
+        });
+        let whole = self.b.unary(UnOp::Rint, b);
+        self.b.binary(BinOp::FScale, a, whole)
+    }
+
     fn operation(&mut self, op: Op, ty: Type) -> Option<Value> {
         let is_logic = matches!(op, Op::Binary(BinOp::And | BinOp::Or | BinOp::Xor));
         let is_kind = |float| if float { ty.is_float() } else { ty.is_int() };
@@ -284,6 +297,7 @@ impl<'a> Generator<'a> {
         Some(match op {
             Op::Unary(unary) if is_kind(unary >= UnOp::FNeg) => self.emit(op, ty, &[ty]),
             Op::Binary(binary) if binary.is_narrow_only() && !ty.is_narrow() => return None,
+            Op::Binary(BinOp::FScale) if ty.is_float() => self.scaling(ty),
             Op::Binary(binary) if is_kind(binary.is_float()) || is_logic && ty.is_bool() => {
                 self.emit(op, ty, &[ty; 2])
             }

@@ -12,7 +12,11 @@ const fn float(byte: u8) -> FloatOpcode {
 }
 
 const fn fused(byte: u8) -> FloatOpcode {
-    let (packed, scalar) = (both(P66, M38, byte), both(P66, M38, byte + 1).of(Element));
+    widened_by_w(p38(byte), p38(byte + 1))
+}
+
+const fn widened_by_w(packed: Opcode, scalar: Opcode) -> FloatOpcode {
+    let scalar = scalar.of(Element);
     FloatOpcode([packed, packed.w1(), scalar, scalar.w1()])
 }
 
@@ -94,6 +98,7 @@ table!(FLOAT_OPCODES: FloatOpcode {
     VMIN = float(0x5d);
     VMUL = float(0x59);
     VROUND = consecutive(0x08);
+    VSCALEF = widened_by_w(e38(0x2c), e38(0x2d));
     VSQRT = float(0x51);
     VSUB = float(0x5c);
     VFMADD132 = fused(0x98);

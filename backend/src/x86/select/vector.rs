@@ -68,6 +68,7 @@ fn binary_opcode(op: BinOp, ty: Type) -> Opcode {
         FDiv => VDIV.on(ty),
         FMin => VMIN.on(ty),
         FMax => VMAX.on(ty),
+        FScale => VSCALEF.on(ty),
         _ => packed_integer(op, ty).expect("the operation is legal"),
     }
 }

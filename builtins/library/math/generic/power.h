@@ -48,7 +48,7 @@ static real any_value(real x, real y, Power power)
 {
     real special = y * (x == 0 ? -INFINITY : fabs(x));
     real exponent = x != 0 && fabs(x) < INFINITY ? power.exponent : special;
-    real value = scale(exp2_polynomial(power.fraction), as_bits(power.rounded) + 2 * BIAS);
+    real value = __ir_scale(exp2_polynomial(power.fraction), power.rounded - ROUNDER);
     value = exponent < OVERFLOW_EXPONENT ? value : exponent + INFINITY;
     return exponent < UNDERFLOW_EXPONENT ? 0 : value;
 }
