@@ -3,10 +3,11 @@
 //! All schedules give the same bits, so a *challenger* simply does some of the work of the
 //! *champion*. If a launch has many parts, the two take neighbouring slices of it, which cancels out
 //! the arguments, the data and the machine's load. If it has few, or the slices disagree, they take
-//! whole launches in turn.
+//! whole launches in turn. They also do if a winner of slices turns out slower once it runs alone, as
+//! when it trains a predictor of the core badly.
 //!
 //! ```text
-//! Saving -> Compiling -> Timing -> Saving ... -> Settled, and after much more running, Saving
+//! Saving -> Compiling -> Timing (-> Proving) -> Saving ... -> Settled, and much later, Saving
 //! ```
 //!
 //! Compiles and lost time are paid from a small share of the wall time that the kernel has run for.
@@ -41,6 +42,8 @@ const REOPENING: (f64, f64) = (2e9, 8.0);
 const MANY_SLICES: u64 = 12;
 /// A challenger's launch is handed back once it has taken this many times the champion's last.
 const PATIENCE: f64 = 1.5;
+/// A winner of slices runs so many launches alone, and is doubted if it is slower by this factor.
+const PROOF: (u64, f64) = (3, 1.15);
 /// The most codes that one variant has.
 const MAX_CODES: usize = 16;
 /// No code has this index.
@@ -120,6 +123,8 @@ struct State<J> {
     run_time: f64,
     /// What a part has lately taken the champion, on one thread.
     part_time: f64,
+    /// The champion's, since it took over.
+    pace: Pace,
     reopens_at: f64,
     coin: fastrand::Rng,
     /// Whether the challenger leads in the next pair of slices, if the last pair settled that.
@@ -130,7 +135,22 @@ enum Phase<J> {
     Saving,
     Compiling(J),
     Timing(Trial),
+    /// It has the pace of the champion before.
+    Proving(Pace),
     Settled,
+}
+
+/// Sums over the slices that were timed.
+#[derive(Clone, Copy, Default)]
+struct Pace {
+    nanos: u64,
+    parts: u64,
+}
+
+impl Pace {
+    fn part_time(self) -> f64 {
+        self.nanos as f64 / self.parts as f64
+    }
 }
 
 struct Trial {
@@ -156,6 +176,7 @@ impl<C: Contender, J> Tuner<C, J> {
             credit: 0.0,
             run_time: 0.0,
             part_time: 0.0,
+            pace: Pace::default(),
             reopens_at: REOPENING.0,
             coin: fastrand::Rng::with_seed(0),
             owed_order: None,
@@ -229,6 +250,7 @@ impl<C: Contender, J> Tuner<C, J> {
         };
         state.earn((nanos * course.weight) as f64);
         state.part_time = nanos as f64 / count as f64;
+        state.pace = Pace { nanos: state.pace.nanos + nanos, parts: state.pace.parts + count };
         self.advance(host, &mut state, course);
         Ok(Some(nanos))
     }
@@ -304,6 +326,7 @@ impl<C: Contender, J> Tuner<C, J> {
         self.challenger.store(NOBODY, Relaxed);
         if let Some(winner) = winner {
             self.champion.store(winner, Release);
+            state.phase = Phase::Proving(std::mem::take(&mut state.pace));
             let known = || self.codes.iter().map_while(OnceLock::get);
             let is_new =
                 |it: &Candidate| known().all(|code| !it.schedule.is_met_by(&code.schedule()));
@@ -329,6 +352,7 @@ impl<C: Contender, J> Tuner<C, J> {
                     self.admit(host, state, code);
                 }
             }
+            &Phase::Proving(former) => state.prove(host, course, former),
             Phase::Settled | Phase::Timing(_) => {}
         }
         let next_lap = self.choose_lap(state, course);
@@ -403,6 +427,21 @@ impl<J> State<J> {
     fn earn(&mut self, nanos: f64) {
         self.credit += BUDGET * nanos;
         self.run_time += nanos;
+    }
+
+    /// Paces are compared only over whole launches, within which the work may be unequal.
+    fn prove(&mut self, host: &impl Host, course: Course, former: Pace) {
+        let enough = PROOF.0 * course.parts / course.threads;
+        if former.parts >= enough && self.has_slices(course) && !host.is_eager() {
+            if self.pace.parts < enough {
+                return;
+            }
+            if self.pace.part_time() > PROOF.1 * former.part_time() {
+                self.verdict.doubt();
+                host.remember(&self.verdict);
+            }
+        }
+        self.phase = Phase::Saving;
     }
 
     /// Whether the challenger leads. The second slice may find the caches warmer, or always hold

@@ -156,6 +156,18 @@ fn slices_that_disagree_give_way_to_whole_launches() {
 }
 
 #[test]
+fn a_winner_of_slices_that_is_slower_alone_is_undone() {
+    let host = Simulation::new(&[("x4", 0.8)]);
+    let tuner = host.tuner();
+    while champion(&tuner) == 1.0 {
+        host.launch(&tuner, 1, 64, |_| MILLISECOND / 20);
+    }
+    host.paces.borrow_mut()[1].1 = 2.0;
+    host.launch(&tuner, 100, 64, |_| MILLISECOND / 20);
+    assert_eq!(tuner.champion().schedule, Schedule::default());
+}
+
+#[test]
 fn tuning_in_vain_costs_under_a_twentieth_of_fifty_launches() {
     for (parts, part_time) in [(4, 100_000), (4, 5_000_000), (100, 20_000), (1000, 200_000)] {
         for pace in [1.05, 1.5, 3.0] {

@@ -42,6 +42,12 @@ impl Verdict {
         }
     }
 
+    /// Has the champion that was just beaten timed again, on whole launches.
+    pub fn doubt(&mut self) {
+        self.by_launches = true;
+        self.waiting.splice(..0, self.beaten.pop().map(|it| Candidate { time: 1.0, ..it }));
+    }
+
     pub fn reopen(&mut self) {
         self.waiting.extend(self.beaten.extract_if(.., |it| it.time < CLOSE));
         self.waiting.sort_by(|a, b| a.time.total_cmp(&b.time));
