@@ -124,6 +124,7 @@ table!(OPCODES: Opcode {
     AND_TO = base(0x21);
     ANDN = vex(Np, M38, 0xf2);
     CALL = base(0xff).digit(2);
+    BLSR = vex(Np, M38, 0xf3).digit(1);
     CMOVO = legacy(Np, M0f, 0x40);
     CMP = base(0x3b);
     CMP_IMM = base(0x81).digit(7);

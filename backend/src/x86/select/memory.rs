@@ -106,10 +106,12 @@ impl Selector<'_> {
                 .reg(self.register(whole, args[0]))
                 .byte(first / 4)
         } else if !ty.is_vector()
-            && size >= 4
+            // An immediate of 16 bits stalls Intel's decoders.
+            && size != 2
             && let Some(constant) = self.immediate(ty, value)
         {
-            Inst::new(MOV_IMM.sized(size)).long(constant)
+            let inst = Inst::new(MOV_IMM.sized(size));
+            if size == 1 { inst.byte(constant as u8) } else { inst.long(constant) }
         } else {
             let opcode = match size {
                 _ if !ty.is_vector() && !ty.is_float() => MOV_TO.sized(size),

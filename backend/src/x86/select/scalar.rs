@@ -28,6 +28,11 @@ impl Selector<'_> {
             Op::Binary(op @ (SMulHi | UMulHi | SDiv | UDiv | SRem | URem)) => {
                 self.double_width(to, op, ty, args[0], args[1]);
             }
+            Op::Binary(And) if let Some(a) = self.loses_lowest_bit(ty, args[0], args[1]) => {
+                let inst = Inst::new(BLSR.sized(size)).vvvv(Operand::reg_def(to));
+                let a = self.register(ty, a);
+                self.push(inst.rm_register(a));
+            }
             Op::Binary(op) => self.arithmetic(to, op, ty, args[0], args[1]),
             Op::AndNot => {
                 let (a, b) = (self.register(ty, args[0]), self.source(ty, args[1]));
@@ -46,6 +51,17 @@ impl Selector<'_> {
             }
             op => unreachable!("{op:?} is not legal on a general register"),
         }
+    }
+
+    /// The `x` of operands that are `x` and `x - 1`.
+    fn loses_lowest_bit(&self, ty: Type, a: Value, b: Value) -> Option<Value> {
+        let is_one_less = |&(x, less): &(Value, Value)| {
+            self.absorbable(less).is_some_and(|sum| {
+                (sum.op, sum.ty) == (Op::Binary(Add), ty)
+                    && (sum.args[0], self.immediate(ty, sum.args[1])) == (x, Some(-1))
+            })
+        };
+        [(a, b), (b, a)].into_iter().find(is_one_less).map(|(x, _)| x)
     }
 
     fn arithmetic(&mut self, to: VReg, op: BinOp, ty: Type, mut a: Value, mut b: Value) {
