@@ -110,8 +110,12 @@ test-driver: $(VENV)/ready build $(EXAMPLES)
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2
 	$(ON_GANTRY) $(VENV)/bin/python -m conformance.clang
-	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
+	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA="extra idioms"
 	$(ON_GANTRY) bench/same-bits $(TARGET)/bench $(TIERS:default=auto)
+	bench/launches --build $(TARGET)/bench record $(TARGET)/launches -- \
+		env $(ON_GANTRY) $(TARGET)/bench/bench first image_rotate
+	bench/launches --build $(TARGET)/bench replay --rounds 1 --seconds 0.01 $(TARGET)/launches \
+		tuned=$(ICD) baseline=$(ICD) --env baseline:GANTRY_TIER=baseline | grep 'baseline: same'
 ifdef CTS
 	$(ON_GANTRY) conformance/run --cts "$(CTS)" $(QUICK_CTS)
 else
@@ -158,7 +162,7 @@ valgrind: test-packages build
 PEERS := $(TARGET)/peers
 
 bench: host-packages build $(PEERS)/pocl/ready $(PEERS)/intel-opencl-rt/ready
-	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA=extra
+	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA="extra idioms"
 	bench/compare --build $(TARGET)/bench $(BENCH_FLAGS) gantry=$(ICD) \
 		pocl=$(PEERS)/pocl/etc/OpenCL/vendors intel=$(PEERS)/intel-opencl-rt/etc/OpenCL/vendors
 
