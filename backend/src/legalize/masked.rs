@@ -10,6 +10,11 @@ use super::lanes::{Lane, Parts, Shape, Split};
 use super::memory::{Address, Spread, Stage};
 use crate::lir::{Op, Value};
 
+/// With this many lanes, a loop over the active ones stores several in each trip. Its end is then
+/// easier to predict, and stores to one cache line follow each other.
+const BATCHED_LANES: u8 = 32;
+const BATCH: usize = 4;
+
 /// As many lanes of a gather or scatter as both a register of indices and one of data hold.
 struct Piece {
     ty: Type,
@@ -174,21 +179,30 @@ impl Builder {
         parts.iter().map(|_| self.add_param(join, ty(self))).collect()
     }
 
-    /// Runs `each` on the number, an `i64`, of every true lane, from the lowest up.
-    fn each_active(&mut self, mask: &Split, each: impl FnOnce(&mut Self, Value)) {
+    /// Runs `each` on the numbers, which are `i64`, of the true lanes, a `batch` at a time from the
+    /// lowest up. The last batch is filled by repeating its last lane.
+    fn each_active(&mut self, mask: &Split, batch: usize, each: impl FnOnce(&mut Self, &[Value])) {
         let all = self.mask_bits(Type::I64, mask);
         let any = self.compare_imm(Cond::Ne, Type::I64, all, 0);
         let ([enter, skip], [body, done]) = (self.fork(any), [(); 2].map(|()| self.add_sibling()));
         self.enter(skip);
         self.jump(done, &[]);
         self.enter(enter);
+        let (top, idle) =
+            (self.constant(Type::I64, 1 << 63), self.unary(UnOp::Clz, Type::I64, all));
+        let last = self.binary(BinOp::LShr, Type::I64, top, idle);
         self.jump(body, &[all]);
         let left = self.add_param(body, Type::I64);
         self.enter(body);
-        let lane = self.unary(UnOp::Ctz, Type::I64, left);
-        each(self, lane);
-        let less = self.binary_imm(BinOp::Add, Type::I64, left, -1);
-        let rest = self.binary(BinOp::And, Type::I64, left, less);
+        let (mut lanes, mut rest) = (Vec::new(), left);
+        for index in 0..batch {
+            let bits =
+                if index == 0 { rest } else { self.binary(BinOp::Or, Type::I64, rest, last) };
+            lanes.push(self.unary(UnOp::Ctz, Type::I64, bits));
+            let less = self.binary_imm(BinOp::Add, Type::I64, rest, -1);
+            rest = self.binary(BinOp::And, Type::I64, rest, less);
+        }
+        each(self, &lanes);
         let more = self.compare_imm(Cond::Ne, Type::I64, rest, 0);
         let [again, leave] = self.fork(more);
         self.enter(again);
@@ -206,9 +220,9 @@ impl Builder {
     ) -> Parts {
         let zero = self.constant(shape.register, 0);
         let staged = self.stage(Stage::Data, &Split::repeat(shape, zero));
-        self.each_active(mask, |this, lane| {
-            let place = place_of(this, lane);
-            let (scalar, slot) = (this.load_scalar(place), this.nth(staged, lane));
+        self.each_active(mask, 1, |this, lanes| {
+            let place = place_of(this, lanes[0]);
+            let (scalar, slot) = (this.load_scalar(place), this.nth(staged, lanes[0]));
             this.store_scalar(slot, scalar);
         });
         let padded = shape.lanes.next_multiple_of(shape.register.lanes);
@@ -231,14 +245,17 @@ impl Builder {
             }
         };
         let sources: Vec<Result<Value, Address>> = (0..).zip(stores).map(source).collect();
-        self.each_active(mask, |this, lane| {
+        let batch = if mask.shape.lanes >= BATCHED_LANES { BATCH } else { 1 };
+        self.each_active(mask, batch, |this, lanes| {
             for (&(base, _), source) in stores.iter().zip(sources) {
-                let scalar = source.unwrap_or_else(|staged| {
-                    let slot = this.nth(staged, lane);
-                    this.load_scalar(slot)
-                });
-                let place = place_of(this, base, lane);
-                this.store_scalar(place, scalar);
+                for &lane in lanes {
+                    let scalar = source.unwrap_or_else(|staged| {
+                        let slot = this.nth(staged, lane);
+                        this.load_scalar(slot)
+                    });
+                    let place = place_of(this, base, lane);
+                    this.store_scalar(place, scalar);
+                }
             }
         });
     }

@@ -43,7 +43,7 @@ pub fn legalize(function: &gantry_ir::Function, machine: Machine) -> Result<lir:
     dead::remove(&mut function);
     cold::mark(&mut function);
     if function.values.values().any(|inst| inst.ty.is_vector()) {
-        rebalance::rebalance(&mut function);
+        rebalance::rebalance(&mut function, machine);
         let evictions = evict::Evictions::choose(&mut function, machine);
         schedule::schedule(&mut function, machine, evictions.values());
         if evictions.carry_out(&mut function) {

@@ -3,29 +3,52 @@
 //!
 //! ```text
 //! (late ^ a) ^ b           =>   (b ^ a) ^ late
+//! ((late + a) + b) + c     =>   ((a + b) + c) + late
 //! a ^ (m & (late ^ a))     =>   (!m & a) | (m & late)
 //! ```
 //!
-//! Instructions only trade operands, so as many remain, in the same places. Wrapping flags are gone
-//! by now, which is why this is not a pass of the mid-end.
+//! Instructions only trade operands, so as many remain. Wrapping flags are gone by now, which is why
+//! this is not a pass of the mid-end.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
 use gantry_ir::BinOp::{self, Add, And, Or, Xor};
+use rustc_hash::FxHashSet;
 
 use crate::lir::{Args, Function, Op, Value};
+use crate::machine::Machine;
 
-pub fn rebalance(function: &mut Function) {
-    let mut balancer = Balancer { function, depths: SecondaryMap::new() };
+/// The most terms of one sum that are reordered.
+const MAX_TERMS: usize = 8;
+
+pub fn rebalance(function: &mut Function, machine: Machine) {
+    let mut balancer = Balancer {
+        function,
+        depths: SecondaryMap::new(),
+        fuses_logic: machine.isa.has_mask_registers,
+    };
     for block in balancer.function.layout.clone() {
-        for index in 0..balancer.function.blocks[block].insts.len() {
-            let value = balancer.function.blocks[block].insts[index];
+        let mut order = Vec::new();
+        for value in std::mem::take(&mut balancer.function.blocks[block].insts) {
             balancer.measure(value);
-            if let Op::Binary(op @ (Add | And | Or | Xor)) = balancer.function[value].op
-                && balancer.function[value].ty.is_vector()
-            {
-                _ = balancer.unfold_select(value).or_else(|| balancer.reassociate(op, value));
+            match balancer.function[value].op {
+                _ if !balancer.function[value].ty.is_vector() => {}
+                Op::Binary(Add) => order.extend(balancer.reorder_sum(value)),
+                Op::Binary(op @ (And | Or | Xor)) => {
+                    _ = balancer.unfold_select(value).or_else(|| balancer.reassociate(op, value));
+                }
+                _ => {}
             }
+            order.push(value);
         }
+        // An instruction that has moved is listed again.
+        let mut seen = FxHashSet::default();
+        order.reverse();
+        order.retain(|&value| seen.insert(value));
+        order.reverse();
+        balancer.function.blocks[block].insts = order;
     }
 }
 
@@ -33,9 +56,36 @@ struct Balancer<'f> {
     function: &'f mut Function,
     /// The length of the longest chain within its block that ends in each value.
     depths: SecondaryMap<Value, u32>,
+    /// Two logical operations in a row are one instruction.
+    fuses_logic: bool,
 }
 
 impl Balancer<'_> {
+    /// Adds the two earliest terms first, if that is sooner done. Gives the additions that must move
+    /// to just before `sum`.
+    fn reorder_sum(&mut self, sum: Value) -> Vec<Value> {
+        let (mut terms, mut additions) = (self.function[sum].args.to_vec(), Vec::new());
+        while terms.len() < MAX_TERMS
+            && let Some(index) = terms.iter().position(|&it| self.is_own(it, sum, Add))
+        {
+            let addition = *additions.push_mut(terms.swap_remove(index));
+            terms.extend(&self.function[addition].args);
+        }
+        let mut ready: BinaryHeap<_> =
+            terms.into_iter().map(|term| Reverse((self.depth(term, sum), term))).collect();
+        let mut steps = Vec::new();
+        for &addition in additions.iter().chain([&sum]) {
+            let [(_, a), (depth, b)] = [(); 2].map(|()| ready.pop().expect("two terms are left").0);
+            ready.push(Reverse((depth + 1, addition)));
+            steps.push((addition, [a, b]));
+        }
+        if ready.peek().is_some_and(|&Reverse((depth, _))| depth >= self.depths[sum]) {
+            return Vec::new();
+        }
+        steps.into_iter().for_each(|(addition, terms)| self.set(addition, Op::Binary(Add), terms));
+        additions
+    }
+
     fn reassociate(&mut self, op: BinOp, outer: Value) -> Option<()> {
         let (inner, b) = self.inner(outer, op)?;
         let [a, late] = self.by_depth(inner);
@@ -62,9 +112,14 @@ impl Balancer<'_> {
     /// The later operand of `user` if it is an `op` that nothing else uses, and the other.
     fn inner(&self, user: Value, op: BinOp) -> Option<(Value, Value)> {
         let [other, later] = self.by_depth(user);
-        let (inst, outer) = (&self.function[later], &self.function[user]);
-        let is_own = self.function.uses[later] == 1 && inst.block == outer.block;
-        (is_own && (inst.op, inst.ty) == (Op::Binary(op), outer.ty)).then_some((later, other))
+        self.is_own(later, user, op).then_some((later, other))
+    }
+
+    /// Whether `value` is an `op` beside `user`, and has one use.
+    fn is_own(&self, value: Value, user: Value, op: BinOp) -> bool {
+        let (inst, outer) = (&self.function[value], &self.function[user]);
+        self.function.uses[value] == 1
+            && (inst.op, inst.ty, inst.block) == (Op::Binary(op), outer.ty, outer.block)
     }
 
     /// Whether `operands` are ready before `late`, and are defined by the time of `user`.
@@ -86,8 +141,16 @@ impl Balancer<'_> {
     }
 
     fn measure(&mut self, value: Value) {
-        let operands = self.function[value].args.iter().map(|&arg| self.depth(arg, value));
-        self.depths[value] = 1 + operands.max().unwrap_or(0);
+        let is_logic =
+            |it: Value| matches!(self.function[it].op, Op::Binary(And | Or | Xor) | Op::AndNot);
+        let after = |&arg: &Value| {
+            let is_fused = self.fuses_logic
+                && is_logic(value)
+                && is_logic(arg)
+                && self.function.uses[arg] == 1;
+            self.depth(arg, value) + u32::from(!is_fused)
+        };
+        self.depths[value] = self.function[value].args.iter().map(after).max().unwrap_or(0).max(1);
     }
 
     /// A constant goes second, where the emitters look for it.

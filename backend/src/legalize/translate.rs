@@ -15,6 +15,8 @@ use crate::lir::{self, Args, Terminator};
 
 /// More stores than this in one loop would leave their addresses no registers.
 const MOST_HELD: usize = 4;
+/// What an edge passes is alive until its block, so only this many wait for one target.
+const MOST_WAITING: usize = 16;
 
 pub fn translate(source: &ir::Function, machine: Machine) -> Result<lir::Function> {
     let cfg = Cfg::new(source);
@@ -147,7 +149,8 @@ impl Translator<'_> {
             }
             let middle =
                 self.builder.add_block(depth(self, from).min(depth(self, targets[index])), false);
-            match self.entered.contains(edge.block) {
+            let is_crowded = self.waiting_edges[edge.block].len() == MOST_WAITING;
+            match self.entered.contains(edge.block) || is_crowded {
                 true => self.builder.function.layout.push(middle),
                 false => self.waiting_edges[edge.block].push(middle),
             }
