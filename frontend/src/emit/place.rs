@@ -1,5 +1,7 @@
 //! Objects: where they live, and reading, writing and initialising them.
 
+use std::ops::RangeInclusive;
+
 use smallvec::SmallVec;
 use spirv::{Decoration, MemoryAccess, Op};
 
@@ -12,6 +14,8 @@ use crate::with_stack;
 
 /// A constant initialiser with more parts is copied from constant memory rather than stored.
 const MAX_STORED_PARTS: usize = 16;
+/// So is one for an object of this size, with its zeros filled in. A larger one would bloat the module.
+const SPARSE_TABLE_BYTES: RangeInclusive<u64> = 65..=64 << 10;
 
 /// The lane of a shuffle that has no value.
 const UNDEFINED_LANE: u32 = u32::MAX;
@@ -180,7 +184,7 @@ impl<'a> Emitter<'a> {
             Some([Part { value, .. }]) if is_fixed && !ty.ty.is_aggregate() => {
                 Storage::Value(self.value(value))
             }
-            Some(init) if is_fixed && is_table(init) => {
+            Some(init) if is_fixed && self.is_table(init, ty.ty) => {
                 Storage::Memory(self.constant_object(ty, init, local.span))
             }
             _ => {
@@ -204,9 +208,18 @@ impl<'a> Emitter<'a> {
         self.frame.locals[local.index] = Some(storage);
     }
 
+    /// Whether `init`, for an object of type `ty`, is made of numbers and stands for many.
+    fn is_table(&self, init: Initializer<'_>, ty: Type) -> bool {
+        let is_sparse = ty.is_aggregate()
+            && SPARSE_TABLE_BYTES.contains(&self.b.types.size(ty))
+            && init.iter().any(|part| !part.value.is_zero());
+        (init.len() > MAX_STORED_PARTS || is_sparse)
+            && init.iter().all(|part| part.value.constant_lanes().is_some())
+    }
+
     fn initialize(&mut self, address: Value, init: Initializer<'a>, span: Span) {
         let ty = self.pointee(address);
-        if is_table(init) {
+        if self.is_table(init, ty.ty) {
             let table = self.constant_object(ty.ty.into(), init, span);
             return self.store_at(address, table);
         }
@@ -413,9 +426,4 @@ impl<'a> Emitter<'a> {
             }
         }
     }
-}
-
-/// Whether `init` is long and made of numbers.
-fn is_table(init: Initializer<'_>) -> bool {
-    init.len() > MAX_STORED_PARTS && init.iter().all(|part| part.value.constant_lanes().is_some())
 }
