@@ -1,16 +1,18 @@
 //! One kernel as IR, ready to be compiled for any launch.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use gantry_abi::monitor::{Checks, Inventory};
 use gantry_abi::partition::Partition;
-use gantry_abi::{ArgumentKind, KernelInfo, NdRange};
+use gantry_abi::{ArgumentInfo, ArgumentKind, KernelInfo, NdRange};
 use gantry_backend::Tier;
+use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::synchronises;
 use gantry_ir::edit::has_cycles;
 use gantry_ir::symbols::Symbols;
-use gantry_ir::{Module, Op, Query, Result};
+use gantry_ir::{Cast, EntitySet, Module, Op, Query, Result};
 use gantry_spirv::{Notes, Program};
 
 use crate::traits::{Division, Grouping, Traits};
@@ -21,6 +23,13 @@ const USUAL_GROUP_SIZE: u64 = 256;
 
 /// With more instructions than this, tuned code takes a tenth of a second or so to compile.
 const LARGE: usize = 3_000;
+/// With more than this, a second compile would cost more than knowing an argument could gain.
+const HUGE: usize = 20_000;
+
+/// The integers in a struct of up to this size are assumed like other arguments. They are looked
+/// for with this many instructions inlined.
+const MAX_STRUCT_BYTES: u32 = 1024;
+const FIELD_INLINING: usize = 5_000;
 
 pub struct Kernel {
     pub(crate) module: Module,
@@ -78,9 +87,10 @@ impl Kernel {
         }
         let functions = || module.functions.values();
         let has_loops = functions().any(has_cycles);
+        let size: usize = functions().map(|f| f.insts().count()).sum();
         let division = Division {
             grouping: traits.grouping,
-            is_large: functions().map(|f| f.insts().count()).sum::<usize>() > LARGE,
+            is_large: size > LARGE,
             may_wait: has_loops && functions().any(|f| f.insts().any(|v| synchronises(f, v))),
         };
         Self {
@@ -88,7 +98,7 @@ impl Kernel {
             inventory,
             has_loops,
             division,
-            scalars: integer_arguments(&module, &info),
+            scalars: if size > HUGE { Vec::new() } else { integer_arguments(&module, &info) },
             symbols: None,
             module,
             info,
@@ -138,21 +148,57 @@ impl Kernel {
     }
 }
 
+/// The offset and size of each integer in the argument block that is read, and is no address.
+fn integer_fields(module: &Module) -> BTreeSet<(u32, u32)> {
+    let (mut module, facts) = (module.clone(), Facts::default());
+    if opt::inline(&mut module, &facts, FIELD_INLINING).is_err() {
+        return BTreeSet::new();
+    }
+    let context = opt::Context { facts: &facts, globals: &module.globals };
+    let entry = &mut module.functions[Module::ENTRY];
+    opt::promote_all(entry, context);
+    opt::tidy(entry, context);
+    let mut addresses = EntitySet::new();
+    let casts = entry.insts().filter(|&it| entry.op(it) == Op::Convert(Cast::Bitcast));
+    addresses.extend(casts.map(|it| entry.args(it)[0]));
+    let field = |value| match (entry.op(value), entry.ty(value)) {
+        (Op::Argument(offset), ty) if ty.is_int() && !addresses.contains(value) => {
+            Some((offset, ty.bytes()))
+        }
+        _ => None,
+    };
+    entry.insts().filter_map(field).collect()
+}
+
 /// Knowing a float saves next to nothing, while an integer may be a bound, a stride or a divisor.
 fn integer_arguments(module: &Module, info: &KernelInfo) -> Vec<Range<u32>> {
     let insts = || module.entry().values.values();
     let is_read_as_integer =
         |offset| insts().any(|i| i.op == Op::Argument(offset) && i.ty.is_int());
-    let has_images = insts().any(|inst| inst.op == Op::Query(Query::Arguments));
+    let is_addressed = insts().any(|inst| inst.op == Op::Query(Query::Arguments));
     let mut scalars = Vec::new();
+    // A struct is read through the block's address, by whichever function it is passed on to.
+    let is_struct = |it: &ArgumentInfo| {
+        it.kind == ArgumentKind::Value
+            && it.size <= MAX_STRUCT_BYTES
+            && !insts().any(|i| i.op == Op::Argument(it.offset))
+    };
+    let fields = match is_addressed && info.arguments.iter().any(is_struct) {
+        true => integer_fields(module),
+        false => BTreeSet::new(),
+    };
     for argument in &info.arguments {
         let start = argument.offset;
         match argument.kind {
             ArgumentKind::Value if is_read_as_integer(start) => {
                 scalars.push(start..start + argument.size)
             }
+            ArgumentKind::Value if is_struct(argument) => {
+                let own = fields.range((start, 0)..(start + argument.size, 0));
+                scalars.extend(own.map(|&(offset, bytes)| offset..offset + bytes));
+            }
             // All of a descriptor but its address.
-            ArgumentKind::Image { .. } if has_images => {
+            ArgumentKind::Image { .. } if is_addressed => {
                 scalars.push(start + 8..start + argument.size)
             }
             _ => {}

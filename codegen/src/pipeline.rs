@@ -1,5 +1,7 @@
 //! The passes, in order. Every choice among them is the [`Planner`]'s.
 
+use std::cell::Cell;
+
 use gantry_backend::debug::CodeMap;
 use gantry_backend::emit::emit;
 use gantry_backend::{Machine, Observer};
@@ -12,8 +14,9 @@ use gantry_ir::{Error, Function, Module, Result};
 use crate::audit::Recorder;
 use crate::compiled::{Compiled, Needs};
 use crate::kernel::Kernel;
-use crate::plan::{Across, Planner, Specialization, pure_functions};
-use crate::vectorize::{Setting, widen_inner_loops};
+use crate::opt::{promote_all, tidy};
+use crate::plan::{Across, Planner, Specialization, along, pure_functions};
+use crate::vectorize::{Setting, widen_inner_loops, widen_short_loop};
 use crate::workgroup::{self, Config, Witness};
 use crate::{opt, stepping};
 
@@ -26,6 +29,8 @@ const SPECULATION: usize = 8;
 const UNROLLING: usize = 256;
 /// The most instructions that a tiny loop's body is repeated into.
 const LENGTHENING: usize = 96;
+/// The most loops that become vectors. Each takes a pass over the kernel.
+const MAX_SHORT_LOOPS: usize = 8;
 
 impl Kernel {
     /// It recurses, so it needs a large stack.
@@ -45,7 +50,7 @@ impl Kernel {
         opt::inline(&mut module, &facts, TUNED_INLINING)?;
         let context = opt::Context { facts: &facts, globals: &module.globals };
         for function in module.functions.values_mut() {
-            promote(function, context);
+            promote_all(function, context);
             tidy(function, context);
             unroll(function, context);
             tidy(function, context);
@@ -88,10 +93,13 @@ pub fn compile(
     p.show("read");
 
     // One work-item.
-    opt::inline(&mut p.module, &facts, if is_tuned { TUNED_INLINING } else { BASELINE_INLINING })?;
+    match is_tuned {
+        true => opt::inline_selectively(&mut p.module, &facts, TUNED_INLINING)?,
+        false => opt::inline(&mut p.module, &facts, BASELINE_INLINING)?,
+    }
     let scopes = kernel.symbols().map(|symbols| stepping::anchor(&mut p.module, symbols));
     p.show("inline");
-    p.each("promote", promote);
+    p.each("promote", promote_all);
     let waits = kernel.division.may_wait.then(|| Waits::new(&p.module, &facts));
     let waits = waits.filter(|waits| waits.may_wait(p.module.entry()));
     let mut planner = Planner::new(kernel, assumed, &facts, waits.is_some());
@@ -102,13 +110,18 @@ pub fn compile(
         }
     }
     match is_tuned {
-        true => p.tuned_item(kernel, &mut planner),
+        true => p.tuned_item(kernel, &mut planner, machine),
         false => p.baseline_item(kernel),
     }
     let traversal = planner.traversal(p.module.entry());
-    let setting = Setting { machine, small_scratch: false, log: recorder.map(|it| &it.chunks) };
+    let log = recorder.map(|it| &it.chunks);
+    let setting = Setting { machine, small_scratch: false, callees: None, log };
     if planner.widens_inner_loops() {
         p.inner_loops(setting);
+    }
+
+    if kernel.traits.has_barriers {
+        p.entry("park", |f, _| opt::park(f, opt::Points::Barriers));
     }
 
     // A span of work-items.
@@ -127,14 +140,16 @@ pub fn compile(
     };
     let lanes = workgroup::build(&mut p.module, &config);
     p.show("workgroup");
-    p.entry("relax-local-atomics", |f, _| workgroup::relax_local_atomics(f));
+    p.each("relax-local-atomics", |f, _| workgroup::relax_local_atomics(f));
+    p.module.clear_unreached();
     match is_tuned {
         true => p.tuned_span(machine),
         false => p.baseline_span(kernel),
     }
 
     // Machine code.
-    p.entry("blend-stores", |f, _| workgroup::blend_scratch_stores(f));
+    p.each("blend-stores", |f, _| workgroup::blend_scratch_stores(f));
+    p.each("park", |f, _| opt::park(f, opt::Points::Blocks));
     let memory = workgroup::lower(&mut p.module);
     p.each("lower", |f, _| opt::simplify_cfg(f));
     if let Some(fault) = p.fault {
@@ -164,8 +179,13 @@ impl Pipeline<'_> {
         self.each("tidy", tidy);
     }
 
-    fn tuned_item(&mut self, kernel: &Kernel, planner: &mut Planner) {
+    fn tuned_item(&mut self, kernel: &Kernel, planner: &mut Planner, machine: Machine) {
         self.each("tidy", tidy);
+        self.each("read-originals", |f, context| {
+            if opt::read_originals(f, context) {
+                promote_all(f, context);
+            }
+        });
         self.each("if-convert", |f, _| opt::if_convert(f, SPECULATION));
         if kernel.has_loops() {
             // A bound such as `min(start + 2, n)` may hide a trip count.
@@ -174,7 +194,11 @@ impl Pipeline<'_> {
         }
         self.each("unroll", unroll);
         self.each("expand-memory", |f, _| opt::expand_memory(f));
-        let lanes = planner.lanes(self.module.entry());
+        let widened = Cell::new(false);
+        if planner.may_widen_short_loops(self.module.entry()) {
+            self.entry("short-loops", |f, it| widened.set(widen_short_loops(f, it, machine)));
+        }
+        let lanes = planner.lanes(self.module.entry(), widened.get());
         let whole = planner.may_give_up_items(self.module.entry()).then(|| self.module.clone());
         self.item_for_lanes(lanes, planner);
         if let Some(whole) = whole.filter(|_| planner.gives_up_items(&self.module)) {
@@ -233,28 +257,28 @@ impl Pipeline<'_> {
         self.entry("inner-loops", |f, context| widen_inner_loops(f, context.facts, setting, &pure));
         self.entry("promote", |f, context| {
             opt::promote(f);
-            promote(f, context);
+            promote_all(f, context);
         });
     }
 
     fn baseline_span(&mut self, kernel: &Kernel) {
         if kernel.traits.has_barriers {
-            self.entry("promote", promote);
+            self.entry("promote", promote_all);
         }
         self.entry("tidy", tidy);
         self.each("expand-division", |f, _| opt::expand_division(f));
     }
 
     fn tuned_span(&mut self, machine: Machine) {
-        self.entry("promote", promote);
-        self.entry("tidy", tidy);
-        self.entry("lookup", |f, context| opt::look_up_in_registers(f, context, machine));
+        self.each("promote", promote_all);
+        self.each("tidy", tidy);
+        self.each("lookup", |f, context| opt::look_up_in_registers(f, context, machine));
         self.each("expand-division", |f, _| opt::expand_division(f));
         self.each("demote", opt::demote);
         self.entry("join-tests", |f, _| opt::join_tests(f));
         self.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
-        self.entry("eliminate-loads", opt::eliminate_loads);
-        self.entry("licm", opt::licm);
+        self.each("eliminate-loads", opt::eliminate_loads);
+        self.each("licm", opt::licm);
         self.each("shortcut-division", |f, _| opt::shortcut_division(f));
         self.each("strength-reduce", opt::strength_reduce);
         self.each("lengthen", |f, _| opt::lengthen_loops(f, machine, LENGTHENING));
@@ -264,29 +288,30 @@ impl Pipeline<'_> {
     }
 }
 
-fn promote(function: &mut Function, context: opt::Context) {
-    // A pointer that was kept in one slot may be all that held another in memory.
-    while !function.slots.is_empty() {
-        opt::simplify(function, context);
-        opt::dce(function);
-        if !opt::promote(function) {
+/// Tells whether it had any. If not, it is left as it was, with its loops not yet rotated.
+fn widen_short_loops(function: &mut Function, context: opt::Context, machine: Machine) -> bool {
+    let setting = Setting { machine, small_scratch: false, callees: None, log: None };
+    let (mut draft, mut count) = (function.clone(), 0);
+    opt::rotate_loops(&mut draft);
+    tidy(&mut draft, context);
+    while count < MAX_SHORT_LOOPS {
+        let (nest, items) = (Nest::new(&mut draft), along(&divergence::prepared(&draft), 0));
+        let Some(widened) = widen_short_loop(&draft, &nest, &items, context.facts, setting) else {
             break;
-        }
+        };
+        (draft, count) = (widened, count + 1);
+        promote_all(&mut draft, context);
+        tidy(&mut draft, context);
     }
+    if count > 0 {
+        *function = draft;
+    }
+    count > 0
 }
 
 fn unroll(function: &mut Function, context: opt::Context) {
     if opt::unroll(function, context, UNROLLING) {
-        promote(function, context);
-    }
-}
-
-fn tidy(function: &mut Function, context: opt::Context) {
-    let lost_edges = opt::simplify(function, context);
-    opt::dce(function);
-    if opt::simplify_cfg(function) || lost_edges {
-        opt::simplify(function, context);
-        opt::dce(function);
+        promote_all(function, context);
     }
 }
 

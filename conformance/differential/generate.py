@@ -96,17 +96,24 @@ class _Generator:
         kernel = self.kernel(calls)
         return Node([PRELUDE, *callees, *self.statements.functions, kernel])
 
-    def function(self, heading: str, scope: Scope, result: str) -> Node:
+    def function(self, heading: str, scope: Scope, result: str, start: str = "") -> Node:
         attribute = self.random.choice(("", "__attribute__((noinline)) "))
         body = self.statements.sequence(scope, self.random.choice((1, 3, 6)))
         ending = self.fill(f"return {result};\n}}\n", scope.leaves)
-        return Node([f"static {attribute}uint {heading} {{\n", body, ending], [""])
+        return Node([f"static {attribute}uint {heading} {{\n{start}", body, ending], [""])
 
     def callee(self, name: str) -> Node:
-        leaves, updates = {"u": ("a", "b", "*result")}, ("a = $u", "b += $u", "*result += $u")
-        scope = Scope(leaves, {}, updates, jumps=("return $u",), nesting=2, trips=20)
+        reads, updates = ["a", "b", "*result"], ["a = $u", "b += $u", "*result += $u"]
+        start = ""
+        if self.random.random() < 0.4:
+            reads += ["(uint)get_global_id(0)", "own[a % 24]", "own[5]", "copy.words[b % 300]"]
+            updates += ["own[b % 24] += $u"] * self.random.randint(0, 1)
+            start = "uint own[24] = {[3] = 7, 9};\n"
+            start += "struct Words { uint words[300]; } copy = *(global const struct Words *)in;\n"
+        leaves = {"u": tuple(reads)}
+        scope = Scope(leaves, {}, tuple(updates), jumps=("return $u",), nesting=2, trips=20)
         parameters = "global const uint *in, uint a, uint b, uint *result"
-        return self.function(f"{name}({parameters})", scope, "a ^ $u")
+        return self.function(f"{name}({parameters})", scope, "a ^ $u", start)
 
     def group_callee(self) -> Node:
         scalars = variables.SCALARS

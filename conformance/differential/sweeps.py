@@ -42,6 +42,7 @@ class Sweeps:
         self.statements, self.layout = statements, layout
         self.random, self.fill = statements.random, statements.fill
         self.own: list[Kind] = [self.sweep] * self.random.randint(0, 4)
+        self.own += [self.short_nest] * self.random.randint(-1, 2)
         if layout.kind == "rows":
             self.own += [self.sweep] * 4 + [self.elementwise] * 8
 
@@ -81,6 +82,19 @@ class Sweeps:
         body = self._body(scope, {"u": (f"in[{index}]", f"(uint){name}")}, own, {})
         heading = heading.replace("#", self.random.choice(ROW_LENGTHS))
         return Node([start, self.statements.for_loop(heading, scope.leaves, body), "}\n"])
+
+    def short_nest(self, scope: Scope) -> Node:
+        """A few trips that are neighbours in memory, each with a loop of its own."""
+        random, j = self.random, f"j{next(self.statements.names)}"
+        trips, depth = random.choice((4, 8, 12, 16, 32)), random.choice(("min(n, 9)", "m % 7"))
+        term = random.choice((f"* in[{j}k]", f"^ {j}", f"+ {j}e / 3"))
+        fold = random.choice((f"a = a * 3 + {j}e", f"b ^= {j}e; a += b", f"c = {j}e + {j}"))
+        text = (
+            f"for (int {j} = 0; {j} < {trips}; {j}++) {{\nuint {j}e = $u;\n"
+            f"for (int {j}k = 0; {j}k < (int)({depth}); {j}k++)\n"
+            f"{j}e += in[at * 16 + {j}k * 4 + {j}] {term};\n{fold};\n}}\n"
+        )
+        return Node([self.fill(text, scope.uniform)], [""])
 
     def sweep(self, scope: Scope) -> Node:
         """It goes along a row or a column, or in strides of the grid."""

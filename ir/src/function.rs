@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Cfg, Op, Type, Wrap};
+use crate::{Cfg, FuncId, Op, Type, Wrap};
 
 /// An instruction, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -162,6 +162,8 @@ pub enum Inlining {
     Unspecified,
     Always,
     Never,
+    /// Never, because it is seldom called.
+    Cold,
 }
 
 #[derive(Clone, Debug)]
@@ -261,6 +263,14 @@ impl Function {
     pub fn insts(&self) -> impl Iterator<Item = Value> {
         let blocks = Cfg::new(self).order().to_vec().into_iter();
         blocks.flat_map(|block| self.blocks[block].insts.iter().copied())
+    }
+
+    /// The target of each call that may run.
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> {
+        self.insts().filter_map(|value| match self.op(value) {
+            Op::Call(callee) => Some(callee),
+            _ => None,
+        })
     }
 
     /// Makes `value` stand for `with`. The pass ends with [`Self::forward_copies`].

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 
-use crate::{Function, Space};
+use crate::{Function, Space, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FuncId(u32);
@@ -56,5 +56,29 @@ impl Module {
 
     pub fn entry_mut(&mut self) -> &mut Function {
         &mut self.functions[Self::ENTRY]
+    }
+
+    /// The entry and the functions that it reaches, each after all that it calls.
+    pub fn callees_first(&self) -> Vec<FuncId> {
+        let (mut order, mut seen) = (Vec::new(), EntitySet::new());
+        let mut pending = vec![(Self::ENTRY, false)];
+        while let Some((id, is_finished)) = pending.pop() {
+            if is_finished {
+                order.push(id);
+            } else if seen.insert(id) {
+                pending.push((id, true));
+                pending.extend(self.functions[id].callees().map(|callee| (callee, false)));
+            }
+        }
+        order
+    }
+
+    /// Empties the functions that the entry does not reach. The others keep their ids.
+    pub fn clear_unreached(&mut self) {
+        let mut reached = EntitySet::new();
+        reached.extend(self.callees_first());
+        for (_, function) in self.functions.iter_mut().filter(|it| !reached.contains(it.0)) {
+            *function = Function::new("", &[], Type::VOID);
+        }
     }
 }

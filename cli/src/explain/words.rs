@@ -21,8 +21,8 @@ const BRANCH: &str = "this costs little if neighbouring work-items mostly agree;
 const LOOP: &str = "give neighbouring work-items about the same number of trips";
 const ATOMIC: &str = "sum in a private variable or in local memory first, and make one atomic \
                       operation of that";
-const CALL: &str = "a function is vectorised if it is inlined: drop `noinline`, or make the kernel \
-                    smaller";
+const CALL: &str = "lanes call a function together unless it works on whole vectors or branches \
+                    in very many ways";
 const PRINTF: &str = "take printf out before you measure";
 const BARRIER: &str = "what is computed after the barrier, or is the same in the whole group, is \
                        not kept for each work-item";
@@ -62,6 +62,7 @@ fn note(group: &[&Remark], line: Line, explanation: &Explanation) -> Note {
         }
         Remark::SerialAtomic => ("atomic operation, one lane at a time".into(), Some(ATOMIC)),
         Remark::CombinedAtomic => ("atomic operation, one for all lanes together".into(), None),
+        Remark::VectorCall(name) => (format!("`{name}` is called once for all lanes"), None),
         Remark::SerialCall(Some(name)) => {
             (format!("`{name}` is called one lane at a time"), Some(CALL))
         }

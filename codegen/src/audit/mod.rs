@@ -36,7 +36,8 @@ use crate::plan::LaunchView;
 use crate::vectorize::Chunk;
 
 /// The passes whose input is kept, besides the first and those that follow the vectoriser.
-const RELYING_PASSES: [&str; 7] = [
+const RELYING_PASSES: [&str; 8] = [
+    "read-originals",
     "select-elements",
     "tighten",
     "eliminate-loads",

@@ -143,6 +143,9 @@ impl Recorder<'_> {
                 (Op::Atomic(_), Role::Atomic) if divergence.shape(args[0]).is_flat() => {
                     Remark::CombinedAtomic
                 }
+                (Op::Call(id), Role::Call(name)) if body.calls_together(id, setting) => {
+                    Remark::VectorCall(name.clone())
+                }
                 (Op::Call(_), Role::Call(name)) => Remark::SerialCall(Some(name.clone())),
                 (Op::CallIndirect, Role::Service) => Remark::SerialCall(None),
                 (Op::Select, _) if !divergence.shape(args[0]).is_uniform() => {

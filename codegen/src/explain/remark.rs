@@ -58,6 +58,8 @@ pub enum Remark {
     CombinedAtomic,
     /// The lanes take turns at calling a function, or without a name a service such as `printf`.
     SerialCall(Option<String>),
+    /// All lanes call this function at once.
+    VectorCall(String),
     /// Each work-item stores so many values before it and loads them after. They are computed in
     /// the lines `from`.
     Barrier { values: usize, bytes: u32, from: BTreeSet<Line> },

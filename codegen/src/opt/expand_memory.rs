@@ -44,14 +44,15 @@ impl Transfer {
         let unit_bytes = u64::from(UNIT.bytes());
         let zero = out.int(Type::I64, 0);
         let Some(length) = out.function.bits(length) else {
-            let whole_units = out.binary_imm(BinOp::And, length, -(unit_bytes as i64));
-            self.repeat(out, UNIT, zero, whole_units);
-            return self.repeat(out, Type::I8, whole_units, length);
+            let units = out.binary_imm(BinOp::LShr, length, unit_bytes.ilog2().into());
+            self.repeat(out, UNIT, zero, units);
+            let done = out.binary_imm(BinOp::And, length, -(unit_bytes as i64));
+            return self.repeat(out, Type::I8, done, length);
         };
         let mut done = 0;
         if length / unit_bytes > MAX_INLINE_PIECES {
             done = length - length % unit_bytes;
-            let end = out.int(Type::I64, done as i64);
+            let end = out.int(Type::I64, (length / unit_bytes) as i64);
             self.repeat(out, UNIT, zero, end);
         }
         for ty in [UNIT, Type::I32, Type::I16, Type::I8] {
@@ -75,17 +76,19 @@ impl Transfer {
         out.store(to, value);
     }
 
-    /// Moves the pieces from offset `start` up to `end`, and carries on in a new block.
+    /// Moves the pieces from number `start` up to `end`, and carries on in a new block. Counting
+    /// pieces, and not bytes, shows later passes how the offsets are aligned.
     fn repeat(&self, out: &mut Builder<'_>, ty: Type, start: Value, end: Value) {
         let [body, after] = [(); 2].map(|()| out.function.add_block());
-        let offset = out.function.add_param(body, Type::I64);
+        let index = out.function.add_param(body, Type::I64);
         out.function.blocks[body].unroll = Unroll::Never;
         let has_work = out.compare(Cond::ULt, start, end);
         out.branch(has_work, Edge::new(body, &[start]), after);
         out.block = body;
+        let (size, one) = (out.int(Type::I64, ty.bytes().into()), out.int(Type::I64, 1));
+        let offset = out.binary_with(BinOp::Mul, Wrap::NEVER, index, size);
         self.piece(out, ty, offset);
-        let step = out.int(Type::I64, ty.bytes().into());
-        let next = out.binary_with(BinOp::Add, Wrap::NEVER, offset, step);
+        let next = out.binary_with(BinOp::Add, Wrap::NEVER, index, one);
         let has_more = out.compare(Cond::ULt, next, end);
         out.branch(has_more, Edge::new(body, &[next]), after);
         out.block = after;

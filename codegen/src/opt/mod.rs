@@ -4,6 +4,7 @@
 //! function's size, and changes no floating-point result. Their order is the pipeline's business.
 
 mod addresses;
+mod cleanup;
 mod clone;
 mod demote;
 mod eliminate_loads;
@@ -16,6 +17,7 @@ mod lookup;
 pub mod loops;
 mod merge_arms;
 mod narrow;
+mod park;
 pub mod peephole;
 mod promote;
 mod scalarize;
@@ -29,6 +31,7 @@ mod tests;
 mod tighten;
 
 pub use addresses::canonicalize_addresses;
+pub use cleanup::{promote_all, tidy};
 pub use clone::Clones;
 pub use demote::demote;
 pub use eliminate_loads::eliminate_loads;
@@ -38,13 +41,14 @@ use gantry_ir::analysis::facts::Facts;
 pub use gantry_ir::edit::dce;
 use gantry_ir::{Global, GlobalData, PrimaryMap};
 pub use if_convert::if_convert;
-pub use inline::inline;
+pub use inline::{inline, inline_selectively};
 pub use join_tests::join_tests;
 pub use lookup::look_up_in_registers;
 pub use loops::{lengthen_loops, licm, rotate_loops, skip_idle_loops, strength_reduce, unroll};
 pub use merge_arms::merge_arms;
 pub use narrow::narrow;
-pub use promote::{promote, select_elements};
+pub use park::{Points, park};
+pub use promote::{promote, read_originals, select_elements};
 pub use scalarize::scalarize;
 pub use schedule::schedule;
 pub use shortcut_division::shortcut_division;

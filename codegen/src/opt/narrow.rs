@@ -8,7 +8,7 @@
 //! or conversion. Addresses keep their own wide copies. Leaves: the edges unchanged, dead code.
 
 use gantry_ir::analysis::ranges::{Ranges, View};
-use gantry_ir::{BinOp, Cast, Cfg, Function, Op, Type, Value, Wrap};
+use gantry_ir::{BinOp, Cast, Cfg, EntitySet, Function, Op, Type, Value, Wrap, ssa};
 
 use super::Context;
 use super::peephole::Peephole;
@@ -19,8 +19,33 @@ const MAX_DEPTH: u32 = 5;
 pub fn narrow(function: &mut Function, context: Context<'_>) {
     let ranges = Ranges::new(function, context.facts);
     let cfg = Cfg::new(function);
-    Peephole::new(function, context, None)
-        .revise(&cfg, |out, value| Narrower { out, ranges: &ranges }.rewrite(value));
+    let counts = counts(function, &cfg);
+    Peephole::new(function, context, None).revise(&cfg, |out, value| {
+        let is_compare = matches!(out.op(value), Op::Compare(_));
+        let tests_count = is_compare && counts.contains(out.function.args(value)[0]);
+        (!tests_count).then(|| Narrower { out, ranges: &ranges }.rewrite(value))?
+    });
+}
+
+/// The next values of the counters that go from a constant by a constant. All lanes share them, and
+/// a narrow copy would hide from later passes which loop they end.
+fn counts(function: &Function, cfg: &Cfg) -> EntitySet<Value> {
+    let mut counts = EntitySet::new();
+    for &block in cfg.order() {
+        for (index, &param) in function.blocks[block].params.iter().enumerate() {
+            let mut args = ssa::arguments(function, cfg, block, index);
+            let mut moving = || args.find(|&arg| function.bits(arg).is_none());
+            if let (Some(next), None) = (moving(), moving())
+                && let (Op::Binary(BinOp::Add), &[from, step]) =
+                    (function.op(next), function.args(next))
+                && from == param
+                && function.bits(step).is_some()
+            {
+                counts.insert(next);
+            }
+        }
+    }
+    counts
 }
 
 struct Narrower<'a, 'f> {

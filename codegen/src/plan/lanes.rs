@@ -3,9 +3,11 @@
 use gantry_backend::Machine;
 use gantry_ir::analysis::divergence::{self, Divergence, Order, Shape};
 use gantry_ir::analysis::facts::Facts;
-use gantry_ir::{EntitySet, FuncId, Function, Module, Op, Query, Space, Type};
+use gantry_ir::{
+    Cfg, Dominators, EntitySet, FuncId, Function, Loops, Module, Op, Query, Space, Type,
+};
 
-use crate::vectorize::{Estimate, RECORD_BYTES, Tile, Trips, inner_loop_gains};
+use crate::vectorize::{Callees, Estimate, RECORD_BYTES, Tile, Trips, inner_loop_gains};
 
 /// Each block that lanes wait for holds a mask and values meanwhile, so the cost of compiling and
 /// of running grows with the square of their number.
@@ -39,6 +41,16 @@ pub fn is_too_branched(kernel: &Function) -> bool {
     }
 }
 
+/// Whether some loop around another starts by comparing a value with a constant.
+pub fn has_short_outer_loop(kernel: &Function) -> bool {
+    let cfg = Cfg::new(kernel);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    loops.ids().filter(|&id| !loops[id].is_innermost).any(|id| {
+        let test = kernel.blocks[loops[id].header].terminator.operand();
+        test.is_some_and(|test| kernel.args(test).iter().any(|&arg| kernel.bits(arg).is_some()))
+    })
+}
+
 /// What a kernel's own vectors are like, if they are most of its work.
 pub struct SourceVectors {
     /// Most of the work is on vectors of at least this size.
@@ -47,11 +59,17 @@ pub struct SourceVectors {
     pub items_time: f32,
 }
 
-pub fn source_vectors(kernel: &Function, machine: Machine) -> Option<SourceVectors> {
+/// Vectors that `are_loops` in the source come with a loop's share of scalar work on addresses.
+pub fn source_vectors(
+    kernel: &Function,
+    machine: Machine,
+    are_loops: bool,
+) -> Option<SourceVectors> {
+    let enough = if are_loops { HARDLY } else { MOSTLY };
     let widest = kernel.values.values().map(|inst| inst.ty.bytes()).max()?;
     let kernel = (widest >= RECORD_BYTES).then(|| divergence::prepared(kernel))?;
     let sizes = (RECORD_BYTES.ilog2()..=machine.isa.register_bytes.ilog2()).rev().map(|it| 1 << it);
-    let bytes = sizes.into_iter().find(|&bytes| vector_share(&kernel, bytes) >= MOSTLY)?;
+    let bytes = sizes.into_iter().find(|&bytes| vector_share(&kernel, bytes) >= enough)?;
     let estimate = Estimate::new(&kernel, &along(&kernel, 0), machine);
     // All that items can do is to fill the rest of each register, and to hide latency.
     let filled = bytes as f32 / machine.isa.register_bytes as f32;
@@ -97,9 +115,15 @@ fn vector_share(kernel: &Function, bytes: u32) -> f32 {
 
 /// The time with the trips of the entry's inner loops in the lanes, as a multiple of that with its
 /// items along `dim`. `None` if the items already gain about as much as lanes can.
-pub fn against_items(module: &Module, facts: &Facts, machine: Machine, dim: u8) -> Option<f32> {
+pub fn against_items(
+    module: &Module,
+    facts: &Facts,
+    machine: Machine,
+    callees: &Callees,
+    dim: u8,
+) -> Option<f32> {
     let kernel = divergence::prepared(module.entry());
-    let estimate = Estimate::new(&kernel, &along(&kernel, dim), machine);
+    let estimate = Estimate::with(&kernel, &along(&kernel, dim), machine, None, Some(callees));
     let items = in_lanes(&estimate, machine);
     if items * f32::from(machine.lanes() / 2) < estimate.one_at_a_time() {
         return None;

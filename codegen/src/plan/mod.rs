@@ -13,7 +13,7 @@ mod strips;
 mod tiles;
 mod traversal;
 
-pub use self::lanes::pure_functions;
+pub use self::lanes::{along, pure_functions};
 pub use self::planner::Planner;
 pub use self::region::{Fast, RegionPlan, Request};
 pub use self::schedule::{Across, Candidate, Reason, Schedule};

@@ -10,7 +10,6 @@ use gantry_ir::{Function, Module, Op, Query};
 
 use super::blocking::Footprint;
 use super::lanes::SourceVectors;
-use super::region::SIDES;
 use super::tiles::{Menu, Way};
 use super::traversal::{long_dimensions, rank_axes};
 use super::{
@@ -20,7 +19,7 @@ use super::{
 use crate::kernel::Kernel;
 use crate::opt::loops::StripMining;
 use crate::traits::Grouping;
-use crate::vectorize::{FEWEST_LANES, RECORD_BYTES, Tile};
+use crate::vectorize::{Callees, FEWEST_LANES, RECORD_BYTES, Tile};
 
 /// The most other tiles that one compile offers.
 const MAX_TILES: usize = 4;
@@ -32,6 +31,9 @@ const UNPRICED: f32 = 1.1;
 /// The whole kernel is weighed before its guards are settled and its loads merged, which lanes gain
 /// from. So they are given up only if the other way takes less than this share of their time.
 const CLEARLY: f32 = 0.75;
+
+/// A kernel with more instructions is not optimised a second time.
+const MAX_REDONE: usize = 10_000;
 
 pub struct Planner<'a> {
     kernel: &'a Kernel,
@@ -102,8 +104,14 @@ impl<'a> Planner<'a> {
         !self.by_groups
     }
 
+    /// Whether a short loop around others may become source vectors, where items would gather.
+    pub fn may_widen_short_loops(&self, item: &Function) -> bool {
+        let is_open = self.assumed.schedule.lanes != Some(Across::Items);
+        is_open && !self.kernel.traits.uses_sub_groups && lanes::has_short_outer_loop(item)
+    }
+
     /// What is to go in the lanes. It is asked while the source's vectors are whole.
-    pub fn lanes(&mut self, item: &Function) -> Across {
+    pub fn lanes(&mut self, item: &Function, has_widened_loops: bool) -> Across {
         if self.kernel.traits.uses_sub_groups {
             return Across::Items;
         }
@@ -112,7 +120,7 @@ impl<'a> Planner<'a> {
         if self.scalar.is_some() || asked == Some(Across::Items) {
             return if self.scalar.is_some() { Across::Loops } else { Across::Items };
         }
-        let vectors = lanes::source_vectors(item, machine);
+        let vectors = lanes::source_vectors(item, machine, has_widened_loops);
         let bytes = vectors.as_ref().map_or(RECORD_BYTES, |it| it.bytes);
         if asked.is_none() {
             let Some(SourceVectors { items_time, .. }) = vectors else { return Across::Items };
@@ -163,14 +171,16 @@ impl<'a> Planner<'a> {
     /// Whether [`Self::gives_up_items`] is worth asking.
     pub fn may_give_up_items(&self, item: &Function) -> bool {
         let is_open = self.scalar.is_none() && self.assumed.schedule.lanes.is_none();
-        is_open && self.joined.is_none() && !self.kernel.traits.uses_sub_groups && has_cycles(item)
+        let is_free = self.joined.is_none() && !self.kernel.traits.uses_sub_groups;
+        is_open && is_free && has_cycles(item) && item.insts().count() < MAX_REDONE
     }
 
     /// Whether the code of one item, now optimised, shows that its loops would use the lanes better.
     /// If so, all since [`Self::lanes`] is to be done again.
     pub fn gives_up_items(&mut self, module: &Module) -> bool {
         let Axes::Nested([along, ..]) = self.axes(module.entry()) else { return false };
-        match lanes::against_items(module, self.facts, self.assumed.machine(), along) {
+        let callees = self.callees(module);
+        match lanes::against_items(module, self.facts, self.assumed.machine(), &callees, along) {
             // Regions between barriers are weighed one by one.
             Some(time) if time < CLEARLY && !self.kernel.traits.has_barriers => {
                 (self.scalar, self.axes) = (Some(Reason::InnerLoops), None);
@@ -271,6 +281,16 @@ impl<'a> Planner<'a> {
         self.decided.strip != Some(0)
     }
 
+    /// The functions that lanes are to call together.
+    pub fn callees(&self, module: &Module) -> Callees {
+        // A lane could wait in one for another that is masked off.
+        let is_possible = self.assumed.tier.is_tuned() && !self.may_wait;
+        let is_fit = |function: &Function| {
+            is_possible && self.scalar.is_none() && !lanes::is_too_branched(function)
+        };
+        Callees::new(module, self.assumed.machine(), is_fit)
+    }
+
     pub fn asked(&self) -> Schedule {
         self.assumed.schedule
     }
@@ -333,12 +353,11 @@ impl<'a> Planner<'a> {
 
     fn other_tiles(&self) -> impl Iterator<Item = Schedule> + use<> {
         let asked = self.assumed.schedule;
-        let with = move |rows, registers| Schedule {
+        Tile::all().map(move |Tile { registers, rows }| Schedule {
             registers: Some(registers),
             rows: Some(rows),
             ..asked
-        };
-        SIDES.into_iter().flat_map(move |rows| SIDES.map(|registers| with(rows, registers)))
+        })
     }
 
     fn schedule(&self, chosen: &[Way]) -> Schedule {

@@ -1,18 +1,17 @@
 //! Decides how a body runs: one item at a time or in lanes, in how many, and in which versions.
 
-use gantry_ir::Function;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::Waits;
+use gantry_ir::{Function, Type};
 
 use super::tiles::Menu;
 use super::{Extent, Reason, Schedule};
 use crate::vectorize::{
-    Arrangement, Body, Estimate, FEWEST_LANES, Guards, MAX_ROWS, Setting, Tile, take_turns,
+    Arrangement, Body, Estimate, FEWEST_LANES, Guards, Setting, Tile, take_turns,
 };
 
-/// The most registers that one value takes.
+/// The most registers that a value of 32 bits takes.
 const MAX_COPIES: u32 = 8;
-pub(super) const SIDES: [u8; 3] = [1, 2, MAX_ROWS as u8];
 /// How much slower rows are if their guards differ: all must pass for any to run the fast version.
 const JOINT_GUARDS: f32 = 1.15;
 /// Copies of a body, for more registers per value or for a second version, may add up to this many
@@ -102,6 +101,7 @@ impl RegionPlan {
         };
         let (reason, size) = (options.limit(tile), menu.size);
         let fast = options.take(tile);
+        let narrow = narrow.min(fast.lanes);
         let bounds = Guards::bounds(function, fast.rows > 1);
         let divides = |extent: Extent, by: u8| extent.granule.is_multiple_of(by.into());
         let is_enough = bounds.is_empty()
@@ -138,6 +138,8 @@ struct Options<'a> {
     request: &'a Request<'a>,
     /// The lanes of one register.
     narrow: u8,
+    /// They are of 64 bits.
+    is_halved: bool,
     one_row: Settled,
     several_rows: Option<Settled>,
 }
@@ -159,9 +161,14 @@ impl<'a> Options<'a> {
             }
             let body =
                 Body::new(function, request.facts, request.arrangement(rows), assumed.steady());
-            Settled { estimate: body.estimate(request.setting.machine), body, assumed }
+            let Setting { machine, callees, .. } = request.setting;
+            Settled { estimate: body.estimate(machine, callees), body, assumed }
         };
-        let mut options = Self { request, narrow, one_row: settle(false), several_rows: None };
+        let one_row = settle(false);
+        let halved = request.setting.machine.lanes() / 2;
+        let is_halved = one_row.estimate.is_mostly_wide() && u64::from(halved) >= FEWEST_LANES;
+        let narrow = if is_halved { narrow.min(halved) } else { narrow };
+        let mut options = Self { request, narrow, is_halved, one_row, several_rows: None };
         if options.obstacle(Tile { registers: 1, rows: 2 }).is_none()
             && !options.one_row.body.diverges()
         {
@@ -179,14 +186,17 @@ impl<'a> Options<'a> {
         let (request, narrow) = (self.request, u64::from(self.narrow));
         let widest = self.version(tile).unwrap_or(&self.one_row).assumed.widest_chunk();
         let is_too_long = narrow * u64::from(tile.registers) > request.along.typical.min(widest);
-        let copies = tile.copies();
-        if copies == 1 {
-            None
-        } else if tile.registers > 1 && is_too_long || u64::from(tile.rows) > request.rows.typical {
+        let is_light = self.is_halved || self.one_row.estimate.is_mostly_shared();
+        let items = tile.copies() * u32::from(self.narrow);
+        let copies = (tile.copies() >> u32::from(self.is_halved)).max(1);
+        if tile.registers > 1 && is_too_long || u64::from(tile.rows) > request.rows.typical.max(1) {
             Some(Reason::FewItems)
+        } else if copies == 1 && tile.rows == 1 {
+            None
         } else if copies > MAX_COPIES
+            || tile.registers > 4 && !(is_light && narrow * 8 <= Type::MAX_LANES.into())
             || copies as usize * self.one_row.estimate.size > SIZE_BUDGET
-            || copies * u32::from(self.narrow) > request.most_items
+            || items > request.most_items
         {
             Some(Reason::Size)
         } else {
@@ -199,12 +209,12 @@ impl<'a> Options<'a> {
             let version = self.version(tile).filter(|_| self.obstacle(tile).is_none())?;
             let is_joint = tile.rows > 1 && version.assumed.depends_on_row();
             let time = version.estimate.in_lanes(self.narrow, tile);
-            Some((tile, if is_joint { time * JOINT_GUARDS } else { time }))
+            let time = if is_joint { time * JOINT_GUARDS } else { time };
+            let is_lone = self.is_halved && tile == Tile::SINGLE;
+            Some((tile, if is_lone { time * version.estimate.lone_chain() } else { time }))
         };
-        let tiles =
-            SIDES.into_iter().flat_map(|rows| SIDES.map(|registers| Tile { registers, rows }));
         let estimate = &self.one_row.estimate;
-        let tiles = tiles.filter_map(timed).collect();
+        let tiles = Tile::all().filter_map(timed).collect();
         let is_interleaved = self.request.most_items != u32::MAX && self.request.joined.is_none();
         Menu { one_at_a_time: estimate.one_at_a_time(), is_interleaved, tiles, size: estimate.size }
     }
@@ -214,7 +224,7 @@ impl<'a> Options<'a> {
         let (wider, version) = (Tile { registers: 2 * tile.registers, ..tile }, self.version(tile));
         match self.obstacle(wider) {
             _ if self.request.schedule.registers == Some(tile.registers) => Reason::Asked,
-            _ if !SIDES.contains(&wider.registers) => Reason::Enough,
+            _ if !Tile::all().any(|it| it == wider) => Reason::Enough,
             Some(reason) => reason,
             None if self.one_row.body.diverges() => Reason::Divergence,
             None if version.is_some_and(|it| it.estimate.spills(wider)) => Reason::Spills,

@@ -14,7 +14,8 @@ pub struct Schedule {
     pub axis: Option<u8>,
     /// The size of a register, where the machine has a choice.
     pub bits: Option<u16>,
-    /// The registers of lanes that run together in one row.
+    /// The registers of lanes that run together in one row. Eight are for values of 64 bits, or
+    /// for work that is mostly on bytes.
     pub registers: Option<u8>,
     pub rows: Option<u8>,
     /// Loops down a column go in lockstep, so many trips at a time. Zero is for no lockstep.
@@ -105,7 +106,7 @@ const FIELDS: &[Field] = fields! {
     lanes: "items" = Across::Items, "vectors" = Across::Vectors, "loops" = Across::Loops;
     axis: "0" = 0, "1" = 1, "2" = 2;
     bits: "256" = 256, "512" = 512;
-    registers: "1" = 1, "2" = 2, "4" = 4;
+    registers: "1" = 1, "2" = 2, "4" = 4, "8" = 8;
     rows: "1" = 1, "2" = 2, "4" = 4;
     strip: "0" = 0, "4" = 4, "32" = 32;
     blocks: "no" = false, "yes" = true;

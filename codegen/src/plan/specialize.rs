@@ -3,6 +3,7 @@
 //! A kernel's first tuned code assumes all that it can. When a launch breaks an assumption, the next
 //! compile does without it, and after a few such rounds without any that could change.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use gantry_abi::partition::{Partition, Parts};
@@ -10,6 +11,7 @@ use gantry_abi::{ArgumentKind, KernelInfo, MAX_GROUP_SIZE, NdRange};
 use gantry_backend::{Machine, Processor, Tier};
 use gantry_ir::Query;
 use gantry_ir::analysis::facts::{Facts, Object, SMALL_OBJECT};
+use rustc_hash::FxBuildHasher;
 
 use super::Schedule;
 use crate::kernel::Kernel;
@@ -32,8 +34,8 @@ pub struct LaunchView<'a> {
     pub range: &'a NdRange,
     /// The argument block.
     pub arguments: &'a [u8],
-    /// For each argument, the addresses that it can reach: those of a buffer's or image's storage,
-    /// all of them for a raw pointer, none for anything else.
+    /// For each argument, the addresses that it can reach: those of its buffer, image or shared
+    /// allocation, all of them for any other pointer, none for anything else.
     pub extents: &'a [Range<usize>],
 }
 
@@ -58,6 +60,9 @@ impl Extent {
     }
 }
 
+/// An offset in the argument block, and the bytes there.
+type Known = (u32, Box<[u8]>);
+
 /// The tier and the assumptions of one compile. It is the key of compiled code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
@@ -81,8 +86,9 @@ pub struct Specialization {
     exclusive: Vec<usize>,
     /// The arguments that are [small objects](SMALL_OBJECT).
     small: Vec<usize>,
-    /// Known ranges of the argument block: first those that are always folded, then scalars.
-    bytes: Vec<(u32, Box<[u8]>)>,
+    /// Known ranges of the argument block: those that are always folded, and scalars.
+    folded: Vec<Known>,
+    scalars: Vec<Known>,
 }
 
 impl Kernel {
@@ -119,7 +125,7 @@ impl Specialization {
         let folded: Vec<_> = kernel.info.folded_bytes.iter().map(contents).collect();
         // Another image format is no reason to expect other sizes.
         let alike: Vec<&Self> =
-            earlier.iter().copied().filter(|other| other.bytes.starts_with(&folded)).collect();
+            earlier.iter().copied().filter(|other| other.folded == folded).collect();
         let parts = kernel.division.parts(range);
         let is_tuned = tier.is_tuned();
         let is_hopeful = is_tuned && alike.len() < HOPEFUL_COMPILES;
@@ -142,9 +148,8 @@ impl Specialization {
             Some(_) => range.group_size().next_multiple_of(LONG_LOOP),
             None => range.group_size().next_power_of_two().max(LEAST_CAPACITY),
         };
-        let is_steady = |known: &(u32, Box<[u8]>)| {
-            is_hopeful && earlier.iter().all(|o| o.bytes.contains(known))
-        };
+        let is_steady =
+            |known: &Known| is_hopeful && earlier.iter().all(|o| o.scalars.contains(known));
         // The arguments that have a property now, and have had it in every compile so far.
         let is_likely = is_hopeful || is_tuned && alike.len() == HOPEFUL_COMPILES;
         let having = |holds: fn(&[Range<usize>], usize) -> bool, held: fn(&Self) -> &[usize]| {
@@ -180,12 +185,26 @@ impl Specialization {
             parts,
             exclusive: kept(overlaps_no_other, |other| &other.exclusive),
             small: kept(is_small, |other| &other.small),
-            bytes: folded
-                .iter()
-                .cloned()
-                .chain(kernel.scalars.iter().map(contents).filter(is_steady))
-                .collect(),
+            scalars: kernel.scalars.iter().map(contents).filter(is_steady).collect(),
+            folded,
         }
+    }
+
+    /// Digests of the numbers that it takes to stay as they are: the global size, then each scalar.
+    pub fn guesses(&self) -> Vec<u64> {
+        let scalars = self.scalars.iter().map(|known| FxBuildHasher.hash_one(known));
+        [FxBuildHasher.hash_one(self.global_size)].into_iter().chain(scalars).collect()
+    }
+
+    /// No longer assumes the [guesses](Self::guesses) whose index `is_doubtful`.
+    pub fn give_up(&mut self, is_doubtful: impl Fn(usize) -> bool) {
+        self.global_size.take_if(|_| is_doubtful(0));
+        let mut indices = 1..;
+        self.scalars.retain(|_| !indices.next().is_some_and(&is_doubtful));
+    }
+
+    fn known(&self) -> impl Iterator<Item = &Known> {
+        self.folded.iter().chain(&self.scalars)
     }
 
     pub fn machine(&self) -> Machine {
@@ -199,7 +218,8 @@ impl Specialization {
     /// Whether code compiled for this is right for `launch`. It is cheap and allocates nothing.
     pub fn holds_for(&self, launch: LaunchView<'_>) -> bool {
         let range = launch.range;
-        self.work_dim.is_none_or(|dims| dims == range.work_dim)
+        self.known().all(|(at, bytes)| launch.arguments[*at as usize..].starts_with(bytes))
+            && self.work_dim.is_none_or(|dims| dims == range.work_dim)
             && self.global_size.is_none_or(|size| size == (range.global_size, range.threads))
             && self.local_size.is_none_or(|size| size == range.local_size)
             && range.group_size() <= self.group_capacity
@@ -209,10 +229,6 @@ impl Specialization {
             && (!self.zero_offset || range.global_offset == [0; 3])
             && (!self.small_ids || has_small_ids(range))
             && (!self.even_groups || range.has_even_groups())
-            && self
-                .bytes
-                .iter()
-                .all(|(at, bytes)| launch.arguments[*at as usize..].starts_with(bytes))
             && self.small.iter().all(|&index| is_small(launch.extents, index))
             && self.exclusive.iter().all(|&index| overlaps_no_other(launch.extents, index))
     }
@@ -253,7 +269,7 @@ impl Specialization {
             bound(Query::NumGroups(dim), least_items.div_ceil(most_size), most_groups);
             bound(Query::GroupId(dim), 0, most_groups - 1);
         }
-        for (start, bytes) in &self.bytes {
+        for (start, bytes) in self.known() {
             facts.argument_bytes.extend((*start..).zip(bytes.iter().copied()));
         }
         for (index, argument) in info.arguments.iter().enumerate() {

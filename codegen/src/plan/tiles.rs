@@ -5,6 +5,9 @@ use crate::vectorize::Tile;
 
 /// What each doubling of the code must gain, to pay for its compile.
 const WORTH_DOUBLING: f32 = 1.015;
+/// For each this many instructions, lanes must gain as much again, up to threefold. They take that
+/// much longer to compile, and the tuner will come to them if the kernel runs for long enough.
+const BULKY: f32 = 3000.0;
 /// How much slower one work-item at a time is on interleaved arrays.
 const INTERLEAVED: f32 = 2.0;
 
@@ -41,7 +44,10 @@ impl Menu {
         let in_lanes = tiles.into_iter().map(|(tile, time)| Way { tile: Some(tile), time });
         let spread = if self.is_interleaved { INTERLEAVED } else { 1.0 };
         let scalar = Way { tile: None, time: self.one_at_a_time * spread };
-        let merit = |way: &Way| way.time * WORTH_DOUBLING.powi(way.copies().ilog2() as i32);
+        let merit = |way: &Way| {
+            let bulk = way.tile.map_or(0.0, |_| (self.size as f32 / BULKY).min(3.0));
+            way.time * WORTH_DOUBLING.powi(way.copies().ilog2() as i32) * bulk.max(1.0)
+        };
         let ways = in_lanes.chain(asked.lanes.is_none().then_some(scalar));
         ways.min_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(scalar)
     }

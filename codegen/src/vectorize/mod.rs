@@ -10,12 +10,13 @@
 //! allows, and only divergent branches are linearised.
 //!
 //! Needs: an *item function*, whose first parameters are [`ALONG`], [`ROW`] and [`ITEM`] and whose
-//! others are uniform; no slots; source vectors only around calls, unless they are kept [`whole`].
+//! others are uniform; no slots but those that the lanes share; source vectors only around calls, unless they are kept [`whole`].
 //! Leaves: variables, for SSA construction to remove.
 //! Invariants: a block runs only if one of its lanes is active, so scalar code needs no guard; an
 //! idle lane writes no memory, and reads none that could fault.
 
 mod address;
+mod calls;
 mod coalesce;
 mod control;
 mod cost;
@@ -42,9 +43,10 @@ use gantry_ir::{Block, Builder, Cfg, EntitySet, Function, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::calls::Callees;
 pub use self::cost::{Estimate, Tile, Trips};
 pub use self::guards::Guards;
-pub use self::inner::{inner_loop_gains, widen_inner_loops};
+pub use self::inner::{inner_loop_gains, widen_inner_loops, widen_short_loop};
 pub use self::memory::PAGE_BYTES;
 pub use self::records::RECORD_BYTES;
 pub use self::turns::take_turns;
@@ -66,6 +68,8 @@ pub struct Setting<'a> {
     pub machine: Machine,
     /// All scratch memory together is a [small object](gantry_ir::analysis::facts::SMALL_OBJECT).
     pub small_scratch: bool,
+    /// Without them, lanes make every call in turn.
+    pub callees: Option<&'a Callees>,
     /// Receives each chunk that is emitted.
     pub log: Option<&'a RefCell<Vec<Chunk>>>,
 }
@@ -125,8 +129,8 @@ impl Body {
         (&self.function, &self.divergence)
     }
 
-    pub fn estimate(&self, machine: Machine) -> Estimate {
-        Estimate::joining(&self.function, &self.divergence, machine, self.joined)
+    pub fn estimate(&self, machine: Machine, callees: Option<&Callees>) -> Estimate {
+        Estimate::with(&self.function, &self.divergence, machine, self.joined, callees)
     }
 
     /// Whether some branch may go both ways at once.

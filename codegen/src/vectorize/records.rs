@@ -11,10 +11,15 @@ use super::values::Values;
 
 pub const RECORD_BYTES: u32 = 16;
 
+fn is_record(ty: Type) -> bool {
+    ty.bytes() == RECORD_BYTES && ty.lanes <= 4
+}
+
 impl Widener<'_> {
     pub(super) fn load_records(&mut self, record: Type, addresses: Addresses) -> Values {
         self.whole_or_by_field(addresses, |w, whole| {
-            if whole {
+            // Any other vector was made for a call, and has been kept across a barrier.
+            if whole && is_record(record) {
                 return w.load_transposed(record, addresses);
             }
             let load = |index| {
@@ -28,7 +33,7 @@ impl Widener<'_> {
     pub(super) fn store_records(&mut self, addresses: Addresses, fields: &[Value]) {
         let record = self.b.ty(fields[0]).with_lanes(fields.len() as u8);
         self.whole_or_by_field(addresses, |w, whole| {
-            if whole && record.bytes() == RECORD_BYTES {
+            if whole && is_record(record) {
                 w.store_transposed(record, addresses, fields);
             } else if whole
                 && let (Addresses::Strided { first, stride }, &[a, b, c]) = (addresses, fields)

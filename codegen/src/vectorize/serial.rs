@@ -1,4 +1,4 @@
-//! What lanes must do in turn: calls and atomic operations.
+//! What lanes must do in turn: atomic operations, and the calls that they cannot make together.
 //!
 //! The operands go through memory to a loop over the active lanes, so that the code stays small at
 //! any lane count. Atomics on one address are combined first, and cost one operation in all.
@@ -13,7 +13,7 @@ use super::values::Values;
 use super::{Widener, reduce};
 
 impl Widener<'_> {
-    pub(super) fn widen_call(&mut self, call: Value) {
+    pub(super) fn call_in_turn(&mut self, call: Value) {
         let source = self.source;
         let varying = source.args(call).iter().filter(|&&arg| !self.shape(arg).is_flat());
         let varying: Values = varying.copied().collect();

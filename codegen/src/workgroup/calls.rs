@@ -47,24 +47,12 @@ impl Frames {
 
     /// The size of the entry's frame, with room for its deepest chain of calls.
     pub fn total_bytes(&self, module: &Module) -> u64 {
-        fn total(
-            frames: &Frames,
-            module: &Module,
-            id: FuncId,
-            known: &mut SecondaryMap<FuncId, Option<u64>>,
-        ) -> u64 {
-            if let Some(bytes) = known[id] {
-                return bytes;
-            }
-            let function = &module.functions[id];
-            let callees = function.insts().filter_map(|value| match function.op(value) {
-                Op::Call(callee) => Some(total(frames, module, callee, known)),
-                _ => None,
-            });
-            let bytes = frames.0[id].own_bytes.saturating_add(callees.max().unwrap_or(0));
-            *known[id].insert(bytes)
+        let mut totals = SecondaryMap::<FuncId, u64>::new();
+        for id in module.callees_first() {
+            let deepest = module.functions[id].callees().map(|callee| totals[callee]).max();
+            totals[id] = self.0[id].own_bytes.saturating_add(deepest.unwrap_or(0));
         }
-        total(self, module, Module::ENTRY, &mut SecondaryMap::new())
+        totals[Module::ENTRY]
     }
 
     /// Rewrites the signature of a function other than the entry. Gives its new parameters.

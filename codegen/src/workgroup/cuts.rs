@@ -21,11 +21,7 @@ use super::ids::OUTER;
 pub(super) fn place(kernel: &mut Function, may_wait: bool) -> (EntitySet<Block>, Divergence) {
     divergence::prepare(kernel);
     let mut cuts = split_at_barriers(kernel);
-    let ids = &kernel.params()[..=OUTER];
-    let divergence = Divergence::new(kernel, |value| {
-        let is_collective = matches!(kernel.op(value), Op::Ballot | Op::Exchange);
-        (ids.contains(&value) || is_collective).then_some(Shape::VARYING)
-    });
+    let divergence = across_group(kernel);
     if may_wait {
         return (cuts, divergence);
     }
@@ -48,6 +44,15 @@ pub(super) fn place(kernel: &mut Function, may_wait: bool) -> (EntitySet<Block>,
         }
     }
     (cuts, divergence)
+}
+
+/// Which values of a prepared kernel are the same in the whole group.
+pub(super) fn across_group(kernel: &Function) -> Divergence {
+    let ids = &kernel.params()[..=OUTER];
+    Divergence::new(kernel, |value| {
+        let is_collective = matches!(kernel.op(value), Op::Ballot | Op::Exchange);
+        (ids.contains(&value) || is_collective).then_some(Shape::VARYING)
+    })
 }
 
 /// Makes each barrier the end of its block. Gives the entry and the blocks that follow barriers.

@@ -16,6 +16,9 @@ use rustc_hash::FxHashMap;
 use super::calls::Frames;
 use super::{Rewritten, rewrite};
 
+/// Past this many, values are loaded where they are used. They would only be spilled.
+const MAX_IN_PROLOGUE: usize = 96;
+
 /// What the code needs of scratch memory, besides the local arguments.
 #[derive(Clone, Copy)]
 pub struct Memory {
@@ -68,6 +71,9 @@ pub fn lower(module: &mut Module) -> Memory {
             let (op, ty) = (b.function.op(value), b.ty(value));
             if !matches!(op, Op::Query(_) | Op::Argument(_) | Op::GlobalAddr(_)) {
                 return Rewritten::Kept;
+            }
+            if lowered.len() >= MAX_IN_PROLOGUE && !lowered.contains_key(&(op, ty)) {
+                return Rewritten::Replaced(context.lower(b, op, ty));
             }
             let in_prologue = || context.lower(&mut Builder::new(b.function, prologue), op, ty);
             Rewritten::Replaced(*lowered.entry((op, ty)).or_insert_with(in_prologue))

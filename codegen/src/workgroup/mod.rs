@@ -7,7 +7,8 @@
 //! 4. [`regions`] copies the code between cuts into item functions.
 //! 5. [`driver`] loops over the groups, [`items`] over the items of each region, in lanes where
 //!    the vectoriser's plan says so.
-//! 6. Once that is optimised, [`lower`] replaces all that the emitters do not know.
+//! 6. [`versions`] builds the functions that those lanes call together.
+//! 7. Once that is optimised, [`lower`] replaces all that the emitters do not know.
 //!
 //! [`Span`]: gantry_abi::Span
 
@@ -16,12 +17,14 @@ mod cuts;
 mod dissolve;
 mod driver;
 mod ids;
+mod inductions;
 mod items;
 mod lower;
 mod private;
 mod regions;
 mod scratch;
 mod state;
+mod versions;
 
 use gantry_ir::analysis::facts::{Facts, SMALL_OBJECT};
 use gantry_ir::analysis::waiting::Waits;
@@ -66,6 +69,7 @@ pub trait Witness {
 
 /// Replaces the module's entry. Gives the most items that run side by side.
 pub fn build(module: &mut Module, config: &Config) -> u32 {
+    let callees = config.planner.callees(module);
     let mut kernel = std::mem::replace(module.entry_mut(), Function::new("", &[], Type::VOID));
     let mut objects = Objects(&mut module.globals);
     ids::bind(&mut kernel, config);
@@ -74,6 +78,9 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
 
     let name = kernel.name.clone();
     let regions = if has_barriers {
+        if config.planner.has_items_in_lanes() && inductions::share_steps(&mut kernel) {
+            objects.tidy(&mut kernel, config);
+        }
         let may_wait = config.waits.is_some_and(|waits| waits.may_wait_between_barriers(&kernel));
         let (cuts, divergence) = cuts::place(&mut kernel, may_wait);
         let state = state::State::new(&kernel, &divergence, &cuts);
@@ -91,11 +98,12 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
     let scratch = objects.0.values().filter(|global| global.home == Home::Group);
     let small_scratch =
         scratch.fold(0, |sum, global| global.size.saturating_add(sum)) < SMALL_OBJECT;
-    let setting = Setting { small_scratch, ..config.setting };
+    let setting = Setting { small_scratch, callees: Some(&callees), ..config.setting };
     let tidy = |function: &mut Function| objects.tidy(function, config);
     let loops = items::ItemLoops { config, setting, most_items, has_barriers, tidy: &tidy };
     let (entry, lanes) = driver::build(name, regions, &loops);
     *module.entry_mut() = entry;
+    versions::build(module, &callees, config);
     lanes
 }
 

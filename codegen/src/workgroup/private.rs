@@ -5,10 +5,10 @@
 //! `k * items + i`, so that a uniform index is one vector access. Any other has a block per item.
 
 use gantry_ir::{
-    BinOp, Builder, Cast, Cfg, Function, Op, Scalar, SecondaryMap, Slot, Type, Value, Wrap,
+    BinOp, Builder, Cast, Cfg, Function, Op, Scalar, SecondaryMap, Slot, Space, Type, Value, Wrap,
 };
 
-use super::{Config, Objects, Rewritten, address_of, rewrite};
+use super::{Config, Objects, Rewritten, rewrite};
 use crate::vectorize::ITEM;
 
 /// Above this many bytes per item, one register's worth of items fills the first-level cache.
@@ -22,6 +22,16 @@ struct Derived {
     slot: Slot,
     /// Its offset is a multiple of `1 << aligned`.
     aligned: u32,
+}
+
+/// Where the copies of a slot are.
+#[derive(Clone, Copy)]
+struct Home {
+    start: Op,
+    /// Of one copy.
+    size: u64,
+    granule: u32,
+    copies: u64,
 }
 
 /// Gives how many items have storage at once.
@@ -51,23 +61,47 @@ pub(super) fn place(
         let copies = items + if has_barriers && granule != ESCAPES { GROUP_PADDING } else { 0 };
         let size = data.size.next_multiple_of(u64::from(data.align.max(granule)));
         let object = objects.add(&data.name, size.saturating_mul(copies), data.align.max(64));
-        homes[slot] = Some((object, size, granule, copies));
+        homes[slot] = Some(Home { start: Op::GlobalAddr(object), size, granule, copies });
     }
+    move_slots(kernel, &derived, &homes);
+    if has_barriers { u32::MAX } else { items as u32 }
+}
 
+/// The same for a function that `lanes` items call together. Its slots grow to hold all copies.
+pub(super) fn place_in_frame(function: &mut Function, lanes: u8) {
+    let derived = derive(function);
+    let (granules, copies) = (granules(function, &derived), lanes.into());
+    let mut homes = SecondaryMap::new();
+    for (slot, data) in function.slots.iter_mut().filter(|it| granules[it.0] != UNUSED) {
+        let granule = granules[slot];
+        let size = data.size.next_multiple_of(u64::from(data.align.max(granule)));
+        (data.size, data.align) = (size.saturating_mul(copies), data.align.max(64));
+        homes[slot] = Some(Home { start: Op::SlotAddr(slot), size, granule, copies });
+    }
+    move_slots(function, &derived, &homes);
+}
+
+fn move_slots(
+    kernel: &mut Function,
+    derived: &SecondaryMap<Value, Option<Derived>>,
+    homes: &SecondaryMap<Slot, Option<Home>>,
+) {
     let item = kernel.params()[ITEM];
     let scale = |b: &mut Builder, value, by: u64| {
         let by = b.int(Type::I64, by as i64);
         b.binary_with(BinOp::Mul, Wrap::NO_SIGNED, value, by)
     };
     let interleaving = |pointer: Value| {
-        let (.., granule, copies) = homes[derived[pointer]?.slot]?;
+        let Home { granule, copies, .. } = homes[derived[pointer]?.slot]?;
         (granule != ESCAPES).then_some((granule, copies))
     };
     rewrite(kernel, |b, value| match (b.function.op(value), b.function.args(value)) {
         (Op::SlotAddr(slot), _) => {
-            let Some((object, size, granule, _)) = homes[slot] else { return Rewritten::Kept };
-            let start = address_of(b, object);
-            if items == 1 {
+            let Some(Home { start, size, granule, copies }) = homes[slot] else {
+                return Rewritten::Kept;
+            };
+            let start = b.emit(start, Type::ptr(Space::Private), &[]);
+            if copies == 1 {
                 return Rewritten::Replaced(start);
             }
             let offset = scale(b, item, if granule == ESCAPES { size } else { granule.into() });
@@ -85,7 +119,6 @@ pub(super) fn place(
         },
         _ => Rewritten::Kept,
     });
-    if has_barriers { u32::MAX } else { items as u32 }
 }
 
 fn derive(kernel: &Function) -> SecondaryMap<Value, Option<Derived>> {

@@ -98,6 +98,8 @@ impl Body {
             function.inlining = Inlining::Always;
         } else if heading.eat("noinline") {
             function.inlining = Inlining::Never;
+        } else if heading.eat("cold") {
+            function.inlining = Inlining::Cold;
         }
         heading.expect("{")?;
         for mut line in lines.map(Line::new) {

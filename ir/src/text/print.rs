@@ -55,6 +55,7 @@ impl Display for Function {
             Inlining::Unspecified => "",
             Inlining::Always => " inline",
             Inlining::Never => " noinline",
+            Inlining::Cold => " cold",
         };
         writeln!(f, "function {:?} -> {}{inlining} {{", self.name, self.result)?;
         for (slot, SlotData { name, size, align }) in &self.slots {

@@ -177,7 +177,9 @@ impl<'p> Translation<'p> {
         let name = module.name(symbol.id).unwrap_or_else(|| format!("function{}", symbol.id));
         let mut function = Function::new(name, &parameters, result.carrier.unwrap_or(Type::VOID));
         if source.control.contains(FunctionControl::DONT_INLINE) {
-            function.inlining = Inlining::Never;
+            // The library keeps only its rare paths out of line.
+            let is_library = matches!(symbol.origin, Origin::Library(_));
+            function.inlining = if is_library { Inlining::Cold } else { Inlining::Never };
         } else if source.control.contains(FunctionControl::INLINE) {
             function.inlining = Inlining::Always;
         }

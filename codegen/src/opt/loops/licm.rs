@@ -25,6 +25,10 @@ const MAX_CELLS: usize = 16;
 /// The most loads that leave one loop. More would only be spilled, and loaded again from there.
 const MAX_LOADS: usize = 12;
 
+/// The most instructions that leave one loop from blocks that may not run. Each is then alive
+/// throughout, for the sake of a path that may be rare.
+const MAX_SPECULATED: usize = 128;
+
 pub fn licm(function: &mut Function, context: Context<'_>) {
     if !has_cycles(function) {
         return;
@@ -39,8 +43,18 @@ pub fn licm(function: &mut Function, context: Context<'_>) {
         }
         let (writes, exits) = (Writes::of(&aliases, function, blocks), nest.exits(function, id));
         let (nest, aliases, homes, exits) = (&nest, &aliases, &mut homes, exits.as_slice());
-        let mut hoister =
-            Hoister { function, context, nest, aliases, homes, id, writes, exits, loads: 0 };
+        let mut hoister = Hoister {
+            function,
+            context,
+            nest,
+            aliases,
+            homes,
+            id,
+            writes,
+            exits,
+            loads: 0,
+            speculated: 0,
+        };
         // What stayed in an inner loop varies in this one too.
         let own = || blocks.iter().filter(|&&block| nest.loops.innermost(block) == Some(id));
         own().for_each(|&block| hoister.hoist_from(block));
@@ -59,6 +73,7 @@ struct Hoister<'a> {
     writes: Writes,
     exits: &'a [(Block, Block)],
     loads: usize,
+    speculated: usize,
 }
 
 impl Hoister<'_> {
@@ -95,7 +110,9 @@ impl Hoister<'_> {
                 }
                 _ => self.function.op(value).is_pure(),
             };
+            let may_move = may_move && (is_sure_to_run || self.speculated < MAX_SPECULATED);
             if may_move {
+                self.speculated += usize::from(!is_sure_to_run);
                 self.move_to_preheader(value);
             }
             !may_move

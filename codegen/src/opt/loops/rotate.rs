@@ -64,5 +64,8 @@ fn body_after_test(function: &Function, nest: &Nest, id: Loop) -> Option<Block> 
         && function.successors(nest.latch(id)).all(is_inside)
         && header.insts.len() <= MAX_HEADER
         && !header.insts.iter().any(|&value| function.op(value).is_convergent());
-    may_rotate.then(|| if is_inside(yes.block) { yes.block } else { no.block })
+    let body = if is_inside(yes.block) { yes.block } else { no.block };
+    // Then the test is at the bottom already.
+    let is_empty = body == nest.latch(id) && function.blocks[body].insts.is_empty();
+    (may_rotate && !is_empty).then_some(body)
 }

@@ -197,6 +197,9 @@ impl Peephole<'_> {
         if let Some(rest) = self.other_operand(a, op, b) {
             return Some(if op == Xor { rest } else { a });
         }
+        if let Some(whole) = self.rejoined(a, b).filter(|_| op != And) {
+            return Some(whole);
+        }
         if op != Xor {
             let dual = if op == And { Or } else { And };
             if self.other_operand(a, dual, b).is_some() {
@@ -219,6 +222,18 @@ impl Peephole<'_> {
             let narrow = self.binary(op, x, y);
             self.convert(cast, ty, narrow)
         })
+    }
+
+    /// The 64-bit value that was taken apart, if `low` and `high` are its halves back in place.
+    fn rejoined(&self, low: Value, high: Value) -> Option<Value> {
+        let uncut = |half| {
+            let [word] = self.operands(half, Op::Convert(Cast::ZExt))?;
+            let [wide] = self.operands(word, Op::Convert(Cast::Trunc))?;
+            (self.ty(word).lane() == Type::I32).then_some(wide)
+        };
+        let (upper, 32) = self.as_binary_imm(high, Shl)? else { return None };
+        let whole = uncut(low)?;
+        (self.as_binary_imm(uncut(upper)?, LShr)? == (whole, 32)).then_some(whole)
     }
 
     fn are_complements(&self, a: Value, b: Value) -> bool {

@@ -9,11 +9,14 @@
 //! Leaves: SSA form, the edges unchanged, and the other slots numbered anew.
 
 mod cells;
+mod copies;
 mod select;
 mod tables;
 mod uses;
+mod volatiles;
 
 use cells::Cells;
+pub use copies::read_originals;
 use gantry_ir::edit::drop_unused_slots;
 use gantry_ir::{
     Builder, Cast, Cfg, EntitySet, Function, Op, SecondaryMap, Slot, Type, Value, ssa,
@@ -37,6 +40,7 @@ pub fn promote(function: &mut Function) -> bool {
     }
     let cfg = Cfg::new(function);
     tables::share_tables(function, &cfg);
+    volatiles::relax_volatiles(function, &cfg);
     let survey = Survey::new(function, &cfg);
     let slots = function.slots.len();
     if function.slots.keys().any(|slot| !survey.pinned.contains(slot)) {

@@ -43,3 +43,20 @@ pub fn slot_uses(function: &Function, cfg: &Cfg) -> SecondaryMap<Slot, Uses> {
     }
     uses
 }
+
+/// The one write to a slot, if that copies all its bytes from elsewhere.
+pub fn only_copy(function: &Function, slot: Slot, uses: &Uses) -> Option<Value> {
+    let is_write = |&&(access, operand): &&(Value, usize)| {
+        operand == 0 && !matches!(function.op(access), Op::Load(_))
+    };
+    let mut writes = uses.accesses.iter().filter(is_write);
+    let (Some(&(copy, _)), None, false) = (writes.next(), writes.next(), uses.escapes) else {
+        return None;
+    };
+    let (Op::MemCopy, &[to, from, length]) = (function.op(copy), function.args(copy)) else {
+        return None;
+    };
+    let is_whole = function.op(to) == Op::SlotAddr(slot)
+        && function.bits(length) == Some(function.slots[slot].size);
+    (is_whole && !uses.pointers.contains(&from)).then_some(copy)
+}

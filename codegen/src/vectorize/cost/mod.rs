@@ -21,6 +21,7 @@ use gantry_ir::{
 
 use self::prices::Prices;
 pub use self::trips::Trips;
+use super::{Callees, MAX_ROWS};
 
 /// Each value that is spilled costs a store and a load. Besides, the work grows by this much if no
 /// operand is in a register.
@@ -32,6 +33,14 @@ const IDLING_IN_BRANCHES: f32 = 0.04;
 /// Copies that add this many instructions overflow the cache of decoded ones, and take twice as long.
 const DECODED: f32 = 5000.0;
 
+/// With this share of the work on wide values, a register's worth of items is half as many.
+const MOSTLY_WIDE: f32 = 0.7;
+/// See [`Estimate::is_mostly_shared`].
+const MOSTLY_SHARED: f32 = 3.0;
+/// See [`Estimate::lone_chain`].
+const LONE_CHAIN: f32 = 0.5;
+const MOSTLY_SCATTERED: f32 = 0.4;
+
 /// The work-items that run together: so many registers of lanes in each of so many rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tile {
@@ -41,6 +50,11 @@ pub struct Tile {
 
 impl Tile {
     pub const SINGLE: Self = Self { registers: 1, rows: 1 };
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        let with_rows = |rows| [1, 2, 4, 8].map(|registers| Self { registers, rows });
+        [1, 2, MAX_ROWS as u8].into_iter().flat_map(with_rows)
+    }
 
     /// How many copies of each vector instruction it takes.
     pub fn copies(self) -> u32 {
@@ -53,7 +67,10 @@ pub struct Estimate {
     machine: Machine,
     /// One for each loop, by its index, and last the code outside them.
     levels: Vec<Level>,
-    /// In instructions.
+    /// The share of the work in lanes that half of them would halve.
+    divisible_share: f32,
+    scattered_share: f32,
+    /// In instructions, with those of the largest function that it calls.
     pub size: usize,
 }
 
@@ -69,6 +86,10 @@ struct Level {
     /// The work in lanes that stays scalar, and that for each register.
     once: ByRows,
     per_register: ByRows,
+    /// The part of that which half the lanes would halve.
+    divisible: ByRows,
+    /// The part of that which is accesses lane by lane.
+    scattered: ByRows,
     /// The most registers that are live at once, with one row and with two.
     pressure: [u32; 2],
     /// One at a time, and in lanes.
@@ -93,26 +114,34 @@ struct Chains {
 impl Estimate {
     /// Needs a [prepared](gantry_ir::analysis::divergence::prepare) function.
     pub fn new(function: &Function, divergence: &Divergence, machine: Machine) -> Self {
-        Self::joining(function, divergence, machine, None)
+        Self::with(function, divergence, machine, None, None)
     }
 
-    /// The same if `joined` is as in an [`Arrangement`](super::Arrangement).
-    pub fn joining(
+    /// The same with `joined` as in an [`Arrangement`](super::Arrangement), and `callees` as in a
+    /// [`Setting`](super::Setting).
+    pub fn with(
         function: &Function,
         divergence: &Divergence,
         machine: Machine,
         joined: Option<u8>,
+        callees: Option<&Callees>,
     ) -> Self {
-        let (order, prices) = (&divergence.order, Prices { function, divergence, machine, joined });
+        let order = &divergence.order;
+        let prices = Prices { function, divergence, machine, joined, callees };
+        let insts = || order.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+        let called = insts().filter_map(|&value| prices.callee(value)).map(|it| it.size).max();
+        let size = insts().count() + called.unwrap_or(0);
         let (trips, outside) = (Trips::new(function, order), order.loops.ids().len());
         let mut blocks = vec![Vec::new(); outside + 1];
         for &block in &order.blocks {
             blocks[order.loops.innermost(block).map_or(outside, EntityRef::index)].push(block);
         }
         let mut survey = Survey::new(prices);
-        let levels = blocks.iter().map(|blocks| survey.level(blocks, &trips)).collect();
-        let size = order.blocks.iter().map(|&block| function.blocks[block].insts.len()).sum();
-        Self { machine, levels, size }
+        let levels: Vec<_> = blocks.iter().map(|blocks| survey.level(blocks, &trips)).collect();
+        let share = |part| total(&levels, part) / total(&levels, |it| it.per_register).max(1.0);
+        let (divisible_share, scattered_share) =
+            (share(|it| it.divisible), share(|it| it.scattered));
+        Self { machine, levels, divisible_share, scattered_share, size }
     }
 
     pub fn one_at_a_time(&self) -> f32 {
@@ -144,29 +173,49 @@ impl Estimate {
         let costs = &self.machine.isa.costs.scalar;
         let spill = (costs.load + costs.store) as f32;
         let items = (u32::from(lanes) * tile.copies()) as f32;
+        let filled = if lanes < self.machine.lanes() { 0.5 } else { 1.0 };
         let time = |level: &Level| {
             let for_rows = |work: ByRows| (work.shared + work.each * u64::from(tile.rows)) as f32;
-            let vector = for_rows(level.per_register) * f32::from(tile.registers);
-            let (needed, spilled) = self.registers(level, tile);
+            let vector = for_rows(level.per_register) - (1.0 - filled) * for_rows(level.divisible);
+            let vector = vector * f32::from(tile.registers);
+            let (needed, spilled) = self.registers(level, tile, filled);
             let spills = spilled as f32 * (spill + SPILLING * vector / needed.max(1) as f32);
             let work = for_rows(level.once) + vector + spills;
             level.runs
                 * self.trip(level, work, level.chains[1])
                 * (1.0 + level.idling * items.log2())
         };
-        let fetching = 1.0 + self.size as f32 * (tile.copies() - 1) as f32 / DECODED;
+        let fetching = 1.0 + filled * self.size as f32 * (tile.copies() - 1) as f32 / DECODED;
         self.levels.iter().map(time).sum::<f32>() * fetching / items
+    }
+
+    /// Whether most of the work is on values of 64 bits, of which a register holds half as many.
+    pub fn is_mostly_wide(&self) -> bool {
+        self.divisible_share >= MOSTLY_WIDE
+    }
+
+    /// Whether most of the work is done once however many registers there are, as that on bytes is.
+    pub fn is_mostly_shared(&self) -> bool {
+        total(&self.levels, |it| it.once)
+            > MOSTLY_SHARED * total(&self.levels, |it| it.per_register)
+    }
+
+    /// How much slower than its estimate one register of such values is. Long arithmetic waits for
+    /// its results more than the longest chain shows, unless accesses lane by lane fill the time.
+    pub fn lone_chain(&self) -> f32 {
+        1.0 + LONE_CHAIN * (1.0 - self.scattered_share / MOSTLY_SCATTERED).max(0.0)
     }
 
     /// Whether the values of some level do not fit the registers.
     pub fn spills(&self, tile: Tile) -> bool {
-        self.levels.iter().any(|level| self.registers(level, tile).1 > 0)
+        self.levels.iter().any(|level| self.registers(level, tile, 1.0).1 > 0)
     }
 
     /// How many a level needs, and how many of those are lacking.
-    fn registers(&self, level: &Level, tile: Tile) -> (u32, u32) {
+    fn registers(&self, level: &Level, tile: Tile, filled: f32) -> (u32, u32) {
         let [one, two] = level.pressure;
         let needed = u32::from(tile.registers) * (one + (two - one) * u32::from(tile.rows - 1));
+        let needed = (needed as f32 * (1.0 - (1.0 - filled) * self.divisible_share)) as u32;
         (needed, needed.saturating_sub(self.machine.room().vector))
     }
 
@@ -176,6 +225,11 @@ impl Estimate {
         let path = chains.path as f32 * exposed(work);
         work.hypot(path).hypot(chains.recurrence as f32 * exposed(work * level.trips))
     }
+}
+
+/// One kind of work, for one row, in all levels.
+fn total(levels: &[Level], work: fn(&Level) -> ByRows) -> f32 {
+    levels.iter().map(|it| it.runs * (work(it).shared + work(it).each) as f32).sum()
 }
 
 struct Survey<'a> {
@@ -228,6 +282,12 @@ impl<'a> Survey<'a> {
                     false if self.prices.is_narrow(value) => level.once.add(per_row, cost),
                     false => {
                         level.per_register.add(per_row, cost);
+                        if self.prices.is_divisible(value) {
+                            level.divisible.add(per_row, cost);
+                        }
+                        if self.prices.is_scattered(value) {
+                            level.scattered.add(per_row, cost);
+                        }
                         level.varying_work += self.prices.scalar(value);
                     }
                 }

@@ -2,15 +2,17 @@
 
 use gantry_backend::{Demand, Machine};
 use gantry_ir::analysis::divergence::{Divergence, Trust};
-use gantry_ir::{BinOp, Block, Function, Op, Space, Type, UnOp, Value};
+use gantry_ir::{BinOp, Block, Function, Op, Scalar, Space, Type, UnOp, Value};
 
 use crate::vectorize::RECORD_BYTES;
+use crate::vectorize::calls::{Callees, Weight};
 
 pub struct Prices<'a> {
     pub function: &'a Function,
     pub divergence: &'a Divergence,
     pub machine: Machine,
     pub joined: Option<u8>,
+    pub callees: Option<&'a Callees>,
 }
 
 /// The kinds of instruction that the machine's tables tell apart.
@@ -45,6 +47,7 @@ impl Prices<'_> {
         let ty = self.function.ty(self.data(value));
         let registers = u64::from(ty.bytes().div_ceil(self.machine.isa.register_bytes).max(1));
         match self.function.op(value) {
+            _ if let Some(callee) = self.callee(value) => callee.one_item,
             Op::Build => self.basic(value) * u64::from(ty.lanes),
             _ => self.basic(value) * registers,
         }
@@ -54,6 +57,9 @@ impl Prices<'_> {
     pub fn vector(&self, block: Block, value: Value) -> u64 {
         let (costs, lanes) = (&self.machine.isa.costs.vector, self.lanes());
         let (args, ty) = (self.function.args(value), self.function.ty(self.data(value)));
+        if let Some(callee) = self.callee(value) {
+            return self.joined.map_or(callee.one_register, |_| callee.one_item * lanes);
+        }
         if let Some(joined) = self.joined.filter(|_| self.has_vectors(value)) {
             let copies = match self.kind(value) {
                 _ if self.stays_scalar(value) => 1,
@@ -90,6 +96,12 @@ impl Prices<'_> {
             _ => self.basic(value) * if is_wide { 2 } else { 1 } * 5 / 4,
         };
         each_component * u64::from(ty.lanes)
+    }
+
+    /// Other calls are rare, or cost the same in lanes as without.
+    pub fn callee(&self, value: Value) -> Option<Weight> {
+        let Op::Call(id) = self.function.op(value) else { return None };
+        self.callees?.weight(id)
     }
 
     /// What `value` costs in lanes besides, once for all registers.
@@ -143,11 +155,22 @@ impl Prices<'_> {
 
     /// Whether one register holds `value` for the work-items of several.
     pub fn is_narrow(&self, value: Value) -> bool {
-        let is_access = matches!(self.kind(value), Kind::Load | Kind::Store);
         let ty = self.function.ty(self.data(value));
-        ty.is_narrow()
-            && !ty.is_vector()
-            && !(is_access && matches!(self.reach(value), Reach::Scattered(_)))
+        ty.is_narrow() && !ty.is_vector() && !self.is_scattered(value)
+    }
+
+    /// Whether it works on numbers of 64 bits, which take two registers for one register's worth.
+    pub fn is_divisible(&self, value: Value) -> bool {
+        let is_wide =
+            |&it: &Value| matches!(self.function.ty(it).scalar, Scalar::I64 | Scalar::F64);
+        self.joined.is_none()
+            && self.callee(value).is_none()
+            && self.function.args(value).iter().chain([&value]).any(is_wide)
+    }
+
+    pub fn is_scattered(&self, value: Value) -> bool {
+        matches!(self.kind(value), Kind::Load | Kind::Store)
+            && matches!(self.reach(value), Reach::Scattered(_))
     }
 
     pub fn stays_scalar(&self, value: Value) -> bool {

@@ -12,6 +12,7 @@
 
 mod hazards;
 mod outline;
+mod short;
 
 use gantry_backend::Machine;
 use gantry_ir::analysis::alias::Aliases;
@@ -25,6 +26,7 @@ use rustc_hash::FxHashMap;
 
 use self::hazards::Hazard;
 use self::outline::{Change, Outlined, Trip, after_trips};
+pub use self::short::widen_short_loop;
 use super::{ALONG, Arrangement, Body, ITEM, Setting, Tile, reduce};
 
 /// The functions of `pure` depend on nothing but their arguments, and change nothing.
@@ -94,33 +96,18 @@ impl Widening {
         is_pure: impl Fn(FuncId) -> bool,
     ) -> Option<Self> {
         let (blocks, header) = (&nest.loops[id].blocks, nest.loops[id].header);
-        let Terminator::Branch(test, [again, _]) = &function.blocks[nest.latch(id)].terminator
-        else {
-            return None;
-        };
-        let (Op::Compare(cond), &[next, limit]) = (function.op(*test), function.args(*test)) else {
-            return None;
-        };
-        if again.block != header || nest.exits(function, id).len() > 1 || cond == Cond::Eq {
-            return None;
-        }
+        let bound = Bound::of(function, nest, id)?;
         let outlined = Outlined::new(function, nest, id, &aliases.origins)?;
         let trip = &outlined.trip;
-        let bound = trip.carried.iter().find_map(|(it, change)| match *change {
-            Change::Step(step @ 1..) if it.next == next => {
-                Some(Bound { first: it.first, step, cond, limit })
-            }
-            _ => None,
-        })?;
         let has_vectors = trip.function.values.values().any(|inst| inst.ty.is_vector());
         // An irreducible cycle is no loop of the nest, but would mix up the order of the trips.
-        if has_vectors || has_cycles(&trip.function) || !outlined.is_invariant(limit) {
+        if has_vectors || has_cycles(&trip.function) || !outlined.is_invariant(bound.limit) {
             return None;
         }
         let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
 
         let body = Body::new(trip.function.clone(), facts, Arrangement::default(), &[]);
-        let (estimate, narrow) = (body.estimate(machine), machine.lanes());
+        let (estimate, narrow) = (body.estimate(machine, None), machine.lanes());
         let double = Tile { registers: 2, rows: 1 };
         let tile = if estimate.spills(double) { Tile::SINGLE } else { double };
         let speed_up = estimate.one_at_a_time() / estimate.in_lanes(narrow, tile);
@@ -143,7 +130,7 @@ impl Widening {
         let zero = b.int(Type::I64, 0);
         let shares = self.trip.carried.iter().map(|(it, change)| match *change {
             Change::Fold(op) => Some(self.empty_shares(&mut b, op, it.param)),
-            Change::Step(_) => None,
+            _ => None,
         });
         let shares: Vec<Option<Value>> = shares.collect();
         let mut args = vec![zero; ITEM + 1];
@@ -177,7 +164,7 @@ impl Widening {
                     b.binary(op, *arg, total)
                 }
                 (Change::Step(step), _) => after_trips(&mut b, *arg, step, wide),
-                (Change::Fold(_), None) => unreachable!("every fold has its shares"),
+                _ => unreachable!("the rest are folds, and every fold has its shares"),
             };
         }
         b.jump(onward);
@@ -197,6 +184,27 @@ impl Widening {
 }
 
 impl Bound {
+    /// `None` unless the loop's only way out is such a test in its latch.
+    fn of(function: &Function, nest: &Nest, id: Loop) -> Option<Self> {
+        let Terminator::Branch(test, [again, _]) = &function.blocks[nest.latch(id)].terminator
+        else {
+            return None;
+        };
+        let (Op::Compare(cond), &[next, limit]) = (function.op(*test), function.args(*test)) else {
+            return None;
+        };
+        let is_only_exit =
+            again.block == nest.loops[id].header && nest.exits(function, id).len() <= 1;
+        let counter = nest.carried(function, id).into_iter().find(|it| it.next == next)?;
+        let step = outline::step(function, counter).filter(|&step| step > 0)?;
+        (is_only_exit && cond != Cond::Eq).then_some(Self {
+            first: counter.first,
+            step,
+            cond,
+            limit,
+        })
+    }
+
     /// How many times the loop is sure to go back to its header.
     fn trips_before_last(&self, b: &mut Builder) -> Value {
         let is_strict = matches!(self.cond, Cond::SLt | Cond::ULt | Cond::Ne);

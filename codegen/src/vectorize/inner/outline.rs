@@ -16,6 +16,8 @@ pub enum Change {
     Step(i64),
     /// Values are folded into it. Each lane keeps a share, in an array that the body is given.
     Fold(BinOp),
+    /// It is worked out afterwards, trip by trip, from values that the body exports.
+    Serial,
 }
 
 /// One trip of a loop, as an item function.
@@ -34,16 +36,24 @@ pub struct Outlined<'a> {
 impl<'a> Outlined<'a> {
     /// `None` if the loop carries anything else.
     pub fn new(source: &'a Function, nest: &Nest, id: Loop, origins: &Origins) -> Option<Self> {
+        Self::exporting(source, nest, id, origins, None)
+    }
+
+    /// With `exports`, all but counters are [`Change::Serial`]. Each trip then stores those values
+    /// in arrays, which it is given in place of the folds'.
+    pub fn exporting(
+        source: &'a Function,
+        nest: &Nest,
+        id: Loop,
+        origins: &Origins,
+        exports: Option<&[Value]>,
+    ) -> Option<Self> {
         let (blocks, all) = (&nest.loops[id].blocks, nest.carried(source, id));
         let classify = |it: Carried| {
-            let change = match (source.op(it.next), source.args(it.next)) {
-                (Op::Binary(BinOp::Add), &[from, step])
-                    if from == it.param
-                        && let Some(step) = source.signed(step) =>
-                {
-                    Change::Step(step)
-                }
-                _ => Change::Fold(reduce::folding(source, &nest.cfg, blocks, it, &all)?),
+            let change = match step(source, it) {
+                Some(step) => Change::Step(step),
+                None if exports.is_some() => Change::Serial,
+                None => Change::Fold(reduce::folding(source, &nest.cfg, blocks, it, &all)?),
             };
             Some((it, change))
         };
@@ -51,19 +61,29 @@ impl<'a> Outlined<'a> {
         let mut function = Function::new(&*source.name, &[Type::I64; ITEM + 1], Type::VOID);
         let (entry, ids) = (function.entry, function.params().to_vec());
         let (mut b, mut copies) = (Builder::new(&mut function, entry), Clones::importing(source));
-        let mut shares = Vec::new();
-        for (it, _) in carried.iter().filter(|(_, change)| matches!(change, Change::Fold(_))) {
-            let (array, ty) =
-                (b.function.add_param(entry, Type::ptr(Space::Private)), source.ty(it.param));
-            let offset = b.binary_imm(BinOp::Mul, ids[ITEM], ty.bytes().into());
-            let share = b.ptr_add(array, offset);
-            copies.bind(it.param, b.load(ty, share));
-            shares.push((share, it.next));
+        let element = |b: &mut Builder, of: Value| {
+            let array = b.function.add_param(entry, Type::ptr(Space::Private));
+            let offset = b.binary_imm(BinOp::Mul, ids[ITEM], source.ty(of).bytes().into());
+            b.ptr_add(array, offset)
+        };
+        let exports = exports.unwrap_or_default().iter();
+        let mut shares: Vec<_> = exports.map(|&it| (element(&mut b, it), it)).collect();
+        for &(it, change) in &carried {
+            let ty = source.ty(it.param);
+            match change {
+                Change::Step(_) => {}
+                Change::Serial => copies.bind(it.param, b.function.undef(ty)),
+                Change::Fold(_) => {
+                    let share = element(&mut b, it.param);
+                    copies.bind(it.param, b.load(ty, share));
+                    shares.push((share, it.next));
+                }
+            }
         }
 
         let counters = carried.iter().filter_map(|&(it, change)| match change {
             Change::Step(step) => Some((it, step)),
-            Change::Fold(_) => None,
+            _ => None,
         });
         let inputs = inputs(source, blocks, counters.clone().map(|(it, _)| it.first));
         for &input in &inputs {
@@ -77,13 +97,21 @@ impl<'a> Outlined<'a> {
 
         copies.copy_blocks(b.function, blocks, Some(entry));
         b.block = copies.block(nest.latch(id));
-        shares.into_iter().for_each(|(share, next)| b.store(share, copies.value(next)));
+        shares.into_iter().for_each(|(share, next)| b.store_any(share, copies.value(next)));
         b.terminate(Terminator::Return(None));
         Some(Self { trip: Trip { function, carried, inputs }, copies })
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
         !self.copies.is_bound(value) || self.trip.inputs.contains(&value)
+    }
+}
+
+/// The constant that each trip adds, if `it` is a counter.
+pub fn step(source: &Function, it: Carried) -> Option<i64> {
+    match (source.op(it.next), source.args(it.next)) {
+        (Op::Binary(BinOp::Add), &[from, step]) if from == it.param => source.signed(step),
+        _ => None,
     }
 }
 
