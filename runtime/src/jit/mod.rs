@@ -8,6 +8,7 @@ mod debugger;
 mod dump;
 mod executable;
 mod guest;
+mod history;
 mod perf;
 mod tuner;
 mod variant;

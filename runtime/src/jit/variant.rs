@@ -11,6 +11,7 @@ use gantry_codegen::{Candidate, Schedule, Specialization};
 
 use super::background::Job;
 use super::cache::{self, SizeClass};
+use super::history::History;
 use super::tuner::{Contender, Course, Host, Lap, Tuner, Verdict};
 use super::{Code, Compiler};
 use crate::settings::settings;
@@ -57,15 +58,22 @@ impl Variant {
         mut specialization: Specialization,
         size_class: SizeClass,
     ) -> Result<Self> {
+        let is_first = specialization.tier.is_tuned() && !compiler.variants().has_tuned_code();
         let is_tuned = specialization.tier.is_tuned() && settings().schedule.is_none();
         let stored = || cache::recall(subject(compiler, &specialization, size_class));
         let verdict: Option<Verdict> = is_tuned.then(|| stored().unwrap_or_default());
         let chosen = verdict.as_ref().map(|verdict| verdict.champion);
         specialization.schedule = chosen.or(settings().schedule).unwrap_or_default();
+        let news = is_first.then(|| heed_history(compiler, &mut specialization)).flatten();
         let start = os::now();
+        let code = compiler.compile(&specialization)?;
+        let made_in = os::now() - start;
+        if let Some(history) = news.filter(|_| cache::is_worth_a_file(code.compile_time)) {
+            cache::remember(("history", compiler.identity()), history);
+        }
         Ok(Self {
-            tuner: Tuner::new(compiler.compile(&specialization)?, verdict),
-            made_in: os::now() - start,
+            tuner: Tuner::new(code, verdict),
+            made_in,
             specialization,
             size_class,
             has_loops: compiler.kernel()?.has_loops(),
@@ -137,6 +145,14 @@ impl Variant {
         }
         self.item_cost.store(cost, Relaxed);
     }
+}
+
+/// Gives up the guesses that keep failing from process to process. Gives the history if it changed.
+fn heed_history(compiler: &impl Compiler, assumed: &mut Specialization) -> Option<History> {
+    let before: History = cache::recall(("history", compiler.identity())).unwrap_or_default();
+    let history = before.after(&assumed.guesses());
+    assumed.give_up(|guess| history.is_restless(guess));
+    Some(history).filter(|it| *it != before)
 }
 
 /// What a verdict is about. It holds for any arguments.

@@ -30,8 +30,9 @@ const SHORT_LAUNCH: u64 = 1 << 16;
 /// is a little less than a tuned compile takes.
 const TUNING_COST: u64 = 2;
 
-/// Beyond this many variants, the oldest is dropped. Only image formats can call for so many.
-const MAX_VARIANTS: usize = 32;
+/// Only image formats can call for so many variants. Beyond it, one is dropped at random: dropping
+/// the oldest would make every launch miss in a program that goes round a few more.
+const MAX_VARIANTS: usize = 256;
 
 /// The way from one kernel of a program to its machine code.
 pub trait Compiler: Clone + Send + 'static {
@@ -92,10 +93,14 @@ impl Variants {
         if let Some(variant) = fitting() {
             return Ok(variant);
         }
-        let starts_low = may_start_low && !self.has_tuned_code.load(Relaxed);
+        let starts_low = may_start_low && !self.has_tuned_code();
         let specialization =
             self.specialize(kernel, if starts_low { Tier::Baseline } else { tier }, launch);
         Ok(self.add(Variant::new(compiler, specialization, SizeClass::of(launch.range))?))
+    }
+
+    pub(super) fn has_tuned_code(&self) -> bool {
+        self.has_tuned_code.load(Relaxed)
     }
 
     /// Whether `variant` is baseline code that tuned code is to replace.
@@ -105,7 +110,7 @@ impl Variants {
 
     /// The tuned code for a launch that has provisional code, once there is some.
     pub fn successor(&self, launch: LaunchView<'_>) -> Option<Arc<Variant>> {
-        self.has_tuned_code.load(Relaxed).then(|| self.find(machine::best_tier(), launch))?
+        self.has_tuned_code().then(|| self.find(machine::best_tier(), launch))?
     }
 
     /// Notes that a provisional `variant` ran `launch` for `nanos`, and starts tuning if that pays for it.
@@ -155,7 +160,7 @@ impl Variants {
     fn add(&self, variant: Variant) -> Arc<Variant> {
         let (variant, mut compiled) = (Arc::new(variant), self.compiled.lock());
         if compiled.len() == MAX_VARIANTS {
-            compiled.remove(0);
+            compiled.remove(fastrand::usize(..MAX_VARIANTS));
         }
         compiled.push(variant.clone());
         self.has_tuned_code.fetch_or(variant.tier().is_tuned(), Relaxed);

@@ -53,6 +53,8 @@ pub(crate) struct Captured {
     pub extents: SmallVec<[Range<usize>; 8]>,
     pub local_bytes: u64,
     pub objects: SmallVec<[Arc<Memory>; 4]>,
+    /// Which argument each of those is.
+    object_indices: SmallVec<[usize; 4]>,
     /// The shared virtual memory that the arguments name.
     pub shared: SmallVec<[Arc<Allocation>; 2]>,
     /// The size of each local argument.
@@ -147,6 +149,7 @@ impl Arguments {
             extents: SmallVec::new(),
             local_bytes: 0,
             objects: SmallVec::new(),
+            object_indices: SmallVec::new(),
             shared: self.indirect.iter().filter_map(|&at| svm.allocation_at(at)).collect(),
             local_sizes: SmallVec::new(),
         };
@@ -157,8 +160,11 @@ impl Arguments {
                 }
                 Slot::Nothing => 0..0,
                 &Slot::Address(address) => {
-                    captured.shared.extend(svm.allocation_at(address));
-                    0..usize::MAX
+                    // Allocations never touch, so the end of one is not taken for the next.
+                    let allocation = svm.allocation_at(address);
+                    let extent = allocation.as_ref().map_or(0..usize::MAX, |it| it.addresses());
+                    captured.shared.extend(allocation);
+                    extent
                 }
                 &Slot::Local(size) => {
                     let range = local_range(captured.local_bytes, size);
@@ -177,6 +183,7 @@ impl Arguments {
                     };
                     let (start, size) = (memory.as_ptr().addr(), memory.size());
                     captured.objects.push(memory);
+                    captured.object_indices.push(index);
                     start..start + size
                 }
             };
@@ -196,13 +203,12 @@ impl Captured {
     pub fn passed(&self, kernel: &KernelInfo) -> Vec<Passed> {
         let (mut objects, mut sizes) =
             (self.objects.iter().cloned(), self.local_sizes.iter().copied());
-        let passed = kernel.arguments.iter().zip(&self.extents).map(|(parameter, extent)| {
-            match parameter.kind {
+        let passed =
+            kernel.arguments.iter().enumerate().map(|(index, parameter)| match parameter.kind {
                 ArgumentKind::Local => sizes.next().map(Passed::Local),
-                _ if extent.start != 0 => objects.next().map(Passed::Memory),
+                _ if self.object_indices.contains(&index) => objects.next().map(Passed::Memory),
                 _ => None,
-            }
-        });
+            });
         passed.map(|passed| passed.unwrap_or(Passed::Bytes)).collect()
     }
 }

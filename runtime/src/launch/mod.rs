@@ -10,6 +10,7 @@ mod family;
 mod initializers;
 mod range;
 mod scratch;
+mod stack;
 mod work;
 
 pub use self::arguments::Argument;

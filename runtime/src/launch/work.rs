@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use super::arguments::Captured;
 use super::audit::audit;
 use super::enter::enter;
+use super::stack::with_stack;
 use super::{Arguments, Binding, Family, RangeRequest, Scratch, enqueue_helper};
 use crate::check::{Checker, Scene};
 use crate::device::limits;
@@ -31,12 +32,6 @@ const BRIEF: u64 = 6_000;
 
 /// Nanoseconds of work that make a claim on the shared counter negligible.
 const GRAIN: u64 = 1_500;
-
-/// Code that needs more stack than this gets one of its own, because a caller may have little.
-const BORROWED_STACK: usize = 24 << 10;
-
-/// Stack for the runtime's helpers, on top of what the code itself needs.
-const HELPER_STACK: usize = 256 << 10;
 
 /// Reading the clock would show in the cost of brief runs, so one in this many is timed.
 const TIMED_EVERY: u64 = 16;
@@ -256,10 +251,7 @@ impl Launch {
                 .try_with(|scratch| run(&mut scratch.borrow_mut()))
                 .unwrap_or_else(|_| run(&mut Scratch::default()))
         };
-        let stack = code.stack_bytes() + HELPER_STACK;
-        let outcome =
-            if code.stack_bytes() <= BORROWED_STACK { run() } else { stacker::grow(stack, run) };
-        outcome.map_err(|cause| {
+        with_stack(code.stack_bytes(), run).map_err(|cause| {
             error!(CL_OUT_OF_RESOURCES, "kernel '{}': {cause}", self.binding.info().name)
         })
     }

@@ -1,6 +1,7 @@
 //! Host memory for buffers, images, pipes and SVM. All of it reads as zero at first.
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -109,6 +110,10 @@ impl Allocation {
 
     pub fn as_ptr(&self) -> *mut u8 {
         self.start.as_ptr()
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.start.addr().get()..self.start.addr().get() + self.size
     }
 
     pub fn size(&self) -> usize {

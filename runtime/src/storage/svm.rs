@@ -117,8 +117,7 @@ impl SvmHeap {
     /// The addresses of the allocation that `pointer` points into.
     pub fn find(&self, pointer: *const u8) -> Option<(Range<usize>, Option<Unified>)> {
         let (allocation, unified) = self.entry(pointer.addr())?;
-        let start = allocation.as_ptr().addr();
-        Some((start..start + allocation.size(), unified))
+        Some((allocation.addresses(), unified))
     }
 
     fn entry(&self, address: usize) -> Option<Entry> {

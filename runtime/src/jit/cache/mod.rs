@@ -1,4 +1,4 @@
-//! The disk cache of machine code, and of the tuner's verdicts.
+//! The disk cache of machine code, and of what has been learnt from running it.
 //!
 //! Invariant: it only ever saves time. A key covers all that the code depends on, and any failure
 //! to read or write is a miss.
@@ -56,20 +56,25 @@ pub(crate) fn load_or_compile(
         return Ok(stored);
     }
     let (code, nanos) = compile()?;
-    if settings().cache == CacheMode::Always || nanos >= COSTLY {
+    if is_worth_a_file(nanos) {
         put(&store, &key, &[&nanos.to_le_bytes()[..], &code.to_bytes()].concat());
     }
     Ok((code, nanos))
 }
 
+/// Whether code that took so many nanoseconds to compile is kept.
+pub(crate) fn is_worth_a_file(nanos: u64) -> bool {
+    settings().cache == CacheMode::Always || nanos >= COSTLY
+}
+
 /// What was last [remembered](remember) about `subject` on this model of processor.
 pub(crate) fn recall<T: FromStr>(subject: impl Hash) -> Option<T> {
-    let (store, key) = open(("verdict", machine::model(), subject))?;
+    let (store, key) = open(("note", machine::model(), subject))?;
     str::from_utf8(&store.get(&key).ok()?).ok()?.parse().ok()
 }
 
 pub(crate) fn remember(subject: impl Hash, verdict: impl ToString) {
-    if let Some((store, key)) = open(("verdict", machine::model(), subject)) {
+    if let Some((store, key)) = open(("note", machine::model(), subject)) {
         put(&store, &key, verdict.to_string().as_bytes());
     }
 }
