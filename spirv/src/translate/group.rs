@@ -1,7 +1,7 @@
 //! What a work-group does together: barriers, copies, broadcasts, reductions and scans.
 //!
 //! For a collective each item leaves its value in local memory, and the first item then combines
-//! them in the order of their ids. So a float sum is the same on every tier.
+//! them in a fixed order. So a float sum is the same on every tier.
 
 use gantry_abi::MAX_GROUP_SIZE;
 use gantry_ir::{
@@ -16,11 +16,14 @@ use super::work_item::{linear, local_index, sub_group_lane, volume};
 use crate::parse::{Id, Instruction};
 
 /// The layout of the collectives' local memory: a reduction's total, a broadcast value of any
-/// type, and a cell for each item.
+/// type, and for each size of scalar a cell for each item.
 const TOTAL: i64 = 0;
 const BROADCAST: i64 = 8;
-const CELLS: i64 = BROADCAST + 128;
-const CELL_BYTES: i64 = 8;
+const CELLS: i64 = 192;
+const CELL_BYTES: i64 = 1 + 2 + 4 + 8;
+
+/// A reduction starts with this many partial results, which are made side by side in the lanes.
+const PARTIALS: i64 = 16;
 
 /// Which items act together.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -165,7 +168,7 @@ impl<'p> Body<'_, 'p> {
                 name: "collectives".into(),
                 space: Space::Local,
                 size: CELLS as u64 + CELL_BYTES as u64 * MAX_GROUP_SIZE,
-                align: CELL_BYTES as u32,
+                align: 8,
                 home: Home::Group,
                 contents: None,
             })
@@ -177,18 +180,22 @@ impl<'p> Body<'_, 'p> {
     /// After the last barrier an item reads only its own cell and the total. The next collective
     /// writes neither behind its back before a barrier of its own.
     fn combine_in_work_group(&mut self, op: BinOp, operation: GroupOperation, x: Value) -> Value {
-        let (ty, cells, total) = (self.b.ty(x), self.group_memory(CELLS), self.group_memory(TOTAL));
-        let index = local_index(&mut self.b);
-        let own_cell = self.element_address(cells, index, CELL_BYTES);
+        let (ty, size) = (self.b.ty(x), i64::from(self.b.ty(x).bytes()));
+        let cells = self.group_memory(CELLS + (size - 1) * MAX_GROUP_SIZE as i64);
+        let (total, index) = (self.group_memory(TOTAL), local_index(&mut self.b));
+        let own_cell = self.element_address(cells, index, size);
         self.store_value(own_cell, x, None);
         self.barrier(Level::WorkGroup);
+        let mut count = volume(&mut self.b, Query::LocalSize);
+        if operation == GroupOperation::Reduce {
+            count = self.reduce_in_parts(op, ty, own_cell, count);
+        }
         let is_leader = self.is_leader(Level::WorkGroup);
         self.when(is_leader, |body| {
             let (running, start) = (body.b.variable(ty), identity(&mut body.b, op, ty));
             body.b.write(running, start);
-            let count = volume(&mut body.b, Query::LocalSize);
             body.repeat(count, |body, index| {
-                let cell = body.element_address(cells, index, CELL_BYTES);
+                let cell = body.element_address(cells, index, size);
                 let (before, next) = (body.b.read(running), body.load(ty, cell, None));
                 let after = body.b.binary(op, next, before);
                 body.b.write(running, after);
@@ -203,6 +210,34 @@ impl<'p> Body<'_, 'p> {
         });
         self.barrier(Level::WorkGroup);
         self.load(ty, if operation == GroupOperation::Reduce { total } else { own_cell }, None)
+    }
+
+    /// Each of the first [`PARTIALS`] items takes into its own cell those that are a multiple of
+    /// that further on. Gives how many of the `count` cells still matter.
+    fn reduce_in_parts(&mut self, op: BinOp, ty: Type, own_cell: Value, count: Value) -> Value {
+        let index = local_index(&mut self.b);
+        let takes_part = self.b.compare_imm(Cond::ULt, index, PARTIALS);
+        self.when(takes_part, |body| {
+            let (partial, start) = (body.b.variable(ty), identity(&mut body.b, op, ty));
+            body.b.write(partial, start);
+            let rounded_up = body.b.binary_imm(BinOp::Add, count, PARTIALS - 1);
+            let rounds = body.b.binary_imm(BinOp::UDiv, rounded_up, PARTIALS);
+            body.repeat(rounds, |body, round| {
+                let distance = body.b.binary_imm(BinOp::Mul, round, PARTIALS);
+                let other = body.b.binary(BinOp::Add, index, distance);
+                let exists = body.b.compare(Cond::ULt, other, count);
+                body.when(exists, |body| {
+                    let cell = body.element_address(own_cell, distance, ty.bytes().into());
+                    let (before, next) = (body.b.read(partial), body.load(ty, cell, None));
+                    let after = body.b.binary(op, next, before);
+                    body.b.write(partial, after);
+                });
+            });
+            let end = body.b.read(partial);
+            body.store_value(own_cell, end, None);
+        });
+        self.barrier(Level::WorkGroup);
+        self.b.binary_imm(BinOp::UMin, count, PARTIALS)
     }
 
     fn broadcast(&mut self, level: Level, operands: Instruction<'p>) -> Result<Value> {

@@ -65,8 +65,70 @@ impl<'p> Body<'_, 'p> {
         self.b.compare_imm(cond, found, 0)
     }
 
-    /// Combines the items' values in the order of their ids.
+    /// Combines the items' values in a fixed order: by halves if all are here, unless the partial
+    /// results of floats are wanted, which should grow as a running sum does.
     pub fn combine_in_sub_group(
+        &mut self,
+        op: BinOp,
+        operation: GroupOperation,
+        cluster: Option<Value>,
+        x: Value,
+    ) -> Value {
+        if cluster.is_some() || op.is_float() && operation != GroupOperation::Reduce {
+            return self.combine_in_turn(op, operation, cluster, x);
+        }
+        let (active, all) = (active_items(&mut self.b), (1 << self.max_sub_group_size()) - 1);
+        let is_full = self.b.compare_imm(Cond::Eq, active, all);
+        let [full, partial, after] = [(); 3].map(|()| self.b.function.add_block());
+        let result = self.b.variable(self.b.ty(x));
+        self.b.branch(is_full, full, partial);
+        for block in [full, partial] {
+            self.b.block = block;
+            let combined = match block == full {
+                true => self.combine_by_halves(op, operation, x),
+                false => self.combine_in_turn(op, operation, None, x),
+            };
+            self.b.write(result, combined);
+            self.b.jump(after);
+        }
+        self.b.block = after;
+        self.b.read(result)
+    }
+
+    fn combine_by_halves(&mut self, op: BinOp, operation: GroupOperation, x: Value) -> Value {
+        let (steps, b) = (self.max_sub_group_size().ilog2(), &mut self.b);
+        let (ty, lane) = (b.ty(x), sub_group_lane(b));
+        let start = identity(b, op, ty);
+        let from = |b: &mut Builder, x, item| b.emit(Ir::Exchange, ty, &[x, item]);
+        let from_below = |b: &mut Builder, x, distance| {
+            let (item, is_first) = (
+                b.binary_imm(BinOp::Sub, lane, distance),
+                b.compare_imm(Cond::ULt, lane, distance),
+            );
+            let other = from(b, x, item);
+            b.select(is_first, start, other)
+        };
+        // The first step drops a NaN from a minimum or maximum.
+        let combined = (0..steps).fold(b.binary(op, x, start), |x, step| {
+            let other = if operation == GroupOperation::Reduce {
+                let item = b.binary_imm(BinOp::Xor, lane, 1 << step);
+                from(b, x, item)
+            } else {
+                from_below(b, x, 1 << step)
+            };
+            b.binary(op, other, x)
+        });
+        match operation {
+            GroupOperation::InclusiveScan => combined,
+            GroupOperation::ExclusiveScan => from_below(b, combined, 1),
+            _ => {
+                let first = b.int(Type::I32, 0);
+                from(b, combined, first)
+            }
+        }
+    }
+
+    fn combine_in_turn(
         &mut self,
         op: BinOp,
         operation: GroupOperation,
