@@ -186,7 +186,9 @@ impl<'a> Options<'a> {
         let (request, narrow) = (self.request, u64::from(self.narrow));
         let widest = self.version(tile).unwrap_or(&self.one_row).assumed.widest_chunk();
         let is_too_long = narrow * u64::from(tile.registers) > request.along.typical.min(widest);
-        let is_light = self.is_halved || self.one_row.estimate.is_mostly_shared();
+        // Each register of a divergent loop has masks of its own, and there are few registers for them.
+        let is_light = self.is_halved && !self.one_row.body.diverges()
+            || self.one_row.estimate.is_mostly_shared();
         let items = tile.copies() * u32::from(self.narrow);
         let copies = (tile.copies() >> u32::from(self.is_halved)).max(1);
         if tile.registers > 1 && is_too_long || u64::from(tile.rows) > request.rows.typical.max(1) {

@@ -39,7 +39,9 @@ use gantry_backend::Machine;
 use gantry_ir::analysis::divergence::{self, Divergence, Shape};
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::origin::Origins;
-use gantry_ir::{Block, Builder, Cfg, EntitySet, Function, SecondaryMap, Value};
+use gantry_ir::{
+    BinOp, Block, Builder, Cast, Cfg, Cond, EntitySet, Function, Scalar, SecondaryMap, Type, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -181,6 +183,15 @@ impl Body {
             log.borrow_mut().push(Chunk { body, divergence, start, end, lanes, rows, mask });
         }
     }
+}
+
+/// How many of `lanes` the `left` items take, and their mask.
+pub fn first_lanes(b: &mut Builder, left: Value, lanes: u8) -> (Value, Value) {
+    let taken = b.binary_imm(BinOp::UMin, left, lanes.into());
+    let count = b.convert(Cast::Trunc, Scalar::I32, taken);
+    let numbers: Vec<Value> = (0..lanes).map(|lane| b.int(Type::I32, lane.into())).collect();
+    let (numbers, count) = (b.build(&numbers), b.splat(lanes, count));
+    (taken, b.compare(Cond::SLt, numbers, count))
 }
 
 /// The shape of the item function's `index`th parameter.

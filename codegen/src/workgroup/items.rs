@@ -10,15 +10,14 @@
 //! ```
 
 use gantry_ir::{
-    BinOp, Builder, Building, Cast, Cfg, Cond, Edge, Function, Scalar, Terminator, Type, Unroll,
-    Value, Wrap,
+    BinOp, Builder, Building, Cfg, Cond, Edge, Function, Terminator, Type, Unroll, Value, Wrap,
 };
 
 use super::Config;
 use super::ids::OUTER;
 use crate::opt::Clones;
 use crate::plan::{Fast, RegionPlan, Request};
-use crate::vectorize::{ALONG, Body, ITEM, ROW, Setting};
+use crate::vectorize::{ALONG, Body, ITEM, ROW, Setting, first_lanes};
 
 /// The numbers from `start` up to `end`. Unless it is said, there is at least one.
 #[derive(Clone, Copy)]
@@ -183,12 +182,7 @@ impl Rows<'_> {
     fn run_general(&self, b: &mut Builder, &(ref body, lanes): &(Body, u8), along: Range) {
         count_up(b, along, lanes, |b, x| {
             let left = length(b, Range { start: x, ..along });
-            let left = b.binary_imm(BinOp::UMin, left, lanes.into());
-            let left = b.convert(Cast::Trunc, Scalar::I32, left);
-            let numbers: Vec<Value> =
-                (0..lanes).map(|lane| b.int(Type::I32, lane.into())).collect();
-            let (numbers, left) = (b.build(&numbers), b.splat(lanes, left));
-            let mask = b.compare(Cond::SLt, numbers, left);
+            let (_, mask) = first_lanes(b, left, lanes);
             let args = self.args_at(b, x, 0);
             body.emit(b, self.loops.setting, lanes, &[args], Some(mask));
         });

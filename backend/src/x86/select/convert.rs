@@ -9,7 +9,7 @@ use super::super::encode::Rm;
 use super::super::opcodes::*;
 use super::Selector;
 use super::operands::{anywhere, binary};
-use crate::lir::{Value, WORDS};
+use crate::lir::{Op, Value, WORDS};
 
 const TO_NEAREST: u8 = 0;
 
@@ -75,6 +75,21 @@ impl Selector<'_> {
                     a,
                     Rm::Register(a),
                 )
+            }
+            // `(float)(int)x` is sooner done in the lanes than through a general register.
+            Cast::SIntToFloat
+                if let Some(whole) = self.absorbable(a).filter(|_| from == Type::I32)
+                    && whole.op == Op::Convert(Cast::FloatToInt, ty) =>
+            {
+                let (down, up) = if ty.scalar == F32 {
+                    (VCVTTPS2DQ, VCVTDQ2PS)
+                } else {
+                    (VCVTTPD2DQ, VCVTDQ2PD)
+                };
+                let x = Rm::Register(self.register(ty, whole.args[0]));
+                let ints =
+                    self.vector_temporary(|this, ints| this.unary(down.holding(16), ints, x));
+                Inst::new(up.holding(16)).reg(def).rm_register(Operand::reg_use(ints))
             }
             Cast::SIntToFloat | Cast::UIntToFloat => {
                 // The other lanes are copied from a register, which had better not be waited for.

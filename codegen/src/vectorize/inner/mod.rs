@@ -6,7 +6,8 @@
 //! ```
 //!
 //! The body becomes an item function of the trip's number, and the vectoriser does the rest. The
-//! original loop always makes the last trip, so nothing after it changes.
+//! original loop always makes the last trip, so nothing after it changes. Where masks are cheap, the
+//! other trips that fill no register run under one.
 //! Needs: rotated loops. Takes those that carry only counters and integer sums, minima and the like.
 //! Leaves: slots, for promotion.
 
@@ -20,14 +21,17 @@ use gantry_ir::analysis::facts::Facts;
 use gantry_ir::edit::{Nest, edge_to_mut, has_cycles};
 use gantry_ir::{
     BinOp, Block, Builder, Cast, Cond, Edge, EntitySet, FuncId, Function, Loop, Op, Scalar,
-    SlotData, Space, Terminator, Type, Value, ssa,
+    SlotData, Space, Terminator, Type, Unroll, Value, ssa,
 };
 use rustc_hash::FxHashMap;
 
 use self::hazards::Hazard;
 use self::outline::{Change, Outlined, Trip, after_trips};
 pub use self::short::widen_short_loop;
-use super::{ALONG, Arrangement, Body, ITEM, Setting, Tile, reduce};
+use super::{ALONG, Arrangement, Body, ITEM, Setting, Tile, first_lanes, reduce};
+
+/// Fewer trips than this are sooner made one at a time.
+const FEWEST_MASKED: i64 = 3;
 
 /// The functions of `pure` depend on nothing but their arguments, and change nothing.
 pub fn widen_inner_loops(
@@ -136,12 +140,12 @@ impl Widening {
         let mut args = vec![zero; ITEM + 1];
         args.extend(shares.iter().flatten().chain(&self.trip.inputs));
 
-        let trips = self.bound.trips_before_last(&mut b);
-        let mut wide = b.binary_imm(BinOp::And, trips, -i64::from(self.lanes));
+        let mut trips = self.bound.trips_before_last(&mut b);
         for hazard in &self.hazards {
             let is_near = hazard.is_near(&mut b, &self.trip.function, &args, self.lanes);
-            wide = b.select(is_near, zero, wide);
+            trips = b.select(is_near, zero, trips);
         }
+        let mut wide = b.binary_imm(BinOp::And, trips, -i64::from(self.lanes));
 
         let [each, after] = [(); 2].map(|()| b.function.add_block());
         args[ALONG] = b.function.add_param(each, Type::I64);
@@ -154,6 +158,9 @@ impl Widening {
         b.branch(more, Edge::new(each, &[next]), after);
 
         b.block = after;
+        if setting.machine.has_masked_loads(Scalar::I32) {
+            wide = self.emit_rest(&mut b, setting, args, wide, trips);
+        }
         for ((arg, (_, change)), shares) in
             onward.args.iter_mut().zip(&self.trip.carried).zip(shares)
         {
@@ -168,6 +175,37 @@ impl Widening {
             };
         }
         b.jump(onward);
+    }
+
+    /// Makes the trips from `done` up to `trips` under a mask, unless they are very few. Gives how
+    /// many are done then.
+    fn emit_rest(
+        &self,
+        b: &mut Builder,
+        setting: Setting,
+        mut args: Vec<Value>,
+        done: Value,
+        trips: Value,
+    ) -> Value {
+        let (lanes, [each, after]) =
+            (setting.machine.lanes(), [(); 2].map(|()| b.function.add_block()));
+        let [first, reached] = [each, after].map(|block| b.function.add_param(block, Type::I64));
+        b.function.blocks[each].unroll = Unroll::Never;
+        let go_on = |b: &mut Builder, done| {
+            let left = b.binary(BinOp::Sub, trips, done);
+            let few = b.compare_imm(Cond::ULt, left, FEWEST_MASKED);
+            b.branch(few, Edge::new(after, &[done]), Edge::new(each, &[done]));
+        };
+        go_on(b, done);
+        b.block = each;
+        let left = b.binary(BinOp::Sub, trips, first);
+        let (taken, mask) = first_lanes(b, left, lanes);
+        args[ALONG] = first;
+        self.body.emit(b, setting, lanes, &[args], Some(mask));
+        let next = b.binary(BinOp::Add, first, taken);
+        go_on(b, next);
+        b.block = after;
+        reached
     }
 
     fn empty_shares(&self, b: &mut Builder, op: BinOp, like: Value) -> Value {
