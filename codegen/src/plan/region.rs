@@ -114,7 +114,9 @@ impl RegionPlan {
         // A second copy of a large body would save only the masks on its accesses.
         let is_like_general = fast.lanes == narrow && !fast.assumed.may_pass_again();
         let budget = if is_like_general { SIZE_BUDGET / 2 } else { 4 * SIZE_BUDGET };
-        if !is_enough && size > budget {
+        // One item at an edge would send its whole row to the general version.
+        let is_futile = fast.assumed.may_pass_again() && request.along.typical <= narrow.into();
+        if !is_enough && (size > budget || is_futile) {
             return Self { menu: Some(menu), ..only(Some(general()), reason) };
         }
         let general = (!is_enough).then(general);
