@@ -14,6 +14,7 @@ mod lir;
 mod machine;
 mod object;
 mod recycle;
+pub mod team;
 mod tier;
 mod x86;
 

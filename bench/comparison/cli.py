@@ -21,7 +21,12 @@ def make_parser() -> argparse.ArgumentParser:
     add("--build", type=Path, required=True, metavar="DIR", help="the BUILD given to make")
     add("--rounds", type=int, default=3, metavar="N", help="processes per measure (default 3)")
     add("--group", default=",".join(GROUPS), metavar="LIST", help="default: %(default)s")
-    add("--only", default="*", metavar="LIST", help="names or globs, or the sets core, extra and idioms")
+    add(
+        "--only",
+        default="*",
+        metavar="LIST",
+        help="names or globs, or the sets core, extra and idioms",
+    )
     add(
         "--env",
         action="append",

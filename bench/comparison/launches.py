@@ -26,7 +26,9 @@ class Row:
     agreement: dict[str, outputs.Agreement] = field(default_factory=dict)
 
     def time(self, driver: Driver) -> float | None:
-        return None if driver.name in self.failures else statistics.median(self.seconds[driver.name])
+        return (
+            None if driver.name in self.failures else statistics.median(self.seconds[driver.name])
+        )
 
     def ratio(self, drivers: list[Driver]) -> float | None:
         ours, *theirs = map(self.time, drivers)
@@ -34,11 +36,15 @@ class Row:
         return best / ours if ours and best else None
 
     def describe(self, drivers: list[Driver]) -> str:
-        times = (f"{time * 1e3:10.3f}" if time else f"{'-':>10}" for time in map(self.time, drivers))
+        times = (
+            f"{time * 1e3:10.3f}" if time else f"{'-':>10}" for time in map(self.time, drivers)
+        )
         ratio = self.ratio(drivers)
         notes = [f"{name}: {how}" for name, how in (self.agreement | self.failures).items()]
         label = f"{Path(self.path).parent.name}/{self.kernel}"
-        return f"{label:<44}{''.join(times)}{f'{ratio:.2f}' if ratio else '-':>8}  {', '.join(notes)}"
+        return (
+            f"{label:<44}{''.join(times)}{f'{ratio:.2f}' if ratio else '-':>8}  {', '.join(notes)}"
+        )
 
 
 def replay(path: Path, drivers: list[Driver], options: argparse.Namespace, scratch: Path) -> Row:

@@ -1,15 +1,14 @@
 //! The passes, in order. Every choice among them is the [`Planner`]'s.
 
-use std::cell::Cell;
-
 use gantry_backend::debug::CodeMap;
 use gantry_backend::emit::emit;
+use gantry_backend::team::{Team, share};
 use gantry_backend::{Machine, Observer};
 use gantry_ir::analysis::divergence;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::Waits;
 use gantry_ir::edit::Nest;
-use gantry_ir::{Error, Function, Module, Result};
+use gantry_ir::{Error, FuncId, Function, Module, PrimaryMap, Result};
 
 use crate::audit::Recorder;
 use crate::compiled::{Compiled, Needs};
@@ -31,6 +30,8 @@ const UNROLLING: usize = 256;
 const LENGTHENING: usize = 96;
 /// The most loops that become vectors. Each takes a pass over the kernel.
 const MAX_SHORT_LOOPS: usize = 8;
+/// With more values than this outside the entry, a pass takes longer than starting a thread.
+const SHARED_OUT: usize = 20_000;
 
 impl Kernel {
     /// It recurses, so it needs a large stack.
@@ -41,6 +42,11 @@ impl Kernel {
     ) -> Result<Compiled> {
         let audience = Audience { observer, ..Audience::default() };
         compile(self, self.module.clone(), specialization, audience)
+    }
+
+    /// As [`Self::compile`], with the functions of a large kernel shared out in `team`.
+    pub fn compile_in_team(&self, specialization: &Specialization, team: Team) -> Result<Compiled> {
+        compile(self, self.module.clone(), specialization, Audience { team, ..Audience::default() })
     }
 
     /// Whether the function `name`, which must be one that is never inlined, is still called once
@@ -72,12 +78,13 @@ impl Kernel {
     }
 }
 
-/// Who follows a compile. None of them has a say in it.
+/// Who follows a compile, or helps with it. None of them has a say in it.
 #[derive(Default)]
 pub struct Audience<'a> {
     pub observer: Observer<'a>,
     pub witness: Option<&'a dyn Witness>,
     pub recorder: Option<&'a Recorder>,
+    pub team: Team<'a>,
 }
 
 /// `module` is a copy of the kernel's.
@@ -85,11 +92,11 @@ pub fn compile(
     kernel: &Kernel,
     module: Module,
     assumed: &Specialization,
-    Audience { observer, witness, recorder }: Audience,
+    Audience { observer, witness, recorder, team }: Audience,
 ) -> Result<Compiled> {
     let (facts, machine, is_tuned) =
         (kernel.facts(assumed), assumed.machine(), assumed.tier.is_tuned());
-    let mut p = Pipeline { module, facts: &facts, observer, recorder, fault: None };
+    let mut p = Pipeline { module, facts: &facts, observer, recorder, team: None, fault: None };
     p.show("read");
 
     // One work-item.
@@ -99,6 +106,8 @@ pub fn compile(
     }
     let scopes = kernel.symbols().map(|symbols| stepping::anchor(&mut p.module, symbols));
     p.show("inline");
+    let called = p.module.functions.values().skip(1).map(|function| function.values.len());
+    p.team = team.filter(|_| called.sum::<usize>() > SHARED_OUT);
     p.each("promote", promote_all);
     let waits = kernel.division.may_wait.then(|| Waits::new(&p.module, &facts));
     let waits = waits.filter(|waits| waits.may_wait(p.module.entry()));
@@ -148,14 +157,18 @@ pub fn compile(
     }
 
     // Machine code.
+    let context = opt::Context { facts: &facts, globals: &p.module.globals };
+    let hints = machine.has_cache_hints().then(|| opt::Hints::find(p.module.entry(), context));
+    let hints = hints.flatten().filter(|_| planner.gives_hints());
     p.each("blend-stores", |f, _| workgroup::blend_scratch_stores(f));
+    hints.inspect(|hints| p.entry("hints", |f, _| hints.give(f)));
     p.each("park", |f, _| opt::park(f, opt::Points::Blocks));
     let memory = workgroup::lower(&mut p.module);
     p.each("lower", |f, _| opt::simplify_cfg(f));
     if let Some(fault) = p.fault {
         return Err(Error::Internal(fault));
     }
-    let code = emit(p.module, machine, !is_tuned, observer)?;
+    let code = emit(p.module, machine, !is_tuned, (observer, p.team))?;
     let needs = Needs {
         scratch_bytes: memory.bytes,
         stack_bytes: code.stack_bytes as u64,
@@ -194,11 +207,11 @@ impl Pipeline<'_> {
         }
         self.each("unroll", unroll);
         self.each("expand-memory", |f, _| opt::expand_memory(f));
-        let widened = Cell::new(false);
+        let mut widened = false;
         if planner.may_widen_short_loops(self.module.entry()) {
-            self.entry("short-loops", |f, it| widened.set(widen_short_loops(f, it, machine)));
+            self.entry("short-loops", |f, it| widened = widen_short_loops(f, it, machine));
         }
-        let lanes = planner.lanes(self.module.entry(), widened.get());
+        let lanes = planner.lanes(self.module.entry(), widened);
         let whole = planner.may_give_up_items(self.module.entry()).then(|| self.module.clone());
         self.item_for_lanes(lanes, planner);
         if let Some(whole) = whole.filter(|_| planner.gives_up_items(&self.module)) {
@@ -320,31 +333,32 @@ struct Pipeline<'a> {
     facts: &'a Facts,
     observer: Observer<'a>,
     recorder: Option<&'a Recorder>,
+    team: Team<'a>,
     /// The first complaint of the verifier.
     fault: Option<String>,
 }
 
 impl Pipeline<'_> {
-    fn each<R>(&mut self, name: &str, pass: impl Fn(&mut Function, opt::Context) -> R) {
-        self.first(usize::MAX, name, pass);
+    fn each<R>(&mut self, name: &str, pass: impl Fn(&mut Function, opt::Context) -> R + Sync) {
+        let team = self.team;
+        self.run(name, |functions, context| {
+            share(team, functions.values_mut(), |function| _ = pass(function, context));
+        });
     }
 
-    fn entry<R>(&mut self, name: &str, pass: impl Fn(&mut Function, opt::Context) -> R) {
-        self.first(1, name, pass);
+    fn entry<R>(&mut self, name: &str, pass: impl FnOnce(&mut Function, opt::Context) -> R) {
+        self.run(name, |functions, context| _ = pass(&mut functions[Module::ENTRY], context));
     }
 
-    fn first<R>(
+    fn run(
         &mut self,
-        count: usize,
         name: &str,
-        pass: impl Fn(&mut Function, opt::Context) -> R,
+        pass: impl FnOnce(&mut PrimaryMap<FuncId, Function>, opt::Context),
     ) {
         let context = opt::Context { facts: self.facts, globals: &self.module.globals };
         if self.fault.is_none() {
             self.recorder.inspect(|recorder| recorder.before(name, &self.module, self.facts));
-            for function in self.module.functions.values_mut().take(count) {
-                pass(function, context);
-            }
+            pass(&mut self.module.functions, context);
             self.show(name);
         }
     }

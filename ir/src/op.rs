@@ -75,6 +75,8 @@ pub enum Op {
     Gather { scale: u8 },
     /// `(base, indices, value, mask)`: addressed like `Gather`, and stored from lane 0 up.
     Scatter { scale: u8 },
+    /// `(pointer)`: asks for its cache line. Any address will do.
+    Prefetch,
     /// `(to, from, bytes)`: the ranges are the same or do not overlap; `bytes` is an `i64`.
     MemCopy,
     /// `(to, byte, bytes)`
@@ -133,6 +135,7 @@ impl Op {
             | Self::Store(_)
             | Self::MaskedStore
             | Self::Scatter { .. }
+            | Self::Prefetch
             | Self::MemCopy
             | Self::MemSet
             | Self::Atomic(_)
@@ -371,10 +374,13 @@ pub struct Access {
     /// The alignment in bytes that the source promises. Only checks read it: code accepts any.
     pub align: u8,
     pub volatile: bool,
+    /// A store of whole, aligned cache lines that had better pass the caches by. Other threads may
+    /// not see it until a [`Op::Fence`].
+    pub streams: bool,
 }
 
 impl Access {
-    pub const PLAIN: Self = Self { align: 1, volatile: false };
+    pub const PLAIN: Self = Self { align: 1, volatile: false, streams: false };
 }
 
 /// Promises that an `Add`, `Sub`, `Mul` or `Shl` does not wrap. If it does, the result is still

@@ -283,7 +283,7 @@ fn accesses(op: Op, ty: Type, args: &[Type]) -> bool {
     let is_cell = |ty: Type| ty.is_int() && !ty.is_vector();
     let fits = match (op, operands) {
         (Op::Load(_), []) => is_stored(ty),
-        (Op::Mark(_), []) => ty.is_void(),
+        (Op::Mark(_) | Op::Prefetch, []) => ty.is_void(),
         (Op::Store(_), &[value]) => ty.is_void() && is_stored(value),
         (Op::MaskedLoad, &[mask]) => masks(mask, ty),
         (Op::MaskedStore, &[value, mask]) => ty.is_void() && masks(mask, value),

@@ -406,6 +406,7 @@ impl Translator<'_> {
                 }
                 None
             }
+            Op::Prefetch => None,
             Op::Fence => {
                 self.cursor.ins().fence();
                 None

@@ -4,12 +4,13 @@
 //! six `i32`, `i64` or pointer parameters, and at most one such result.
 //! Leaves: the entry at offset 0, with the platform's C convention.
 
-use gantry_ir::{FuncId, Module, Result, SecondaryMap};
+use gantry_ir::{EntityRef, EntitySet, FuncId, Module, Result, SecondaryMap};
 
 use crate::debug::{CodeMap, FunctionMap};
 use crate::legalize::legalize;
 use crate::machine::{Emitter, Machine};
 use crate::object::Object;
+use crate::team::{Team, share};
 use crate::{cranelift, lir, x86};
 
 /// Is shown the name and the text of each stage of a compile.
@@ -36,9 +37,20 @@ pub fn emit(
     mut module: Module,
     machine: Machine,
     is_quick: bool,
-    observer: Observer<'_>,
+    (observer, team): (Observer<'_>, Team<'_>),
 ) -> Result<MachineCode> {
-    let mut code = link(|id| compile(&module, id, machine, is_quick, observer))?;
+    let mut ready: Vec<Option<Result<Object>>> = module.functions.keys().map(|_| None).collect();
+    if team.is_some() && observer.is_none() {
+        let mut reached = EntitySet::new();
+        reached.extend(module.callees_first());
+        let jobs = module.functions.keys().zip(&mut ready).filter(|it| reached.contains(it.0));
+        share(team, jobs, |(id, it)| *it = Some(compile(&module, id, machine, is_quick, None)));
+    }
+    let mut code = link(|id| {
+        ready[id.index()]
+            .take()
+            .unwrap_or_else(|| compile(&module, id, machine, is_quick, observer))
+    })?;
     for function in &mut code.map.functions {
         function.name = std::mem::take(&mut module.functions[function.id].name);
     }
@@ -50,7 +62,7 @@ pub fn emit(
     Ok(code)
 }
 
-fn link(compile: impl Fn(FuncId) -> Result<Object>) -> Result<MachineCode> {
+fn link(mut compile: impl FnMut(FuncId) -> Result<Object>) -> Result<MachineCode> {
     let mut code = MachineCode { bytes: Vec::new(), stack_bytes: 0, map: CodeMap::default() };
     let mut starts = SecondaryMap::<FuncId, Option<usize>>::new();
     let mut calls = Vec::new();

@@ -17,11 +17,12 @@ pub struct Address {
     /// Whether a narrow scalar is better loaded with their sign.
     pub signed: bool,
     pub volatile: bool,
+    pub streams: bool,
 }
 
 impl Address {
     pub fn new(pointer: Value, stored: Scalar) -> Self {
-        Self { pointer, offset: 0, stored, signed: false, volatile: false }
+        Self { pointer, offset: 0, stored, signed: false, volatile: false, streams: false }
     }
 
     pub fn lane(self, lane: u8) -> Self {
@@ -33,6 +34,7 @@ impl Address {
         Memory {
             signed: self.signed && lanes == 1,
             volatile: self.volatile,
+            streams: self.streams,
             ..Memory::at(self.offset, bytes)
         }
     }

@@ -1,8 +1,8 @@
 //! Walks the IR, and has the builder make each instruction from the registers of its operands.
 
 use gantry_ir::{
-    self as ir, BinOp, Cast, Cfg, Cond, Dominators, EntitySet, Error, Loops, Op, Result, Scalar,
-    SecondaryMap, Type,
+    self as ir, Access, BinOp, Cast, Cfg, Cond, Dominators, EntitySet, Error, Loops, Op, Result,
+    Scalar, SecondaryMap, Type,
 };
 use smallvec::SmallVec;
 
@@ -444,7 +444,10 @@ impl Translator<'_> {
             Op::CallIndirect => single(b.emit(lir::Op::CallIndirect, shape.register, &scalars)),
             _ => {
                 match op {
-                    Op::Store(access) => b.store(place(access.volatile), &args[1]),
+                    Op::Store(Access { volatile, streams, .. }) => {
+                        b.store(Address { streams, ..place(volatile) }, &args[1]);
+                    }
+                    Op::Prefetch => _ = b.emit(lir::Op::Prefetch, Type::VOID, &scalars),
                     Op::MaskedStore => {
                         let mask = self.source.args(value)[2];
                         self.masked_store(place(false), args[1].clone(), mask);

@@ -51,11 +51,13 @@ pub struct Memory {
     /// Whether a narrow scalar load extends by its sign rather than by zeros.
     pub signed: bool,
     pub volatile: bool,
+    /// As in an [`Access`](gantry_ir::Access).
+    pub streams: bool,
 }
 
 impl Memory {
     pub fn at(offset: i32, bytes: u32) -> Self {
-        Self { offset, bytes: bytes as u8, signed: false, volatile: false }
+        Self { offset, bytes: bytes as u8, signed: false, volatile: false, streams: false }
     }
 }
 
@@ -137,6 +139,8 @@ pub enum Op {
     /// On memory of this type. The old value is extended by zeros.
     Atomic(AtomicOp, Scalar),
     Fence,
+    /// `(pointer)`
+    Prefetch,
     Call(FuncId),
     CallIndirect,
     /// `(pointer)`: leaves it in the frame. Only baseline code has any.
@@ -154,7 +158,7 @@ impl Op {
         use Op::*;
         match self {
             Load(memory) => memory.volatile,
-            Store(_) | MaskedStore(_) | Scatter { .. } | Atomic(..) | Fence => true,
+            Store(_) | MaskedStore(_) | Scatter { .. } | Atomic(..) | Fence | Prefetch => true,
             Call(_) | CallIndirect | Mark(_) => true,
             _ => false,
         }

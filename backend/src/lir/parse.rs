@@ -155,6 +155,7 @@ fn operation(mnemonic: &str, details: &mut Line) -> Result<Op> {
             bytes,
             signed: details.eat("signed"),
             volatile: details.eat("volatile"),
+            streams: details.eat("streams"),
         })
     };
     Ok(match mnemonic {

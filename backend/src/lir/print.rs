@@ -34,6 +34,7 @@ pub(super) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::MaskJoin, "mask_join"),
     (Op::MaskBits, "mask_bits"),
     (Op::Fence, "fence"),
+    (Op::Prefetch, "prefetch"),
     (Op::CallIndirect, "call_indirect"),
 ];
 
@@ -109,7 +110,11 @@ fn spell(op: Op) -> (&'static str, String) {
         Op::Shuffle(picks) => ("shuffle", joined(picks, " ")),
         Op::Load(memory) | Op::Store(memory) => {
             let flag = |is_set, word| if is_set { word } else { "" };
-            let flags = [flag(memory.signed, " signed"), flag(memory.volatile, " volatile")];
+            let flags = [
+                flag(memory.signed, " signed"),
+                flag(memory.volatile, " volatile"),
+                flag(memory.streams, " streams"),
+            ];
             let mnemonic = if op == Op::Load(memory) { "load" } else { "store" };
             (mnemonic, format!("{} bytes {}{}", memory.offset, memory.bytes, flags.concat()))
         }

@@ -140,6 +140,7 @@ fn signature(op: Op, ty: Type, mask: Class) -> Option<Vec<Class>> {
         Op::Insert(_) => vec![Vector, lane],
         Op::Shuffle(_) | Op::PickBytes | Op::Permute => vec![Vector; 2],
         Op::Load(_) | Op::Atomic(AtomicOp::Load, _) => vec![General],
+        Op::Prefetch => vec![General],
         Op::Store(_) => vec![General, own],
         Op::MaskedLoad(_) => vec![General, mask],
         Op::MaskedStore(_) | Op::Gather { .. } => vec![General, Vector, mask],

@@ -84,6 +84,11 @@ impl Machine {
         self.has(lir::Op::MaskedLoad(0), Type::of(lane).with_lanes(self.lanes()))
     }
 
+    /// Whether its code can prefetch, and store past the caches.
+    pub fn has_cache_hints(self) -> bool {
+        self.isa.emitter == Emitter::X86
+    }
+
     /// The size of the largest table of such lanes that is looked up sooner in registers than in memory.
     pub fn table_bytes(self, lane: Scalar) -> u32 {
         let ty = Type::of(lane).with_lanes((self.isa.register_bytes / lane.bytes()) as u8);

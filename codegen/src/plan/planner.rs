@@ -74,6 +74,7 @@ impl<'a> Planner<'a> {
             decided: Schedule {
                 axis: None,
                 bits: None,
+                hints: None,
                 strip: Some(0),
                 blocks: Some(false),
                 ..assumed.schedule
@@ -289,6 +290,15 @@ impl<'a> Planner<'a> {
             is_possible && self.scalar.is_none() && !lanes::is_too_branched(function)
         };
         Callees::new(module, self.assumed.machine(), is_fit)
+    }
+
+    /// Whether the code is to have the hints that it could have. They waste time if the caches are
+    /// larger than was thought, or the gathers are of neighbours.
+    pub fn gives_hints(&mut self) -> bool {
+        let asked = self.assumed.schedule;
+        let gives = *self.decided.hints.insert(asked.hints.unwrap_or(true));
+        self.offer(Schedule { hints: Some(!gives), ..asked }, UNPRICED, 1.0);
+        gives
     }
 
     pub fn asked(&self) -> Schedule {

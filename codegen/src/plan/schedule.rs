@@ -22,6 +22,8 @@ pub struct Schedule {
     pub strip: Option<u8>,
     /// Whether rows are cut into blocks that fit the cache, where the next row uses the same data.
     pub blocks: Option<bool>,
+    /// Whether buffers that are larger than the caches get prefetches and streaming stores.
+    pub hints: Option<bool>,
 }
 
 /// What the lanes hold.
@@ -110,6 +112,7 @@ const FIELDS: &[Field] = fields! {
     rows: "1" = 1, "2" = 2, "4" = 4;
     strip: "0" = 0, "4" = 4, "32" = 32;
     blocks: "no" = false, "yes" = true;
+    hints: "no" = false, "yes" = true;
 };
 
 impl Schedule {

@@ -28,6 +28,10 @@ const LONG_LOOP: u64 = 64;
 /// With fewer parts than this for each thread, a thread seldom gets neighbouring ones together.
 const MANY_PARTS: u64 = 12;
 
+/// The bytes that the last-level caches are taken to hold: in all, or for each thread if that is more.
+const SHARED_CACHE: u64 = 32 << 20;
+const CACHE_PER_THREAD: u64 = 4 << 20;
+
 /// A launch as the compiler sees it.
 #[derive(Clone, Copy)]
 pub struct LaunchView<'a> {
@@ -86,6 +90,8 @@ pub struct Specialization {
     exclusive: Vec<usize>,
     /// The arguments that are [small objects](SMALL_OBJECT).
     small: Vec<usize>,
+    /// Those that are [vast](Object::is_vast).
+    vast: Vec<usize>,
     /// Known ranges of the argument block: those that are always folded, and scalars.
     folded: Vec<Known>,
     scalars: Vec<Known>,
@@ -152,11 +158,11 @@ impl Specialization {
             |known: &Known| is_hopeful && earlier.iter().all(|o| o.scalars.contains(known));
         // The arguments that have a property now, and have had it in every compile so far.
         let is_likely = is_hopeful || is_tuned && alike.len() == HOPEFUL_COMPILES;
-        let having = |holds: fn(&[Range<usize>], usize) -> bool, held: fn(&Self) -> &[usize]| {
+        let having = |holds: fn(LaunchView, usize) -> bool, held: fn(&Self) -> &[usize]| {
             let arguments = kernel.info.arguments.iter().enumerate();
             let objects = arguments.filter(|(_, it)| is_object(it.kind)).map(|(index, _)| index);
             let steady = objects.filter(|index| earlier.iter().all(|o| held(o).contains(index)));
-            steady.filter(|&index| holds(launch.extents, index)).collect::<Vec<_>>()
+            steady.filter(|&index| holds(launch, index)).collect::<Vec<_>>()
         };
         // Late compiles give up on all at once, which bounds their number.
         let kept = |holds, held: fn(&Self) -> &[usize]| {
@@ -185,6 +191,7 @@ impl Specialization {
             parts,
             exclusive: kept(overlaps_no_other, |other| &other.exclusive),
             small: kept(is_small, |other| &other.small),
+            vast: kept(is_vast, |other| &other.vast),
             scalars: kernel.scalars.iter().map(contents).filter(is_steady).collect(),
             folded,
         }
@@ -229,8 +236,9 @@ impl Specialization {
             && (!self.zero_offset || range.global_offset == [0; 3])
             && (!self.small_ids || has_small_ids(range))
             && (!self.even_groups || range.has_even_groups())
-            && self.small.iter().all(|&index| is_small(launch.extents, index))
-            && self.exclusive.iter().all(|&index| overlaps_no_other(launch.extents, index))
+            && self.small.iter().all(|&index| is_small(launch, index))
+            && self.vast.iter().all(|&index| is_vast(launch, index))
+            && self.exclusive.iter().all(|&index| overlaps_no_other(launch, index))
     }
 
     /// How many items of a group need room for what they keep across a barrier.
@@ -274,7 +282,8 @@ impl Specialization {
         }
         for (index, argument) in info.arguments.iter().enumerate() {
             let is_exclusive = argument.is_restrict || self.exclusive.contains(&index);
-            let object = Object { is_exclusive, is_small: self.small.contains(&index) };
+            let [is_small, is_vast] = [&self.small, &self.vast].map(|set| set.contains(&index));
+            let object = Object { is_exclusive, is_small, is_vast };
             facts.objects.extend(is_object(argument.kind).then_some((argument.offset, object)));
         }
         facts
@@ -338,11 +347,17 @@ fn is_object(kind: ArgumentKind) -> bool {
     matches!(kind, Global | Constant | Image { .. } | Pipe(_))
 }
 
-fn is_small(extents: &[Range<usize>], index: usize) -> bool {
-    (extents[index].len() as u64) < SMALL_OBJECT
+fn is_small(launch: LaunchView, index: usize) -> bool {
+    (launch.extents[index].len() as u64) < SMALL_OBJECT
 }
 
-fn overlaps_no_other(extents: &[Range<usize>], index: usize) -> bool {
+fn is_vast(LaunchView { range, extents, .. }: LaunchView, index: usize) -> bool {
+    let cached = SHARED_CACHE.max(CACHE_PER_THREAD.saturating_mul(range.threads));
+    let items = range.global_size.into_iter().fold(1, u64::saturating_mul);
+    extents[index].end != usize::MAX && extents[index].len() as u64 > cached && items >= cached / 64
+}
+
+fn overlaps_no_other(LaunchView { extents, .. }: LaunchView, index: usize) -> bool {
     let own = &extents[index];
     let overlaps = |other: &Range<usize>| other.start.max(own.start) < other.end.min(own.end);
     // A raw pointer may also lead to a variable of the program.

@@ -43,7 +43,7 @@ fn a_store_beyond_its_object() {
 #[test]
 fn exclusive_arguments_that_meet() {
     let mut facts = Facts::default();
-    facts.objects.extend([0, 8].map(|at| (at, Object { is_exclusive: true, is_small: false })));
+    facts.objects.extend([0, 8].map(|at| (at, Object { is_exclusive: true, ..Object::default() })));
     let body = "v0 = argument.*global[0]\n v1 = argument.*global[8]
                 v2 = ptradd.*global v0, 4294967296\n v3 = load.i32 v1\n store.i32 v2, v3";
     assert!(fault_in(body, &facts).contains("meet at 0x200000000"));

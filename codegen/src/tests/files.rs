@@ -59,7 +59,7 @@ const STEPS: &[(&str, Step)] = &[
         s.bound(Query::LocalId, 0, n[0] as u64 - 1);
     }),
     ("objects", |s, n| s.pass_objects(n, Object::default())),
-    ("exclusive", |s, n| s.pass_objects(n, Object { is_exclusive: true, is_small: false })),
+    ("exclusive", |s, n| s.pass_objects(n, Object { is_exclusive: true, ..Object::default() })),
     ("int-argument", |s, n| {
         s.facts.argument_bytes.extend((n[0] as u32..).zip((n[1] as u32).to_le_bytes()));
     }),

@@ -7,7 +7,11 @@ kernel void k(global int *out, global const int *a, int n) {
             count += a[i];
     *out = count;
 }
+// regex: B=b\d+
+// check: $(loop=$B)($(=v\d+): i64, $(=v\d+): i32x16):
 // not: store
-// check: load.i32x16
+// check: add.i32x16
 // not: store
-// check: add.i32x8
+// check: branch
+// sameln: $loop(
+// check: masked_load.i32x8

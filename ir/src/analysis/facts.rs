@@ -31,6 +31,9 @@ pub struct Object {
     pub is_exclusive: bool,
     /// It is a [small object](SMALL_OBJECT), and the argument points into it.
     pub is_small: bool,
+    /// It is larger than the caches, and the launch has the items to go over it. This only guides
+    /// choices.
+    pub is_vast: bool,
 }
 
 impl Facts {

@@ -9,7 +9,7 @@ use crate::{
     Type, Value, ssa,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Root {
     Slot(Slot),
     Global(Global),

@@ -41,6 +41,7 @@ const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::MaskedStore, "masked_store"),
     (Op::MemCopy, "memcopy"),
     (Op::MemSet, "memset"),
+    (Op::Prefetch, "prefetch"),
     (Op::Fence, "fence"),
     (Op::GroupFence, "group_fence"),
     (Op::Barrier, "barrier"),

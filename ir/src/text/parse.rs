@@ -236,7 +236,7 @@ fn operation(mnemonic: &str, line: &mut Line<'_>) -> Result<(Op, Wrap)> {
     let wrap = Wrap { no_signed: line.eat("nsw"), no_unsigned: line.eat("nuw") };
     let mut access = || -> Result<Access> {
         let align = if line.eat("align") { line.number()? } else { 1 };
-        Ok(Access { align, volatile: line.eat("volatile") })
+        Ok(Access { align, volatile: line.eat("volatile"), streams: line.eat("streams") })
     };
     let op = match mnemonic {
         "load" => Op::Load(access()?),

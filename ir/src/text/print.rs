@@ -171,9 +171,8 @@ fn write_constant(f: &mut Formatter<'_>, ty: Type, bits: u64) -> Result {
 /// The mnemonic, and the words in brackets.
 fn spell(inst: &Inst) -> (&'static str, Vec<String>) {
     let one = |detail: &dyn Display| vec![detail.to_string()];
-    let flags = |flags: [(bool, String); 2]| {
-        flags.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect()
-    };
+    let flags =
+        |flags: &[(bool, String)]| flags.iter().filter(|it| it.0).map(|it| it.1.clone()).collect();
     match inst.op {
         Op::Const(bits) => ("const", one(&bits)),
         Op::Undef => ("undef", vec![]),
@@ -183,7 +182,7 @@ fn spell(inst: &Inst) -> (&'static str, Vec<String>) {
         Op::Unary(op) => (op.name(), vec![]),
         Op::Binary(op) => {
             let wrap = inst.wrap;
-            (op.name(), flags([(wrap.no_signed, "nsw".into()), (wrap.no_unsigned, "nuw".into())]))
+            (op.name(), flags(&[(wrap.no_signed, "nsw".into()), (wrap.no_unsigned, "nuw".into())]))
         }
         Op::Compare(cond) => (cond.name(), vec![]),
         Op::Convert(cast) => (cast.name(), vec![]),
@@ -203,7 +202,9 @@ fn spell(inst: &Inst) -> (&'static str, Vec<String>) {
         Op::Load(access) | Op::Store(access) => {
             let mnemonic = if inst.op == Op::Load(access) { "load" } else { "store" };
             let align = (access.align != 1, format!("align {}", access.align));
-            (mnemonic, flags([align, (access.volatile, "volatile".into())]))
+            let (volatile, streams) =
+                ((access.volatile, "volatile".into()), (access.streams, "streams".into()));
+            (mnemonic, flags(&[align, volatile, streams]))
         }
         Op::Gather { scale } => ("gather", one(&scale)),
         Op::Scatter { scale } => ("scatter", one(&scale)),

@@ -10,6 +10,7 @@ use gantry_codegen::{self as codegen, Specialization};
 use gantry_spirv::{Library, LinkSettings};
 use rustc_hash::FxHashMap;
 
+use super::guest::run_in_team;
 use super::{Code, Dump, Variants, cache, debugger, perf, run_compiler};
 use crate::binary::{Binary, ModuleOptions};
 use crate::os::{self, machine};
@@ -102,12 +103,14 @@ impl Executable {
         Ok(kernel)
     }
 
-    /// Compiles `kernel`, which was read from `index`, or finds its code in the disk cache.
+    /// Compiles `kernel`, which was read from `index`, or finds its code in the disk cache. If it
+    /// `is_awaited` by a launch, several threads may work on it.
     pub fn compile(
         &self,
         index: usize,
         kernel: &codegen::Kernel,
         specialization: &Specialization,
+        is_awaited: bool,
     ) -> Result<Code> {
         let (name, stopwatch) = (self.kernel_name(index), Stopwatch::started());
         // Stored code has no lines, and shows no stages and no claims.
@@ -123,6 +126,7 @@ impl Executable {
                 None if settings().audit && kernel.inventory().is_none() => {
                     kernel.compile_for_audit(specialization)
                 }
+                None if is_awaited => kernel.compile_in_team(specialization, Some(&run_in_team)),
                 None => kernel.compile(specialization, None),
             };
             Ok((code?, os::now() - start))

@@ -66,7 +66,7 @@ impl Variant {
         specialization.schedule = chosen.or(settings().schedule).unwrap_or_default();
         let news = is_first.then(|| heed_history(compiler, &mut specialization)).flatten();
         let start = os::now();
-        let code = compiler.compile(&specialization)?;
+        let code = compiler.compile(&specialization, true)?;
         let made_in = os::now() - start;
         if let Some(history) = news.filter(|_| cache::is_worth_a_file(code.compile_time)) {
             cache::remember(("history", compiler.identity()), history);
@@ -184,7 +184,7 @@ impl<C: Compiler> Host for Driver<'_, C> {
         specialization.schedule = schedule;
         let compile = move || {
             let start = os::now();
-            Some((compiler.compile(&specialization).ok()?, os::now() - start))
+            Some((compiler.compile(&specialization, false).ok()?, os::now() - start))
         };
         if self.is_eager() { Some(Job::finished(compile)) } else { Job::start_alone(compile) }
     }

@@ -40,7 +40,7 @@ pub trait Compiler: Clone + Send + 'static {
     /// The same in every process for the same kernel.
     fn identity(&self) -> impl Hash + Send + use<Self>;
     fn read(&self) -> Result<Kernel>;
-    fn compile(&self, specialization: &Specialization) -> Result<Code>;
+    fn compile(&self, specialization: &Specialization, is_awaited: bool) -> Result<Code>;
 
     /// The kernel as IR, which is read when it is first needed.
     fn kernel(&self) -> Result<&Kernel> {

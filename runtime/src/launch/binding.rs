@@ -64,7 +64,7 @@ impl Compiler for Binding {
         self.executable.read_kernel(self.index)
     }
 
-    fn compile(&self, specialization: &Specialization) -> Result<Code> {
-        self.executable.compile(self.index, self.kernel()?, specialization)
+    fn compile(&self, specialization: &Specialization, is_awaited: bool) -> Result<Code> {
+        self.executable.compile(self.index, self.kernel()?, specialization, is_awaited)
     }
 }

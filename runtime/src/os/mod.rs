@@ -13,7 +13,7 @@ pub use cpus::{Cpus, current_cpu};
 pub use executable::CodePages;
 pub use float_mode::FloatMode;
 pub use fork::{PerProcess, forks, without_forks};
-pub use threads::try_spawn;
+pub use threads::{run_together, try_spawn};
 
 /// Nanoseconds on the clock of profiling and of the host and device timers.
 pub fn now() -> u64 {

@@ -11,6 +11,16 @@ pub fn try_spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
     with_signals_blocked(|| builder.spawn(body)).is_ok()
 }
 
+/// Runs `body` on this thread and on up to `helpers` new ones with so many bytes of `stack`, as far
+/// as the system grants them. Returns when all have finished.
+pub fn run_together(name: &str, helpers: usize, stack: usize, body: &(dyn Fn() + Sync)) {
+    thread::scope(|scope| {
+        let builder = || thread::Builder::new().name(name.into()).stack_size(stack);
+        with_signals_blocked(|| (0..helpers).all(|_| builder().spawn_scoped(scope, body).is_ok()));
+        body();
+    });
+}
+
 /// Threads that `start` makes inherit a mask that blocks signals from their first instruction on.
 /// Faults stay open for the host's crash handler, and `SIGPROF` for its profiler.
 fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {

@@ -97,7 +97,8 @@ impl<'p> Body<'_, 'p> {
         let [retry, done] = [(); 2].map(|()| self.b.function.add_block());
         self.b.jump(retry);
         self.b.block = retry;
-        let expected = self.load(ty.as_int(), pointer, Some(Access { align: 1, volatile: true }));
+        let expected =
+            self.load(ty.as_int(), pointer, Some(Access { volatile: true, ..Access::PLAIN }));
         let old = self.b.bitcast(ty.scalar, expected);
         let wide = widen_half(&mut self.b, old);
         let new = match e.op {

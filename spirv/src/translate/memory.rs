@@ -24,7 +24,7 @@ pub enum Storage {
 }
 
 pub fn aligned(bytes: u32) -> Access {
-    Access { align: bytes.min(MAX_ALIGN as u32) as u8, volatile: false }
+    Access { align: bytes.min(MAX_ALIGN as u32) as u8, ..Access::PLAIN }
 }
 
 /// `operands` start at the mask of memory operands, if there is one.

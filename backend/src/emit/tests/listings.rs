@@ -15,7 +15,7 @@ fn check(path: &Path) -> Result<(), Box<dyn std::error::Error>> {
     let is_wide =
         path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("avx512-"));
     let tier = if is_wide { Tier::Avx512 } else { Tier::Avx2 };
-    let code = emit(module, tier.machine(Processor::NEWEST), false, None)?;
+    let code = emit(module, tier.machine(Processor::NEWEST), false, (None, None))?;
     let listing: String =
         Decoder::new(64, &code.bytes, 0).into_iter().map(|inst| format!("{inst}\n")).collect();
     let checker = filecheck::CheckerBuilder::new().text(&text)?.finish();

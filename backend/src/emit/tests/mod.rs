@@ -49,7 +49,7 @@ fn compile(module: &Module) -> Vec<(&'static str, MachineCode)> {
     ];
     let ways = ways.into_iter().filter(|way| way.1 <= Tier::best_for(host));
     let through = |(name, _, machine, is_quick)| {
-        (name, emit(module.clone(), machine, is_quick, None).unwrap())
+        (name, emit(module.clone(), machine, is_quick, (None, None)).unwrap())
     };
     ways.map(through).collect()
 }

@@ -148,6 +148,7 @@ table!(OPCODES: Opcode {
     NEG = base(0xf7).digit(3);
     OR = base(0x0b);
     OR_IMM = base(0x81).digit(1);
+    PREFETCHT0 = legacy(Np, M0f, 0x18).digit(1);
     OR_TO = base(0x09);
     POPCNT = legacy(Pf3, M0f, 0xb8);
     ROL_CL = base(0xd3).digit(0);
@@ -222,6 +223,7 @@ table!(OPCODES: Opcode {
     VMOVSD_TO = both(Pf2, M0f, 0x11).e1().of(Element);
     VMOVSS = both(Pf3, M0f, 0x10).of(Element);
     VMOVSS_TO = both(Pf3, M0f, 0x11).of(Element);
+    VMOVNTPS = both(Np, M0f, 0x2b);
     VMOVUPS = both(Np, M0f, 0x10);
     VMOVUPS_TO = both(Np, M0f, 0x11);
     VPAND = p0f(0xdb);

@@ -63,6 +63,10 @@ impl Selector<'_> {
                 let inst = inst.vvvv(self.register(ty, args[2])).rm(self.memory(args[0], offset));
                 self.push(inst);
             }
+            Op::Prefetch => {
+                let memory = self.memory(args[0], 0);
+                self.push(Inst::new(PREFETCHT0).rm(memory));
+            }
             Op::Gather { scale, indices } => self.gather(to, ty, indices, scale, args),
             Op::Scatter { scale, indices } => self.scatter(ty, indices, scale, args),
             Op::Atomic(op, stored) => self.atomic(value, op, stored.bytes()),
@@ -117,6 +121,7 @@ impl Selector<'_> {
                 _ if !ty.is_vector() && !ty.is_float() => MOV_TO.sized(size),
                 4 => VMOVSS_TO,
                 8 => VMOVSD_TO,
+                _ if memory.streams => VMOVNTPS.holding(size),
                 _ => VMOVUPS_TO.holding(size),
             };
             Inst::new(opcode).reg(self.register(ty, value))
