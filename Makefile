@@ -32,6 +32,8 @@ PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
 EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
 TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo avx2) \
 	$(shell grep -qw avx512vl /proc/cpuinfo && echo avx512)
+# These measure page faults, memory and the disk cache, which the audit, the debugger and qemu change.
+UNMEASURED := --without 'cases/cliffs/*'
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
 .PHONY: build run check test lint test-rust test-driver test-command test-install test-validator \
@@ -104,7 +106,7 @@ test-driver: $(VENV)/ready build $(EXAMPLES)
 	GANTRY_TIER=$(lastword $(TIERS)) $(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
 		ONLY="kernel_features/ image_levels/"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
-	$(ON_GANTRY) GANTRY_AUDIT=1 GANTRY_TUNING=eager conformance/run cases
+	$(ON_GANTRY) GANTRY_AUDIT=1 GANTRY_TUNING=eager conformance/run cases $(UNMEASURED)
 	$(ON_GANTRY) conformance/run faults checked --without 'checked/piglit/program/execute/*/*'
 	$(ON_GANTRY) conformance/run faults/bounds --tier $(lastword $(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed
@@ -126,7 +128,7 @@ test-command: test-packages build
 	@scripts/need-packages gdb linux-perf
 	BUILD_FOLDER=$(TARGET)/release python3 -m unittest discover --quiet \
 		--start-directory cli/tests -t cli
-	$(ON_GANTRY) GANTRY_DEBUG=1 conformance/run cases --tier default --tier baseline
+	$(ON_GANTRY) GANTRY_DEBUG=1 conformance/run cases $(UNMEASURED) --tier default --tier baseline
 
 test-install: test-packages deb wheel
 	scripts/test-install $(DEB_FILE) $(WHEEL_FILE) $(VENV)
@@ -138,7 +140,8 @@ test-validator: test-packages
 
 # Emulated processors. Nehalem is the oldest x86-64 that Gantry supports, and has no AVX.
 # qemu does not pass on the call that sets MemoryDenyWriteExecute.
-EMULATED_TESTS ?= cases $(addprefix --tier ,default baseline cranelift) --without '*/memory-deny-*'
+EMULATED_TESTS ?= cases $(addprefix --tier ,default baseline cranelift) --without '*/memory-deny-*' \
+	$(UNMEASURED)
 
 test-without-avx: test-packages build
 	@scripts/need-packages qemu-user

@@ -16,6 +16,8 @@ pub struct Code {
     compiled: Compiled,
     /// In nanoseconds, and in whichever process compiled it.
     pub(crate) compile_time: u64,
+    /// Whether it is of the kind that the disk cache keeps.
+    pub(crate) is_stored: bool,
 }
 
 impl Deref for Code {
@@ -33,6 +35,7 @@ impl Code {
             pages: CodePages::new(&compiled.bytes)?,
             compiled,
             compile_time: 0,
+            is_stored: false,
         })
     }
 

@@ -138,6 +138,7 @@ impl Executable {
         })?;
         let mut code = Code::new(compiled).map_err(launch_error)?;
         code.compile_time = compile_time;
+        code.is_stored = is_stored && cache::is_worth_a_file(compile_time);
         let variant = profile::Variant { tier: specialization.tier, lanes: code.lanes() };
         stopwatch.stop(|| (Activity::Compile(variant), name));
         if self.is_debugged() {

@@ -68,7 +68,7 @@ impl Variant {
         let start = os::now();
         let code = compiler.compile(&specialization, true)?;
         let made_in = os::now() - start;
-        if let Some(history) = news.filter(|_| cache::is_worth_a_file(code.compile_time)) {
+        if let Some(history) = news.filter(|_| code.is_stored) {
             cache::remember(("history", compiler.identity()), history);
         }
         Ok(Self {

@@ -148,9 +148,9 @@ table!(OPCODES: Opcode {
     NEG = base(0xf7).digit(3);
     OR = base(0x0b);
     OR_IMM = base(0x81).digit(1);
-    PREFETCHT0 = legacy(Np, M0f, 0x18).digit(1);
     OR_TO = base(0x09);
     POPCNT = legacy(Pf3, M0f, 0xb8);
+    PREFETCHT0 = legacy(Np, M0f, 0x18).digit(1);
     ROL_CL = base(0xd3).digit(0);
     RORX = vex(Pf2, M3a, 0xf0);
     SAR_IMM = base(0xc1).digit(7);
@@ -219,11 +219,11 @@ table!(OPCODES: Opcode {
     VMOVD_TO = p0f(0x7e).of(Element);
     VMOVMSKPD = vex(P66, M0f, 0x50);
     VMOVMSKPS = vex(Np, M0f, 0x50);
+    VMOVNTPS = both(Np, M0f, 0x2b);
     VMOVSD = both(Pf2, M0f, 0x10).e1().of(Element);
     VMOVSD_TO = both(Pf2, M0f, 0x11).e1().of(Element);
     VMOVSS = both(Pf3, M0f, 0x10).of(Element);
     VMOVSS_TO = both(Pf3, M0f, 0x11).of(Element);
-    VMOVNTPS = both(Np, M0f, 0x2b);
     VMOVUPS = both(Np, M0f, 0x10);
     VMOVUPS_TO = both(Np, M0f, 0x11);
     VPAND = p0f(0xdb);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use iced_x86::Decoder;
+use iced_x86::{Decoder, Mnemonic};
 
 use super::super::encode::{Address, Base, Immediate, Instruction, Rm};
 use super::super::opcode::Encoding;
@@ -36,7 +36,8 @@ fn mnemonics(opcode: Opcode, sizes: &[u32]) -> BTreeSet<String> {
                 Instruction { vvvv, mask, immediate, ..Instruction::new(opcode, None, rm) }
                     .encode(&mut code);
                 let decoded = Decoder::new(64, &code, 0).decode();
-                if !decoded.is_invalid() {
+                // A hint has no form with a register.
+                if !decoded.is_invalid() && decoded.mnemonic() != Mnemonic::Reservednop {
                     let name = format!("{:?}", decoded.mnemonic()).to_uppercase();
                     let is_in_memory = matches!(rm, Rm::Memory(_));
                     assert!(

@@ -114,7 +114,7 @@ impl<'a> Inliner<'a> {
             self.spent += 1;
             if self.spent > self.limit {
                 return Err(Error::Resources(format!(
-                    "inlining what uses barriers or work-item functions would add more than \
+                    "inlining what uses barriers or sub-group operations would add more than \
                      {MAX_GROWTH} instructions to `{}`",
                     source.name
                 )));
