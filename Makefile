@@ -34,6 +34,8 @@ TIERS := default baseline cranelift $(shell grep -qw avx2 /proc/cpuinfo && echo 
 	$(shell grep -qw avx512vl /proc/cpuinfo && echo avx512)
 # These measure page faults, memory and the disk cache, which the audit, the debugger and qemu change.
 UNMEASURED := --without 'cases/cliffs/*'
+# Its two groups spin for each other, which in checked mode takes minutes unless both have a CPU.
+NEEDS_IDLE_CPUS := 'checked/*/mem-fence-orders-*'
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
 .PHONY: build run check test lint test-rust test-driver test-command test-install test-validator \
@@ -107,7 +109,8 @@ test-driver: $(VENV)/ready build $(EXAMPLES)
 		ONLY="kernel_features/ image_levels/"
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
 	$(ON_GANTRY) GANTRY_AUDIT=1 GANTRY_TUNING=eager conformance/run cases $(UNMEASURED)
-	$(ON_GANTRY) conformance/run faults checked --without 'checked/piglit/program/execute/*/*'
+	$(ON_GANTRY) conformance/run faults checked --without 'checked/piglit/program/execute/*/*' \
+		--without $(NEEDS_IDLE_CPUS)
 	$(ON_GANTRY) conformance/run faults/bounds --tier $(lastword $(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2
