@@ -13,6 +13,7 @@ use super::encode::{Address, Base, Immediate, Instruction, RSP, Rm};
 use super::opcodes::{
     ADD_IMM, AND_IMM, KMOV, KMOV_TO, MOV, MOV_TO, Opcode, SUB_IMM, VMOVUPS, VMOVUPS_TO,
 };
+use super::slots::Slots;
 use crate::debug::general_register;
 
 /// A frame that is any larger touches each page in turn, so as not to step over a guard page.
@@ -31,6 +32,7 @@ pub struct Frame {
     /// The caller may be using more of a register than this function does.
     saved_vector_bytes: u32,
     spills: usize,
+    slots: Slots,
     saved: Vec<(PReg, usize)>,
     /// How far the stack pointer moves. In the entry, the caller's is in the last slot.
     bytes: usize,
@@ -40,7 +42,8 @@ impl Frame {
     pub fn new(code: &Code, allocation: &Output, staging_bytes: u32, is_entry: bool) -> Self {
         let free = if is_entry { code.caller_saved() } else { PRegSet::empty().with(RAX) };
         let spills = (staging_bytes as usize).next_multiple_of(ALIGN);
-        let mut end = spills + allocation.num_spillslots * SLOT_BYTES;
+        let slots = Slots::new(code, allocation);
+        let mut end = spills + slots.bytes;
         let saved_vector_bytes = code.machine.isa.register_bytes;
         let mut reserve = |register: PReg| {
             let size =
@@ -55,6 +58,7 @@ impl Frame {
             is_entry,
             saved_vector_bytes,
             spills,
+            slots,
             saved,
             bytes: aligned - if is_entry { 0 } else { RETURN_ADDRESS_BYTES },
         }
@@ -65,7 +69,7 @@ impl Frame {
     }
 
     pub fn slot(&self, slot: SpillSlot) -> Rm {
-        stack(self.spills + slot.index() * SLOT_BYTES)
+        stack(self.spills + self.slots.offset(slot))
     }
 
     pub fn enter(&self, out: &mut Assembly) {

@@ -17,6 +17,7 @@ mod opcode;
 mod opcodes;
 mod place;
 mod select;
+mod slots;
 
 use gantry_ir::{Error, Result};
 use regalloc2::{Algorithm, Ctx, RegallocOptions};

@@ -169,6 +169,19 @@ fn a_frame_of_many_pages() {
 }
 
 #[test]
+fn spill_slots_are_shared_in_a_hurry() {
+    let frames = |phases| {
+        let phase = |it: &mut Generator| it.hold_at_once(Type::I64.with_lanes(64), 16);
+        let module = module_of(&mut seeded(101), |it| (0..phases).for_each(|_| phase(it)));
+        assert_eq!(differences(&module, &mut seeded(102), 1), "");
+        let machine = Tier::Avx2.machine(Processor::NEWEST);
+        emit(module, machine, true, (None, None)).unwrap().stack_bytes
+    };
+    let (one, five) = (frames(1), frames(5));
+    assert!(five < one * 5 / 4, "{one} bytes for one, and {five} for five in turn");
+}
+
+#[test]
 fn crossings_count_the_blocks_that_each_value_outlives() {
     let crossings_if_last_stored = |value: &str| {
         let text = format!(
