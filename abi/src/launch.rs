@@ -17,7 +17,7 @@ pub const MAX_ALIGN: usize = 128;
 
 /// How far an idle lane may stray from an active one in local and private memory. Scratch memory
 /// has this margin at both ends.
-pub const STRAY_BYTES: usize = 512;
+pub const STRAY_BYTES: usize = 4096;
 
 /// The index space of a launch. Unused dimensions have offset 0 and size 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

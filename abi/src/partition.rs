@@ -28,7 +28,7 @@ pub type Cells = [Range<u64>; 3];
 pub struct Partition {
     /// The items of one part.
     pub tile: [u64; 3],
-    counts: [u64; 3],
+    pub counts: [u64; 3],
 }
 
 impl Partition {

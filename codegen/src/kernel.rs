@@ -53,6 +53,9 @@ impl Kernel {
     pub fn with_checks(program: &Program, index: usize, checks: Checks) -> Result<Self> {
         let mut notes = checks.any().then(Notes::default);
         let mut module = program.translate_with(index, notes.as_mut(), None)?;
+        if notes.is_none() {
+            split_sums(&mut module);
+        }
         let info = program.kernel(index).expect("it was just translated");
         let inventory = notes.map(|notes| check::instrument(&mut module, notes, info, checks));
         Ok(Self::from_module(module, info.clone(), inventory.transpose()?.map(Arc::new)))
@@ -145,6 +148,20 @@ impl Kernel {
             room = if wants_rows && size > 1 { 1 } else { room / best };
             best
         })
+    }
+}
+
+/// Settles the order of sums, for every compile of the kernel.
+fn split_sums(module: &mut Module) {
+    let context = opt::Context { facts: &Facts::default(), globals: &module.globals };
+    for function in module.functions.values_mut().filter(|it| it.may_reassociate && has_cycles(it))
+    {
+        let mut draft = function.clone();
+        opt::promote(&mut draft);
+        opt::tidy(&mut draft, context);
+        if opt::loops::split_sums(&mut draft) {
+            *function = draft;
+        }
     }
 }
 

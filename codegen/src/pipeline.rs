@@ -144,7 +144,6 @@ pub fn compile(
         setting,
         facts: &facts,
         waits: waits.as_ref(),
-        tidy,
         witness,
     };
     let lanes = workgroup::build(&mut p.module, &config);
@@ -268,6 +267,8 @@ impl Pipeline<'_> {
     fn inner_loops(&mut self, setting: Setting) {
         let pure = pure_functions(&self.module);
         self.entry("inner-loops", |f, context| widen_inner_loops(f, context.facts, setting, &pure));
+        self.entry("tidy", tidy);
+        self.entry("unroll", unroll);
         self.entry("promote", |f, context| {
             opt::promote(f);
             promote_all(f, context);
@@ -291,6 +292,7 @@ impl Pipeline<'_> {
         self.entry("join-tests", |f, _| opt::join_tests(f));
         self.entry("skip-idle-loops", |f, _| opt::skip_idle_loops(f));
         self.each("eliminate-loads", opt::eliminate_loads);
+        self.each("pack", |f, context| opt::pack(f, context, machine));
         self.each("licm", opt::licm);
         self.each("shortcut-division", |f, _| opt::shortcut_division(f));
         self.each("strength-reduce", opt::strength_reduce);

@@ -49,6 +49,7 @@ NEIGHBOURS = (
         for element in ("uchar", "ushort", "uint", "ulong")
         for stride, fields in ((1, 1), (2, 1), (2, 2), (3, 1), (3, 3))
     ),
+    *(_at_the_end("uint", stride, fields) for stride, fields in ((4, 2), (5, 5), (6, 4), (7, 1))),
     f"(id >= 600 ? in[{WORDS} + n] : 3u)",
     *(f"(uint)((global const uchar *)in)[{at}]" for at in ("at", "3 * at + $l", "4 * id + $l")),
     *("(uint)((global const short *)in)[at + $l]", "(uint)((global const char *)in)[999 - at]"),
@@ -101,7 +102,9 @@ class Layout:
     def __init__(self, random: Random) -> None:
         self.element = random.choice(("uint", "uint", *ELEMENT_BYTES))
         self.kind = random.choice(("records", "planes") * 3 + ("rows",) * 2)
-        widths = [it for it in (1, 2, 3, 4, 8, 16) if it * ELEMENT_BYTES[self.element] <= 64]
+        widths = [
+            it for it in (1, 2, 3, 4, 5, 6, 7, 8, 16) if it * ELEMENT_BYTES[self.element] <= 64
+        ]
         self.count = random.choice(widths) if self.kind == "records" else 4
         owners = ["at", "id"] * 3
         if self.kind != "rows":
@@ -156,8 +159,8 @@ class Layout:
 
     def vector(self) -> Vector | None:
         """The vector that is exactly an item's record."""
-        fits = self.kind == "records" and self.count > 1 and self.element != "float"
-        return Vector(self.element, self.count) if fits else None
+        fits = self.kind == "records" and self.count in (2, 3, 4, 8, 16)
+        return Vector(self.element, self.count) if fits and self.element != "float" else None
 
 
 def digest(number: int, value: str) -> str:

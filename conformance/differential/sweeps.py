@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from .expressions import Leaves, joined
@@ -33,6 +34,16 @@ FOLDS = (
     # Accumulators that feed each other.
     *("a += $u; b += a", "b ^= a", "c += b; b += $u", "c = max(c, a)", "a += b; b += a ^ $u"),
 )
+# In each row, the statements for neighbouring elements.
+INTEGER_FORMULAS = (("@ + #", "# + @"), ("@ ^ # - 3", "@ ^ # - 5"), ("@", "#"), ("@ - #", "@ + #"))
+FLOAT_FORMULAS = (
+    *(("@ * 0.5f + # * 0.25f", "@ * 0.5f - # * 0.25f"), ("(@ + #) * 0.5f", "(@ - #) * 0.5f")),
+    *(("-@", "@"), ("fma(@, 0.5f, # * 0.25f)", "fma(-@, 0.5f, # * 0.25f)")),
+)
+FIELD_PICKS: tuple[Callable[[int], int], ...] = (
+    *(lambda it: it, lambda it: it, lambda it: it, lambda it: it ^ 1),
+    *(lambda it: it + 1, lambda it: it - 1, lambda _: 0, lambda it: -1 - it),
+)
 SHIFTS = ("0", "0", "0", "1", "3", "8", "(n & 7)", "m % 9")
 ROW_LENGTHS = ("(span - 8)", "(span - 8)", "min(span - 8, n)")
 
@@ -43,6 +54,7 @@ class Sweeps:
         self.random, self.fill = statements.random, statements.fill
         self.own: list[Kind] = [self.sweep] * self.random.randint(0, 4)
         self.own += [self.short_nest] * self.random.randint(-1, 2)
+        self.own += [self.fieldwise] * self.random.randint(0, 4)
         if layout.kind == "rows":
             self.own += [self.sweep] * 4 + [self.elementwise] * 8
 
@@ -75,13 +87,39 @@ class Sweeps:
         """Each trip works on the next element of some rows, which have pointers of their own."""
         name, heading, index = self._counter()
         start, own = "{\n", []
+        stride, length = self.random.choice((0, 0, 0, 1, 2, 3, 5)), self.random.choice(ROW_LENGTHS)
+        if stride:
+            length = f"(max(span - 16, 0) / {stride})"
         for buffer in ("out", "twin"):
             first = self.layout.at(buffer, self.random.choice(SHIFTS))
             start += f"global {self.layout.element} *{name}{buffer} = &{first};\n"
-            own.append(f"{name}{buffer}[{index}]")
+            fields = self.random.choices(range(stride + 3), k=3)
+            places = [f"{stride} * {index} + {it}" for it in fields] if stride else [index]
+            own += [f"{name}{buffer}[{place}]" for place in places]
         body = self._body(scope, {"u": (f"in[{index}]", f"(uint){name}")}, own, {})
-        heading = heading.replace("#", self.random.choice(ROW_LENGTHS))
+        heading = heading.replace("#", length)
         return Node([start, self.statements.for_loop(heading, scope.leaves, body), "}\n"])
+
+    def fieldwise(self, scope: Scope) -> Node:
+        """Like statements on neighbouring elements, of which later ones may use earlier ones."""
+        random, layout = self.random, self.layout
+        count = {"records": layout.count, "rows": 8, "planes": 4}[layout.kind]
+        formulas = FLOAT_FORMULAS if layout.element == "float" else INTEGER_FORMULAS
+        lines = []
+        for _ in range(random.randint(1, 3)):
+            target, left, right = random.choices(("out", "twin"), k=3)
+            alike = random.sample(random.choice(formulas) * 2, random.randint(1, 2))
+            picks = random.choices(FIELD_PICKS, k=2)
+            fields = list(range(random.choice((0, 0, 1)), count))
+            if random.random() < 0.3:
+                random.shuffle(fields)
+            for field in fields:
+                sources = zip((left, right), picks, strict=True)
+                a, b = (layout.at(it, str(pick(field) % count)) for it, pick in sources)
+                value = alike[field % len(alike)].replace("@", a).replace("#", b)
+                value = f"tame({value})" if layout.element == "float" else value
+                lines.append(Node([f"{layout.at(target, str(field))} = {value};\n"], [""]))
+        return Node(["{\n", *lines, "}\n"])
 
     def short_nest(self, scope: Scope) -> Node:
         """A few trips that are neighbours in memory, each with a loop of its own."""

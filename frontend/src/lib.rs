@@ -30,7 +30,7 @@ pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version, quot
 pub use parse::{MAX_ALTERNATIVES, MAX_NESTING};
 pub use preprocess::Header;
 use preprocess::Preprocessed;
-use token::Token;
+use token::{PragmaKind, Token};
 
 /// What a compilation makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +50,8 @@ pub struct Compilation {
     pub log: String,
     /// Set if the only errors are undefined functions and assembly.
     pub provisional: Option<Provisional>,
+    /// A pragma asks for some arithmetic as it is written, so the options may not relax any.
+    pub is_exact: bool,
 }
 
 /// What a failed compilation gives after all, if no optimised kernel calls [`STAND_IN`].
@@ -113,7 +115,9 @@ fn compile_as_given(
     let provisional = (module.take_if(|_| !gaps.is_empty()))
         .map(|module| Provisional { module, log: diagnostics.render(sources, symbols) });
     gaps.into_iter().for_each(|gap| gap.report(&mut diagnostics));
-    (Compilation { module, log: diagnostics.render(sources, symbols), provisional }, errors)
+    let is_exact = pragmas.iter().any(|pragma| pragma.kind == PragmaKind::ExactOrder);
+    let log = diagnostics.render(sources, symbols);
+    (Compilation { module, log, provisional, is_exact }, errors)
 }
 
 /// What the parser would read of `source`, with the tokens of each line on a line. The error is

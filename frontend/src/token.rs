@@ -49,6 +49,8 @@ pub enum PragmaKind {
     /// `OPENCL FP_CONTRACT`, `STDC FP_CONTRACT` and `clang fp contract`: whether `a * b + c` may
     /// fuse, up to the end of the enclosing block or file.
     FpContract(bool),
+    /// `clang fp reassociate(off)` and `float_control(precise, on)`.
+    ExactOrder,
     /// `pack`: the greatest alignment of members, in bytes, or none for the natural one.
     Pack(Option<u32>),
     /// `clang diagnostic` and `GCC diagnostic`: what becomes of warnings from here on.

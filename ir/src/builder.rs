@@ -2,7 +2,7 @@
 
 use crate::{
     Access, BinOp, Block, Cast, Cond, Edge, Function, Inst, Lanes, Location, Op, Query, Scalar,
-    Space, Terminator, Type, UnOp, Value, Variable, Wrap,
+    SlotData, Space, Terminator, Type, UnOp, Value, Variable, Wrap,
 };
 
 pub struct Builder<'f> {
@@ -147,6 +147,15 @@ impl<'f> Builder<'f> {
         self.emit(Op::Extract(first), ty.with_lanes(lanes), &[vector])
     }
 
+    /// Combines all lanes, a power of two of them, by halves.
+    pub fn reduce(&mut self, op: BinOp, mut vector: Value) -> Value {
+        while let half @ 1.. = self.ty(vector).lanes / 2 {
+            let [low, high] = [0, half].map(|first| self.slice(vector, first, half));
+            vector = self.binary(op, low, high);
+        }
+        vector
+    }
+
     pub fn shuffle(&mut self, a: Value, b: Value, picks: &[u8]) -> Value {
         let ty = self.ty(a).with_lanes(picks.len() as u8);
         self.emit(Op::Shuffle(Lanes::new(picks)), ty, &[a, b])
@@ -194,6 +203,13 @@ impl<'f> Builder<'f> {
         let is_bool = self.ty(value).is_bool();
         let stored = if is_bool { self.convert(Cast::ZExt, Scalar::I8, value) } else { value };
         self.store(pointer, stored);
+    }
+
+    /// The address of new private memory for a value of type `ty`.
+    pub fn slot(&mut self, ty: Type) -> Value {
+        let data = SlotData { name: "".into(), size: ty.bytes().into(), align: 64 };
+        let slot = self.function.slots.push(data);
+        self.emit(Op::SlotAddr(slot), Type::ptr(Space::Private), &[])
     }
 
     pub fn variable(&mut self, ty: Type) -> Variable {

@@ -171,6 +171,8 @@ pub struct Function {
     pub name: String,
     pub result: Type,
     pub inlining: Inlining,
+    /// Its source lets sums of floats be made in another order. Only the reader's output says so.
+    pub may_reassociate: bool,
     /// Its parameters are the function's, and no edge leads to it.
     pub entry: Block,
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -188,6 +190,7 @@ impl Function {
             name: name.into(),
             result,
             inlining: Inlining::Unspecified,
+            may_reassociate: false,
             entry: blocks.push(BlockData::default()),
             blocks,
             values: PrimaryMap::new(),

@@ -81,14 +81,17 @@ impl Builder {
         }
         let op = Op::Gather { scale: from.scale, indices: from.indices.shape.register };
         // Lane by lane is as quick only if the indices need not be taken out of a register.
-        let is_plain = self.is_all_true(mask) && self.is_in_sight(&from.indices);
-        if !is_plain && self.has_masked(op, shape) {
+        let has_gather = self.has_masked(op, shape);
+        if has_gather && !self.is_in_sight(&from.indices) {
             return self.machine_gather(shape, from, mask);
         }
         let parts = self.unless_all_true(
             mask,
             |this| this.gather(from).parts,
             |this| {
+                if has_gather {
+                    return this.machine_gather(shape, from, mask).parts;
+                }
                 let indices = this.stage(Stage::Indices, &from.indices);
                 this.load_active(shape, mask, |this, lane| this.spread_lane(from, indices, lane))
             },

@@ -56,7 +56,9 @@ pub struct VectorCosts {
     pub store_mask: u64,
     pub combined_atomic: u64,
     pub atomic_per_lane: u64,
+    /// The test of a divergent branch, and for each register the parting and joining of its masks.
     pub divergent_branch: u64,
+    pub mask_logic: u64,
 }
 
 impl Costs {
@@ -89,6 +91,7 @@ impl Costs {
             combined_atomic: 40,
             atomic_per_lane: 28,
             divergent_branch: 25,
+            mask_logic: 10,
         },
         latency: Latencies {
             integer: 10,

@@ -77,7 +77,7 @@ impl Recorder<'_> {
 
     /// The branches of the region that differ from item to item, and that the fast version lacks.
     fn explain_guards(&self, item: &Function, request: &Request, fast: &Body) {
-        let general = Body::new(item.clone(), request.facts, request.arrangement(false), &[]);
+        let general = request.body(item.clone(), false, &[]);
         let lines = |body| {
             self.divergent_branches(body).map(|(site, _)| site.line).collect::<BTreeSet<_>>()
         };

@@ -1,7 +1,7 @@
 //! Passes that keep a function's meaning and make it cheaper.
 //!
 //! Every pass copes with irreducible flow and with vectors, takes time close to linear in the
-//! function's size, and changes no floating-point result. Their order is the pipeline's business.
+//! function's size, and but for `split_sums` changes no floating-point result. Their order is the pipeline's business.
 
 mod addresses;
 mod cleanup;
@@ -18,6 +18,7 @@ mod lookup;
 pub mod loops;
 mod merge_arms;
 mod narrow;
+mod pack;
 mod park;
 pub mod peephole;
 mod promote;
@@ -49,6 +50,7 @@ pub use lookup::look_up_in_registers;
 pub use loops::{lengthen_loops, licm, rotate_loops, skip_idle_loops, strength_reduce, unroll};
 pub use merge_arms::merge_arms;
 pub use narrow::narrow;
+pub use pack::pack;
 pub use park::{Points, park};
 pub use promote::{promote, read_originals, select_elements};
 pub use scalarize::scalarize;

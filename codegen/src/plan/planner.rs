@@ -6,7 +6,7 @@ use gantry_abi::partition::Parts;
 use gantry_ir::analysis::divergence;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::edit::{Nest, has_cycles};
-use gantry_ir::{Function, Module, Op, Query};
+use gantry_ir::{Function, Module, Op, Query, Type};
 
 use super::blocking::Footprint;
 use super::lanes::SourceVectors;
@@ -160,7 +160,10 @@ impl<'a> Planner<'a> {
     pub fn strips(&mut self, item: &Function, nest: &Nest) -> Vec<StripMining> {
         let (asked, caches) = (self.assumed.schedule, self.assumed.machine().caches());
         let (items_in_lanes, may_wait) = (self.has_items_in_lanes(), self.may_wait);
-        let situation = strips::Situation { asked: asked.strip, caches, items_in_lanes, may_wait };
+        let are_few =
+            self.by_groups && items_in_lanes && self.assumed.most_items() <= Type::MAX_LANES.into();
+        let situation =
+            strips::Situation { asked: asked.strip, caches, items_in_lanes, may_wait, are_few };
         let strips = situation.choose(item, nest);
         self.decided.strip = Some(strips.lockstep);
         for strip in strips.possible.into_iter().chain([0]).filter(|&it| it != strips.lockstep) {
@@ -182,8 +185,10 @@ impl<'a> Planner<'a> {
         let Axes::Nested([along, ..]) = self.axes(module.entry()) else { return false };
         let callees = self.callees(module);
         match lanes::against_items(module, self.facts, self.assumed.machine(), &callees, along) {
-            // Regions between barriers are weighed one by one.
-            Some(time) if time < CLEARLY && !self.kernel.traits.has_barriers => {
+            // With barriers, each region can also go without lanes on its own.
+            Some(time)
+                if time < CLEARLY.powi(if self.kernel.traits.has_barriers { 3 } else { 1 }) =>
+            {
                 (self.scalar, self.axes) = (Some(Reason::InnerLoops), None);
                 self.runners_up.clear();
                 self.offer_lanes(Across::Items, 1.0 / time, 2.0);

@@ -1,11 +1,11 @@
 //! Decides how a body runs: one item at a time or in lanes, in how many, and in which versions.
 
-use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::Waits;
-use gantry_ir::{Function, Type};
+use gantry_ir::{Function, Type, Value};
 
 use super::tiles::Menu;
 use super::{Extent, Reason, Schedule};
+use crate::opt::{Context, pack, tidy};
 use crate::vectorize::{
     Arrangement, Body, Estimate, FEWEST_LANES, Guards, Setting, Tile, take_turns,
 };
@@ -21,7 +21,7 @@ const SIZE_BUDGET: usize = 1500;
 /// What a body is planned for.
 pub struct Request<'a> {
     pub setting: Setting<'a>,
-    pub facts: &'a Facts,
+    pub context: Context<'a>,
     /// `None` if no loop of the kernel waits.
     pub waits: Option<&'a Waits<'a>>,
     pub schedule: Schedule,
@@ -35,13 +35,13 @@ pub struct Request<'a> {
     pub most_items: u32,
     /// The kernel's sub-group size, which the lanes of a body that uses sub-groups must match.
     pub sub_group: u8,
-    /// Cleans up a function after conditions have been settled.
-    pub tidy: &'a dyn Fn(&mut Function),
 }
 
 impl Request<'_> {
-    pub fn arrangement(&self, has_rows: bool) -> Arrangement {
-        Arrangement { has_rows, joined: self.joined }
+    /// `steady` is as for [`Body::new`].
+    pub fn body(&self, item: Function, has_rows: bool, steady: &[Value]) -> Body {
+        let arrangement = Arrangement { has_rows, joined: self.joined };
+        Body::new(item, (self.context.facts, self.setting.machine), arrangement, steady)
     }
 }
 
@@ -77,7 +77,7 @@ impl RegionPlan {
             if may_wait() {
                 take_turns(&mut item, request.sub_group);
             }
-            let body = Body::new(item, request.facts, request.arrangement(false), &[]);
+            let body = request.body(item, false, &[]);
             return only(Some((body, request.sub_group)), Reason::SubGroup);
         }
         let machine = request.setting.machine;
@@ -93,7 +93,8 @@ impl RegionPlan {
         }
 
         let options = Options::new(function, request, narrow);
-        let menu = options.menu();
+        let mut menu = options.menu();
+        menu.one_at_a_time = packed_time(function, request).unwrap_or(menu.one_at_a_time);
         let Some(tile) = menu.choose(&request.schedule).tile else {
             let reason =
                 if request.joined.is_some() { Reason::SourceVectors } else { Reason::Cost };
@@ -108,9 +109,7 @@ impl RegionPlan {
             && fast.assumed.is_empty()
             && divides(request.along, fast.lanes)
             && divides(request.rows, fast.rows);
-        let general = || {
-            (Body::new(function.clone(), request.facts, request.arrangement(false), &[]), narrow)
-        };
+        let general = || (request.body(function.clone(), false, &[]), narrow);
         // A second copy of a large body would save only the masks on its accesses.
         let is_like_general = fast.lanes == narrow && !fast.assumed.may_pass_again();
         let budget = if is_like_general { SIZE_BUDGET / 2 } else { 4 * SIZE_BUDGET };
@@ -133,6 +132,17 @@ impl RegionPlan {
     pub fn items(&self) -> u32 {
         self.main_version().map_or(1, |(_, lanes, rows)| u32::from(lanes) * u32::from(rows))
     }
+}
+
+/// The time one item at a time, if that gains from having its like operations packed.
+fn packed_time(function: &Function, request: &Request) -> Option<f32> {
+    let mut item = request.joined.is_none().then(|| function.clone())?;
+    let Setting { machine, callees, .. } = request.setting;
+    pack(&mut item, request.context, machine).then(|| {
+        let whole = Arrangement { has_rows: false, joined: Some(1) };
+        let body = Body::new(item, (request.context.facts, machine), whole, &[]);
+        body.estimate(machine, callees).one_at_a_time()
+    })
 }
 
 /// The fast versions that a region could have.
@@ -159,17 +169,15 @@ impl<'a> Options<'a> {
             let mut function = function.clone();
             let assumed = Guards::assume(&mut function, rows);
             if !assumed.is_empty() {
-                (request.tidy)(&mut function);
+                tidy(&mut function, request.context);
             }
-            let body =
-                Body::new(function, request.facts, request.arrangement(rows), assumed.steady());
+            let body = request.body(function, rows, assumed.steady());
             let Setting { machine, callees, .. } = request.setting;
             Settled { estimate: body.estimate(machine, callees), body, assumed }
         };
         let one_row = settle(false);
-        let halved = request.setting.machine.lanes() / 2;
-        let is_halved = one_row.estimate.is_mostly_wide() && u64::from(halved) >= FEWEST_LANES;
-        let narrow = if is_halved { narrow.min(halved) } else { narrow };
+        let fitting = one_row.estimate.lanes_in_register();
+        let (is_halved, narrow) = (fitting < request.setting.machine.lanes(), narrow.min(fitting));
         let mut options = Self { request, narrow, is_halved, one_row, several_rows: None };
         if options.obstacle(Tile { registers: 1, rows: 2 }).is_none()
             && !options.one_row.body.diverges()
@@ -189,8 +197,7 @@ impl<'a> Options<'a> {
         let widest = self.version(tile).unwrap_or(&self.one_row).assumed.widest_chunk();
         let is_too_long = narrow * u64::from(tile.registers) > request.along.typical.min(widest);
         // Each register of a divergent loop has masks of its own, and there are few registers for them.
-        let is_light = self.is_halved && !self.one_row.body.diverges()
-            || self.one_row.estimate.is_mostly_shared();
+        let is_light = !self.one_row.body.diverges() || self.one_row.estimate.is_mostly_shared();
         let items = tile.copies() * u32::from(self.narrow);
         let copies = (tile.copies() >> u32::from(self.is_halved)).max(1);
         if tile.registers > 1 && is_too_long || u64::from(tile.rows) > request.rows.typical.max(1) {

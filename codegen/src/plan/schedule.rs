@@ -14,8 +14,7 @@ pub struct Schedule {
     pub axis: Option<u8>,
     /// The size of a register, where the machine has a choice.
     pub bits: Option<u16>,
-    /// The registers of lanes that run together in one row. Eight are for values of 64 bits, or
-    /// for work that is mostly on bytes.
+    /// The registers of lanes that run together in one row.
     pub registers: Option<u8>,
     pub rows: Option<u8>,
     /// Loops down a column go in lockstep, so many trips at a time. Zero is for no lockstep.

@@ -331,11 +331,13 @@ fn has_small_ids(range: &NdRange) -> bool {
 /// The lengths of the work-item loops, as far as they matter for the lanes.
 fn loop_lengths(range: &NdRange, parts: Parts) -> [u64; 3] {
     let partition = Partition::new(range, parts);
-    let (tile, is_many) = (partition.tile, partition.count() >= MANY_PARTS * range.threads);
+    let tile = partition.tile;
     std::array::from_fn(|dim| {
-        // Tiles join into boxes. One thread takes all at once.
-        let joins =
-            parts != Parts::Groups && dim != 1 && tile[0] > 1 && (is_many || range.threads == 1);
+        // Tiles join into boxes, across rows only if those are whole. One thread takes all at once.
+        let units =
+            if dim == 1 { partition.count() / partition.counts[0] } else { partition.count() };
+        let is_many = units >= MANY_PARTS * range.threads || range.threads == 1;
+        let joins = parts != Parts::Groups && tile[0] > 1 && is_many;
         if joins { range.global_size[dim] } else { tile[dim].min(range.global_size[dim]) }
             .min(LONG_LOOP)
     })

@@ -30,6 +30,8 @@ pub struct Situation {
     pub items_in_lanes: bool,
     /// An item may wait for an earlier one, so none may be held up.
     pub may_wait: bool,
+    /// No more items go in lockstep than may run side by side anyway.
+    pub are_few: bool,
 }
 
 #[derive(Default)]
@@ -151,7 +153,8 @@ impl Survey<'_> {
             // Rows that share a column are served better by a tile of registers.
             let has_rows = function.insts().any(|value| self.divergence.shape(value).per_row);
             let overflows = trips.saturating_mul(stride) > caches.private_bytes;
-            if stride >= caches.far_bytes && overflows && !has_rows { SHORT_STRIP } else { 0 }
+            let pays = stride >= caches.far_bytes && overflows && !self.situation.are_few;
+            if pays && !has_rows { SHORT_STRIP } else { 0 }
         });
         let strip = Some(strip).filter(|&strip| strip > 0 && has_strips(strip))?;
         self.strips.lockstep = strip;

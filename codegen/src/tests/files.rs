@@ -79,6 +79,7 @@ const STEPS: &[(&str, Step)] = &[
     ("make-reducible", |s, _| s.each(|f, _| edit::make_reducible(f))),
     ("merge-arms", |s, _| s.each(|f, _| opt::merge_arms(f))),
     ("narrow", |s, _| s.each(opt::narrow)),
+    ("pack", |s, _| s.each(|f, context| opt::pack(f, context, avx2()))),
     ("park", |s, _| s.each(|f, _| opt::park(f, opt::Points::Blocks))),
     ("promote", |s, _| s.each(|f, _| opt::promote(f))),
     ("read-originals", |s, _| s.each(opt::read_originals)),
@@ -112,7 +113,8 @@ pub fn link(source: &str) -> Outcome<Program> {
     let options = Options::parse("-cl-std=CL3.0")?;
     let compiled = gantry_frontend::compile(source.as_bytes(), &options, &[], Unit::Program);
     let words = compiled.module.ok_or(compiled.log)?;
-    let settings = LinkSettings { library: &LIBRARY, has_fma: true, fast_math: false };
+    let fast_math = run_line(source).is_ok_and(|words| words.iter().any(|it| it.0 == "fast-math"));
+    let settings = LinkSettings { library: &LIBRARY, has_fma: true, fast_math };
     Ok(Program::link(&[words.into()], settings)?)
 }
 
@@ -150,7 +152,7 @@ fn run_passes(path: &Path, text: &str) -> Outcome<String> {
     Ok(subject.module.to_string())
 }
 
-/// The words are `global`, `local`, `aliased` if all buffers are one, and
+/// The words are `global`, `local`, `aliased` if all buffers are one, `avx512`, `fast-math`, and
 /// `ints`, the value of every scalar, if they are to be known.
 fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
     let (program, words) = (link(text)?, run_line(text)?);
@@ -180,7 +182,8 @@ fn run_pipeline(_: &Path, text: &str) -> Outcome<String> {
     };
     let specialize = |value: usize, earlier: &[Specialization]| {
         let launch = LaunchView { range: &range, arguments: &arguments(value), extents: &extents };
-        kernel.specialize(Processor::NEWEST, Tier::Avx2, launch, earlier)
+        let tier = if word("avx512").is_some() { Tier::Avx512 } else { Tier::Avx2 };
+        kernel.specialize(Processor::NEWEST, tier, launch, earlier)
     };
     let ints = word("ints").map_or(USUAL_INT, |value| value[0]);
     let mut assumed = match word("ints") {

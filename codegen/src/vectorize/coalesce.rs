@@ -7,25 +7,28 @@
 //!
 //! Alone, each would be a gather or a scatter. Merged, up to 8 bytes are one integer, which is
 //! often contiguous across lanes, and 16 bytes are a [record](super::records). Stores of three fields
-//! are merged if they fill their lane's stride: a [triple](super::triples).
+//! are merged if they fill their lane's stride: a [triple](super::triples). Where records are
+//! [`dense`], all fields of one are merged.
 //! Needs: constant offsets outermost in addresses. Leaves: the CFG unchanged.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use gantry_backend::Machine;
 use gantry_ir::analysis::alias::{Aliases, Extent, split_offset};
 use gantry_ir::analysis::divergence::Divergence;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::{BinOp, Builder, Cast, Cfg, Function, Op, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::dense;
 use super::records::RECORD_BYTES;
 
-/// Accesses that cover `bytes` from `base + start`, each with its offset from there.
+/// Accesses that become one of type `carrier` at `base + start`, each with its offset from there.
 struct Run {
     base: Value,
     start: i64,
-    bytes: u32,
+    carrier: Type,
     members: Vec<(u32, Value)>,
 }
 
@@ -49,12 +52,14 @@ pub(super) fn merge_neighbours(
     function: &mut Function,
     divergence: &Divergence,
     facts: &Facts,
+    machine: Machine,
 ) -> bool {
     let aliases = Aliases::new(function, &Cfg::new(function), facts);
     let mut merged = false;
     for &block in &divergence.order.blocks {
         let (loads, stores, runs) = Default::default();
-        let mut finder = Finder { function, divergence, aliases: &aliases, loads, stores, runs };
+        let mut finder =
+            Finder { function, divergence, machine, aliases: &aliases, loads, stores, runs };
         function.blocks[block].insts.iter().for_each(|&value| finder.visit(value));
         finder.close_all();
         let runs = finder.runs;
@@ -92,6 +97,7 @@ pub(super) fn merge_neighbours(
 struct Finder<'a> {
     function: &'a Function,
     divergence: &'a Divergence,
+    machine: Machine,
     aliases: &'a Aliases<'a>,
     loads: Open,
     stores: Open,
@@ -150,7 +156,12 @@ impl Finder<'_> {
             if closes {
                 let shape = self.divergence.shape(base);
                 let stride = if shape.has_first() { shape.stride } else { 0 };
-                cut_into_runs(self.function, (base, stride), &group.accesses, &mut self.runs);
+                cut_into_runs(
+                    (self.function, self.machine),
+                    (base, stride),
+                    &group.accesses,
+                    &mut self.runs,
+                );
             }
             !closes
         });
@@ -167,68 +178,85 @@ fn data_type(function: &Function, access: Value) -> Type {
     function.ty(function.args(access).get(1).copied().unwrap_or(access))
 }
 
-/// Covers `accesses` with the longest runs that have no gap. `stride` is that of the lanes, if known.
+/// Covers `accesses` with the longest runs. `stride` is that of the lanes, if known.
 fn cut_into_runs(
-    function: &Function,
+    (function, machine): (&Function, Machine),
     (base, stride): (Value, i64),
     accesses: &BTreeMap<i64, Value>,
     runs: &mut Vec<Run>,
 ) {
     let mut from = i64::MIN;
     while let Some((&start, &first)) = accesses.range(from..).next() {
-        let mut members = Vec::new();
-        let (mut covered, mut best) = (0, None);
-        while let Some(&next) = accesses.get(&(start + i64::from(covered))) {
-            let size = data_type(function, next).bytes();
-            if covered % size != 0 || covered + size > RECORD_BYTES {
-                break;
-            }
-            members.push((covered, next));
-            covered += size;
-            // An aligned record lies in one page, so the padding of a `float3` can be read.
-            let padded = covered == 12
-                && matches!(function.op(first), Op::Load(a) if u32::from(a.align) >= RECORD_BYTES);
-            if members.len() > 1 && (covered.is_power_of_two() || padded) {
-                best = Some((covered.next_power_of_two(), members.len()));
-            }
-        }
-        let ty = data_type(function, first);
-        let size = ty.bytes();
-        let field = |index: u32| {
-            let store = *accesses.get(&(start + i64::from(index * size)))?;
-            let is_alike = data_type(function, store) == ty && !ty.is_ptr();
-            (is_alike && function.ty(store).is_void()).then_some((index * size, store))
+        let (field, is_store) = (data_type(function, first), function.ty(first).is_void());
+        let size = field.bytes();
+        let at = |offset: u32| accesses.get(&(start + i64::from(offset))).copied();
+        let nth = |index: u8| {
+            let offset = u32::from(index) * size;
+            let is_alike = |ty: Type| ty.bytes() == size && !ty.is_ptr();
+            Some((offset, at(offset).filter(|&it| is_alike(data_type(function, it)))?))
         };
-        if stride == 3 * i64::from(size)
-            && let Some(triple) = (0..3).map(field).collect()
-        {
-            (members, best) = (triple, Some((3 * size, 3)));
-        }
+        let fields = |members: Vec<(u32, Value)>| {
+            let last = members.last().filter(|_| members.len() > 1)?.0;
+            Some((field.with_lanes((last / size + 1) as u8), members))
+        };
+        let run = match dense::period(machine, field, stride).filter(|_| stride > 8) {
+            Some(period) if is_store => fields((0..period).map_while(nth).collect()),
+            Some(period) => fields((0..period).filter_map(nth).collect()),
+            None if is_store
+                && stride == 3 * i64::from(size)
+                && let Some(triple) = (0..3).map(nth).collect() =>
+            {
+                fields(triple)
+            }
+            None => record(function, at),
+        };
         from = start + 1;
-        if let Some((bytes, count)) = best {
-            members.truncate(count);
-            from = start + i64::from(members[count - 1].0) + 1;
-            runs.push(Run { base, start, bytes, members });
+        if let Some((carrier, members)) = run {
+            from += i64::from(members[members.len() - 1].0);
+            runs.push(Run { base, start, carrier, members });
         }
     }
 }
 
-/// The type of the one access that replaces a run.
-fn carrier(function: &Function, run: &Run) -> Type {
-    let types = run.members.iter().map(|&(_, access)| data_type(function, access));
-    match (Scalar::int(8 * run.bytes), types.max_by_key(|ty| (ty.bytes(), ty.is_float()))) {
-        (_, Some(field)) if !run.bytes.is_power_of_two() => field.with_lanes(3),
+/// The most accesses from offset 0 on that have no gap and make up an integer or a record, with
+/// the type of that.
+fn record(
+    function: &Function,
+    at: impl Fn(u32) -> Option<Value>,
+) -> Option<(Type, Vec<(u32, Value)>)> {
+    let mut members: Vec<(u32, Value)> = Vec::new();
+    let (mut covered, mut best) = (0, None);
+    while let Some(next) = at(covered) {
+        let size = data_type(function, next).bytes();
+        if covered % size != 0 || covered + size > RECORD_BYTES {
+            break;
+        }
+        members.push((covered, next));
+        covered += size;
+        // An aligned record lies in one page, so the padding of a `float3` can be read.
+        let padded = covered == 12
+            && matches!(function.op(members[0].1), Op::Load(a) if u32::from(a.align) >= RECORD_BYTES);
+        if members.len() > 1 && (covered.is_power_of_two() || padded) {
+            best = Some((covered.next_power_of_two(), members.len()));
+        }
+    }
+    let (bytes, count) = best?;
+    members.truncate(count);
+    let types = members.iter().map(|&(_, access)| data_type(function, access));
+    let carrier = match (Scalar::int(8 * bytes), types.max_by_key(|ty| (ty.bytes(), ty.is_float())))
+    {
         (Some(integer), _) => Type::of(integer),
         (None, Some(widest)) if widest.bytes() >= 4 => {
             let lane = if widest.is_ptr() { Type::I64 } else { widest };
             lane.with_lanes((RECORD_BYTES / widest.bytes()) as u8)
         }
         (None, _) => Type::I32.with_lanes(4),
-    }
+    };
+    Some((carrier, members))
 }
 
 fn load_run(b: &mut Builder, run: &Run) {
-    let ty = carrier(b.function, run);
+    let ty = run.carrier;
     let unit = ty.scalar.bytes();
     let at = b.ptr_offset(run.base, run.start);
     let whole = b.load(ty, at);
@@ -254,7 +282,7 @@ fn load_run(b: &mut Builder, run: &Run) {
 }
 
 fn store_run(b: &mut Builder, run: &Run) {
-    let ty = carrier(b.function, run);
+    let ty = run.carrier;
     let unit = ty.scalar.bytes();
     let mut parts: Vec<Value> = Vec::new();
     for &(offset, store) in &run.members {

@@ -4,9 +4,9 @@
 use gantry_ir::analysis::divergence::Trust;
 use gantry_ir::{Access, BinOp, Cond, Op, Scalar, Space, Type, Value};
 
-use super::Widener;
 use super::address::{Addresses, Indexed};
 use super::values::Values;
+use super::{Widener, dense};
 
 /// No supported system has smaller pages.
 pub const PAGE_BYTES: i64 = 4096;
@@ -16,7 +16,9 @@ impl Widener<'_> {
         let (pointer, ty) = (self.source.args(load)[0], self.source.ty(load));
         let access = self.access(load);
         let components = self.by_addresses(pointer, ty, true, |w, addresses| {
-            if ty.is_vector() {
+            if let Some((first, period)) = w.as_dense(ty, addresses, access) {
+                w.load_dense(ty, first, period)
+            } else if ty.is_vector() {
                 w.load_records(ty, addresses)
             } else {
                 Values::from_slice(&[w.load_lanes(ty, addresses, access)])
@@ -28,13 +30,24 @@ impl Widener<'_> {
     pub(super) fn widen_store(&mut self, store: Value) {
         let &[pointer, value] = self.source.args(store) else { unreachable!() };
         let (components, access) = (self.components(value), self.access(store));
-        self.by_addresses(pointer, self.source.ty(value), false, |w, addresses| {
+        let ty = self.source.ty(value);
+        self.by_addresses(pointer, ty, false, |w, addresses| {
             match components[..] {
+                _ if let Some((first, period)) = w.as_dense(ty, addresses, access) => {
+                    w.store_dense(&components, first, period);
+                }
                 [lanes] => w.store_lanes(addresses, lanes, access),
                 _ => w.store_records(addresses, &components),
             }
             Values::new()
         });
+    }
+
+    /// The first address and the period, if the lanes' values of type `ty` are [`dense`].
+    fn as_dense(&self, ty: Type, addresses: Addresses, access: Access) -> Option<(Value, u8)> {
+        let Addresses::Strided { first, stride } = addresses else { return None };
+        let period = dense::period(self.setting.machine, ty.lane(), stride)?;
+        (ty.lanes <= period && !access.volatile).then_some((first, period))
     }
 
     fn access(&mut self, value: Value) -> Access {

@@ -20,6 +20,7 @@ mod calls;
 mod coalesce;
 mod control;
 mod cost;
+mod dense;
 mod guards;
 mod inner;
 mod memory;
@@ -109,7 +110,7 @@ impl Body {
     /// `steady` is as in [`Divergence::assuming`].
     pub fn new(
         mut function: Function,
-        facts: &Facts,
+        (facts, machine): (&Facts, Machine),
         arrangement: Arrangement,
         steady: &[Value],
     ) -> Self {
@@ -120,7 +121,9 @@ impl Body {
             divergence::prepare(&mut function);
             divergence = analyse(&function, rows, steady);
         }
-        if joined.is_none() && coalesce::merge_neighbours(&mut function, &divergence, facts) {
+        if joined.is_none()
+            && coalesce::merge_neighbours(&mut function, &divergence, facts, machine)
+        {
             divergence = analyse(&function, rows, steady);
         }
         let origins = Origins::new(&function, &Cfg::new(&function), facts);

@@ -106,7 +106,7 @@ impl Widener<'_> {
         } else {
             let (mask, neutral) = (self.mask_or_all(), reduce::neutral(&mut self.b, gather, ty));
             let shares = self.b.select(mask, operands, neutral);
-            reduce::across_lanes(&mut self.b, gather, shares)
+            self.b.reduce(gather, shares)
         };
         let old = self.b.emit(self.source.op(atomic), ty.lane(), &[at, total]);
         let old = self.b.splat(self.lanes, old);

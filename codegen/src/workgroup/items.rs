@@ -15,7 +15,7 @@ use gantry_ir::{
 
 use super::Config;
 use super::ids::OUTER;
-use crate::opt::Clones;
+use crate::opt::{Clones, Context};
 use crate::plan::{Fast, RegionPlan, Request};
 use crate::vectorize::{ALONG, Body, ITEM, ROW, Setting, first_lanes};
 
@@ -33,7 +33,7 @@ pub(super) struct ItemLoops<'a> {
     pub setting: Setting<'a>,
     pub most_items: u32,
     pub has_barriers: bool,
-    pub tidy: &'a dyn Fn(&mut Function),
+    pub context: Context<'a>,
 }
 
 /// One set of rows.
@@ -56,7 +56,7 @@ impl ItemLoops<'_> {
         let config = self.config;
         let request = Request {
             setting: self.setting,
-            facts: config.facts,
+            context: self.context,
             waits: config.waits,
             schedule: config.planner.asked(),
             scalar: config.planner.scalar(),
@@ -65,7 +65,6 @@ impl ItemLoops<'_> {
             rows: config.traversal.extents[1],
             most_items: self.most_items,
             sub_group: config.sub_group,
-            tidy: self.tidy,
         };
         let plan = config.planner.region(item, &request);
         if let (Some(witness), Some(plan)) = (config.witness, &plan) {

@@ -54,8 +54,6 @@ pub struct Config<'a> {
     pub facts: &'a Facts,
     /// `None` if no loop of the kernel waits.
     pub waits: Option<&'a Waits<'a>>,
-    /// Cleans up an item function.
-    pub tidy: fn(&mut Function, opt::Context),
     pub witness: Option<&'a dyn Witness>,
 }
 
@@ -99,8 +97,8 @@ pub fn build(module: &mut Module, config: &Config) -> u32 {
     let small_scratch =
         scratch.fold(0, |sum, global| global.size.saturating_add(sum)) < SMALL_OBJECT;
     let setting = Setting { small_scratch, callees: Some(&callees), ..config.setting };
-    let tidy = |function: &mut Function| objects.tidy(function, config);
-    let loops = items::ItemLoops { config, setting, most_items, has_barriers, tidy: &tidy };
+    let context = opt::Context { facts: config.facts, globals: objects.0 };
+    let loops = items::ItemLoops { config, setting, most_items, has_barriers, context };
     let (entry, lanes) = driver::build(name, regions, &loops);
     *module.entry_mut() = entry;
     versions::build(module, &callees, config);
@@ -123,7 +121,7 @@ impl Objects<'_> {
     }
 
     fn tidy(&self, function: &mut Function, config: &Config) {
-        (config.tidy)(function, opt::Context { facts: config.facts, globals: self.0 });
+        opt::tidy(function, opt::Context { facts: config.facts, globals: self.0 });
     }
 }
 

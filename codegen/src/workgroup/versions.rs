@@ -14,10 +14,11 @@ pub(super) fn build(module: &mut Module, callees: &Callees, config: &Config) {
         let mut item = version.item_function(&module.functions[version.of]);
         let context = opt::Context { facts: config.facts, globals: &module.globals };
         opt::scalarize(&mut item);
-        (config.tidy)(&mut item, context);
+        opt::tidy(&mut item, context);
         private::place_in_frame(&mut item, version.lanes);
-        (config.tidy)(&mut item, context);
-        let body = Body::new(item, config.facts, Arrangement::default(), &[]);
+        opt::tidy(&mut item, context);
+        let body =
+            Body::new(item, (config.facts, config.setting.machine), Arrangement::default(), &[]);
         module.functions.push(widened(&body, version.lanes, setting));
     }
 }

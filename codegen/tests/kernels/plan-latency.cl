@@ -6,4 +6,4 @@ kernel void k(global float *x, int n) {
         b = b * a + 1.0f;
     x[get_global_id(0)] = b;
 }
-// check: schedule: lanes=items,axis=0,registers=4
+// check: schedule: lanes=items,axis=0,registers=8

@@ -267,7 +267,7 @@ impl<'a> Parser<'a, '_> {
                 PragmaKind::Warnings(policy) => self.check.diagnostics.policy = policy,
                 PragmaKind::Overloadable(all) => self.check.all_overloadable = all,
                 PragmaKind::Weak(name) => self.check.weak_names.push(name),
-                PragmaKind::Unroll(_) => {}
+                PragmaKind::Unroll(_) | PragmaKind::ExactOrder => {}
             }
             self.pragmas = rest;
         }

@@ -101,10 +101,18 @@ impl Preprocessor<'_, '_> {
                 self.stacks.packing = packing;
                 PragmaKind::Pack(packing)
             }
-            ["clang", "fp", ..] => match clause(&words, &["contract"]) {
-                Some(at) => PragmaKind::FpContract(words[at] != ["off"]),
-                None => return Ok(()),
-            },
+            ["clang", "fp", ..] => {
+                let is_off = |name| clause(&words, &[name]).map(|at| words[at] == ["off"]);
+                let [keeps_order, keeps_apart] = ["reassociate", "contract"].map(is_off);
+                if keeps_order == Some(true) {
+                    let (before, kind) = (self.output.len(), PragmaKind::ExactOrder);
+                    self.pragmas.push(Pragma { before, kind, span });
+                }
+                let Some(keeps_apart) = keeps_apart else { return Ok(()) };
+                PragmaKind::FpContract(!keeps_apart)
+            }
+            ["float_control", "(", "precise", ",", "off", ..] => return Ok(()),
+            ["float_control", "(", "precise", ..] => PragmaKind::ExactOrder,
             ["OPENCL" | "STDC", "FP_CONTRACT", state @ ("ON" | "OFF" | "DEFAULT")] => {
                 PragmaKind::FpContract(state != "OFF")
             }

@@ -117,7 +117,9 @@ fn compile(
         let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         dump.write("module.spv", &bytes);
     }
-    Some(Module { words: words.into(), options: options.into() })
+    let mut options = ModuleOptions::from(options);
+    options.math.unsafe_math &= !compilation.is_exact;
+    Some(Module { words: words.into(), options })
 }
 
 /// Whether the optimiser finds that no kernel of a provisional module gets to its missing code.

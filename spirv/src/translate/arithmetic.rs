@@ -115,10 +115,12 @@ impl<'p> Body<'_, 'p> {
     /// The library is never fused: it relies on each rounding that it writes.
     fn sum(&mut self, e: Expression<'p>, a: Value, b: Value) -> Value {
         let settings = self.translation.program.settings;
+        let is_as_written = self.module.decorations(e.id).never_fuses;
+        self.b.function.may_reassociate &= !is_as_written;
         let may_fuse = settings.fast_math
             && settings.has_fma
             && matches!(self.origin, Origin::Program(_))
-            && !self.module.decorations(e.id).never_fuses;
+            && !is_as_written;
         let factors = |value| match *self.b.function.args(value) {
             [x, y] if may_fuse && self.b.function.op(value) == Ir::Binary(BinOp::FMul) => {
                 Some((x, y))

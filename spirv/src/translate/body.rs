@@ -78,6 +78,8 @@ pub fn translate(
     let module = translation.program.module(symbol.origin)?;
     let source = module.function(symbol.id)?;
     let start = source.body.ok_or_else(|| invalid!("the function has no body"))?;
+    function.may_reassociate =
+        translation.program.settings.fast_math && matches!(symbol.origin, Origin::Program(_));
     let entry = function.entry;
     let mut body = Body {
         translation,

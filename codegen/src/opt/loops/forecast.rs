@@ -15,6 +15,8 @@ pub struct Forecast {
     pub trips: usize,
     /// The instructions that would be left of that many copies.
     pub size: usize,
+    /// And those that would not.
+    pub folded: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,8 +32,8 @@ type State = SmallVec<[Option<Known>; 4]>;
 pub fn forecast(function: &Function, nest: &Nest, id: Loop, limit: usize) -> Option<Forecast> {
     let (header, blocks) = (nest.loops[id].header, &nest.loops[id].blocks);
     let cloned: usize = blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum();
-    let mut run =
-        Run { function, known: FxHashMap::default(), arrivals: FxHashMap::default(), size: 0 };
+    let (known, arrivals) = Default::default();
+    let mut run = Run { function, known, arrivals, size: 0, folded: 0 };
     let mut state: State = nest.carried(function, id).iter().map(|it| run.get(it.first)).collect();
     for trips in 1..=CLONED_PER_KEPT * limit / cloned {
         run.arrivals.clear();
@@ -41,7 +43,7 @@ pub fn forecast(function: &Function, nest: &Nest, id: Loop, limit: usize) -> Opt
         }
         match run.arrivals.remove(&header) {
             _ if run.size > limit => break,
-            None => return Some(Forecast { trips, size: run.size }),
+            None => return Some(Forecast { trips, size: run.size, folded: run.folded }),
             Some(next) if next == state => break,
             Some(next) => state = next,
         }
@@ -56,6 +58,7 @@ struct Run<'a> {
     /// The arguments for each block that this trip reaches.
     arrivals: FxHashMap<Block, State>,
     size: usize,
+    folded: usize,
 }
 
 impl Run<'_> {
@@ -78,7 +81,7 @@ impl Run<'_> {
             let known = self.evaluate(value);
             let is_offset = self.function.op(value) == Op::PtrAdd
                 && matches!(self.get(self.function.args(value)[1]), Some(Known::Bits(_)));
-            self.size += usize::from(known.is_none() && !is_offset);
+            *if known.is_none() && !is_offset { &mut self.size } else { &mut self.folded } += 1;
             self.known.insert(value, known);
         }
         let edges = match &data.terminator {

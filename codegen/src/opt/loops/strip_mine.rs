@@ -32,11 +32,10 @@ pub fn strip_mine(module: &mut Module, nest: &Nest, plan: &StripMining) {
     let own = strips.room(strips.first());
     if plan.starts_alike {
         let trips = strips.trips(own, plan.strip);
-        if !plan.in_lockstep {
-            return strips.finish(trips, plan.strip, |_| {});
-        }
-        barrier(&mut strips.b);
-        return strips.finish(trips, plan.strip, barrier);
+        let pause = |b: &mut Builder| _ = plan.in_lockstep.then(|| barrier(b));
+        pause(&mut strips.b);
+        strips.finish(trips, plan.strip, pause);
+        return;
     }
 
     // The item with the least room decides, unless none can have enough for that to be worth asking.

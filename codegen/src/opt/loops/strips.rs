@@ -12,7 +12,7 @@
 
 use gantry_ir::edit::{Nest, edge_to_mut};
 use gantry_ir::{
-    BinOp, Builder, Cast, Cond, Edge, Function, Terminator, Type, Unroll, Value, Wrap,
+    BinOp, Block, Builder, Cast, Cond, Edge, Function, Terminator, Type, Unroll, Value, Wrap,
 };
 
 use super::{Counted, Move};
@@ -27,6 +27,15 @@ pub struct Strips<'a> {
     ahead: Clones<'a>,
     /// What the loop was entered with.
     entry: Edge,
+}
+
+/// The code that [`Strips::finish`] made.
+pub struct Strip {
+    /// The loop's copy, and the number of its trip within the strip.
+    pub copies: Clones<'static>,
+    pub trip: Value,
+    /// It jumps to the original loop.
+    pub rest: Block,
 }
 
 impl<'a> Strips<'a> {
@@ -81,7 +90,7 @@ impl<'a> Strips<'a> {
     }
 
     /// Emits strips for the first `trips`, which [`Self::trips`] gave for this `length`.
-    pub fn finish(mut self, trips: Value, length: u8, pause: impl FnOnce(&mut Builder)) {
+    pub fn finish(mut self, trips: Value, length: u8, pause: impl FnOnce(&mut Builder)) -> Strip {
         let (data, ty) = (&self.nest.loops[self.counted.id], self.b.ty(trips));
         let [between, start, end, rest] = [(); 4].map(|()| self.b.function.add_block());
         let zero = self.b.int(ty, 0);
@@ -108,13 +117,13 @@ impl<'a> Strips<'a> {
         self.b.block = header;
         self.b.function.blocks[header].unroll = Unroll::Unspecified;
         let within = self.b.compare_imm(Cond::SLt, trip, length.into());
-        let next = self.b.binary_imm(BinOp::Add, trip, 1);
         let edges = self.b.function.blocks[header].terminator.edges();
         let body = edges.iter().find(|edge| edge.block == strip.block(self.counted.body));
         let body = body.expect("the header leads to the body").clone();
         self.b.terminate(Terminator::Branch(within, [body, end.into()]));
-        let latch = strip.block(self.nest.latch(self.counted.id));
-        edge_to_mut(self.b.function, latch, header).args.push(next);
+        self.b.block = strip.block(self.nest.latch(self.counted.id));
+        let next = self.b.binary_imm(BinOp::Add, trip, 1);
+        edge_to_mut(self.b.function, self.b.block, header).args.push(next);
 
         self.b.block = end;
         pause(&mut self.b);
@@ -125,6 +134,7 @@ impl<'a> Strips<'a> {
         self.b.block = rest;
         let args = self.after(trips, &carried);
         self.b.jump(Edge::new(data.header, &args));
+        Strip { copies: strip, trip, rest }
     }
 
     /// The header's arguments after `trips`: inductions are derived, and the others `carried`.

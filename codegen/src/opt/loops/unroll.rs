@@ -7,10 +7,10 @@
 
 use gantry_ir::edit::{Nest, dce, edge_to_mut, has_cycles};
 use gantry_ir::{
-    Block, Cfg, EntitySet, Function, Loop, Op, SecondaryMap, Slot, Unroll, Value, ssa,
+    Block, Cfg, EntitySet, Function, Loop, Op, SecondaryMap, Slot, Space, Unroll, Value, ssa,
 };
 
-use super::forecast::forecast;
+use super::forecast::{Forecast, forecast};
 use crate::opt::peephole::is_lanewise;
 use crate::opt::{Clones, Context, simplify, simplify_cfg};
 
@@ -25,6 +25,15 @@ const MAX_ROUNDS: usize = 5;
 
 /// A larger array would only move from its slot to spill slots.
 const MAX_ARRAY_BYTES: u64 = 2048;
+
+/// An array above this size does not fit the registers either. A loop that moves it to or from a
+/// buffer, in so many trips or more, is left for the lanes to take.
+const BULKY_ARRAY_BYTES: u64 = 512;
+const STREAMING_TRIPS: usize = 32;
+
+/// A trip of so many instructions hides its step and test. If only those fold, its copies would
+/// just use up the room for more work-items in flight.
+const LONG_TRIP: usize = 12;
 
 /// `budget` is the number of instructions that an unrolled loop may have. Tells whether any was.
 pub fn unroll(function: &mut Function, context: Context<'_>, budget: usize) -> bool {
@@ -61,15 +70,26 @@ fn choose(
     let mut chosen = Vec::new();
     for id in nest.loops.ids().filter(|_| nest.loops.is_reducible()) {
         let data = &nest.loops[id];
-        let limit = match function.blocks[data.header].unroll {
+        let (asked, array) =
+            (function.blocks[data.header].unroll, data.blocks.iter().map(|&it| indexing[it]).max());
+        let limit = match asked {
             _ if holds_chosen.contains(id) => continue,
             Unroll::Never => continue,
             Unroll::Always => FAVOUR * budget,
-            _ if data.blocks.iter().any(|&block| indexing.contains(block)) => FAVOUR * budget,
+            _ if array > Some(0) => FAVOUR * budget,
             _ if data.is_innermost => budget,
             Unroll::Unspecified => continue,
         };
-        if let Some(forecast) = forecast(function, nest, id, limit.min(*left)) {
+        let is_futile = |&Forecast { trips, size, folded }: &Forecast| match array {
+            _ if asked == Unroll::Always => false,
+            Some(bytes) if bytes > BULKY_ARRAY_BYTES => {
+                trips > STREAMING_TRIPS && accesses_buffer(function, &data.blocks)
+            }
+            _ => trips > 2 && size >= LONG_TRIP * trips && folded <= 2 * trips,
+        };
+        if let Some(forecast) =
+            forecast(function, nest, id, limit.min(*left)).filter(|it| !is_futile(it))
+        {
             *left -= forecast.size;
             chosen.push((id, forecast.trips));
             holds_chosen.extend(nest.loops.around(data.header));
@@ -78,10 +98,21 @@ fn choose(
     chosen
 }
 
-/// The blocks that index a small slot whose indices all come from constants, constant tables and
-/// loop counters.
-fn array_indexing(function: &Function, context: Context<'_>, cfg: &Cfg) -> EntitySet<Block> {
-    let mut indexing = EntitySet::new();
+fn accesses_buffer(function: &Function, blocks: &[Block]) -> bool {
+    blocks.iter().flat_map(|&block| &function.blocks[block].insts).any(|&value| {
+        matches!(function.op(value), Op::Load(_) | Op::Store(_))
+            && function.ty(function.args(value)[0]).space() == Some(Space::Global)
+    })
+}
+
+/// For each block, the size of the largest small slot that it indexes, of those whose indices all
+/// come from constants, constant tables and loop counters.
+fn array_indexing(
+    function: &Function,
+    context: Context<'_>,
+    cfg: &Cfg,
+) -> SecondaryMap<Block, u64> {
+    let mut indexing = SecondaryMap::new();
     if function.slots.is_empty() {
         return indexing;
     }
@@ -123,7 +154,9 @@ fn array_indexing(function: &Function, context: Context<'_>, cfg: &Cfg) -> Entit
             }
         }
     }
-    indexing.extend(sites.into_iter().filter(|it| !hopeless.contains(it.1)).map(|it| it.0));
+    for (block, slot) in sites.into_iter().filter(|it| !hopeless.contains(it.1)) {
+        indexing[block] = function.slots[slot].size.max(indexing[block]);
+    }
     indexing
 }
 

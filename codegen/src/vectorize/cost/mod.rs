@@ -16,12 +16,12 @@ mod trips;
 use gantry_backend::{Demand, Machine, Pressure};
 use gantry_ir::analysis::divergence::Divergence;
 use gantry_ir::{
-    Block, BlockData, EntityRef, EntitySet, Function, SecondaryMap, Terminator, Value,
+    Block, BlockData, EntityRef, EntitySet, Function, Op, SecondaryMap, Terminator, Value,
 };
 
 use self::prices::Prices;
 pub use self::trips::Trips;
-use super::{Callees, MAX_ROWS};
+use super::{Callees, FEWEST_LANES, MAX_ROWS};
 
 /// Each value that is spilled costs a store and a load. Besides, the work grows by this much if no
 /// operand is in a register.
@@ -32,6 +32,10 @@ const IDLING_IN_LOOPS: f32 = 0.17;
 const IDLING_IN_BRANCHES: f32 = 0.04;
 /// Copies that add this many instructions overflow the cache of decoded ones, and take twice as long.
 const DECODED: f32 = 5000.0;
+
+/// If loaded data decides which items run the loops, there may be few such items, which lanes find
+/// many times sooner. At worst they lose a little. So one at a time is charged this much more.
+const SIFTED: f32 = 2.0;
 
 /// With this share of the work on wide values, a register's worth of items is half as many.
 const MOSTLY_WIDE: f32 = 0.7;
@@ -70,6 +74,7 @@ pub struct Estimate {
     /// The share of the work in lanes that half of them would halve.
     divisible_share: f32,
     scattered_share: f32,
+    is_sifted: bool,
     /// In instructions, with those of the largest function that it calls.
     pub size: usize,
 }
@@ -130,7 +135,7 @@ impl Estimate {
         let prices = Prices { function, divergence, machine, joined, callees };
         let insts = || order.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
         let called = insts().filter_map(|&value| prices.callee(value)).map(|it| it.size).max();
-        let size = insts().count() + called.unwrap_or(0);
+        let size = insts().map(|&value| prices.size(value)).sum::<usize>() + called.unwrap_or(0);
         let (trips, outside) = (Trips::new(function, order), order.loops.ids().len());
         let mut blocks = vec![Vec::new(); outside + 1];
         for &block in &order.blocks {
@@ -141,7 +146,8 @@ impl Estimate {
         let share = |part| total(&levels, part) / total(&levels, |it| it.per_register).max(1.0);
         let (divisible_share, scattered_share) =
             (share(|it| it.divisible), share(|it| it.scattered));
-        Self { machine, levels, divisible_share, scattered_share, size }
+        let is_sifted = is_sifted(function, divergence);
+        Self { machine, levels, divisible_share, scattered_share, is_sifted, size }
     }
 
     pub fn one_at_a_time(&self) -> f32 {
@@ -165,7 +171,7 @@ impl Estimate {
             let trip = self.trip(level, level.scalar_work as f32, level.chains[0]);
             level.runs * trip / level.header.map_or(1.0, &speed_up)
         };
-        self.levels.iter().map(time).sum()
+        self.levels.iter().map(time).sum::<f32>() * if self.is_sifted { SIFTED } else { 1.0 }
     }
 
     /// With `lanes` work-items in each register.
@@ -181,17 +187,21 @@ impl Estimate {
             let (needed, spilled) = self.registers(level, tile, filled);
             let spills = spilled as f32 * (spill + SPILLING * vector / needed.max(1) as f32);
             let work = for_rows(level.once) + vector + spills;
+            // Where registers are lacking, some chains are finished before the others begin.
+            let in_turn = if spilled > 0 { needed as f32 / (needed - spilled) as f32 } else { 1.0 };
             level.runs
-                * self.trip(level, work, level.chains[1])
+                * self.trip(level, work, level.chains[1].times(in_turn))
                 * (1.0 + level.idling * items.log2())
         };
         let fetching = 1.0 + filled * self.size as f32 * (tile.copies() - 1) as f32 / DECODED;
         self.levels.iter().map(time).sum::<f32>() * fetching / items
     }
 
-    /// Whether most of the work is on values of 64 bits, of which a register holds half as many.
-    pub fn is_mostly_wide(&self) -> bool {
-        self.divisible_share >= MOSTLY_WIDE
+    /// The work-items that one register holds: half as many if most of the work is on 64 bits.
+    pub fn lanes_in_register(&self) -> u8 {
+        let (whole, half) = (self.machine.lanes(), self.machine.lanes() / 2);
+        let is_halved = self.divisible_share >= MOSTLY_WIDE && u64::from(half) >= FEWEST_LANES;
+        if is_halved { half } else { whole }
     }
 
     /// Whether most of the work is done once however many registers there are, as that on bytes is.
@@ -201,9 +211,14 @@ impl Estimate {
     }
 
     /// How much slower than its estimate one register of such values is. Long arithmetic waits for
-    /// its results more than the longest chain shows, unless accesses lane by lane fill the time.
+    /// its results more than the longest chain shows, unless other work fills the time.
     pub fn lone_chain(&self) -> f32 {
-        1.0 + LONE_CHAIN * (1.0 - self.scattered_share / MOSTLY_SCATTERED).max(0.0)
+        let chain: f32 = self.levels.iter().map(|it| it.runs * it.chains[1].path as f32).sum();
+        let exposed = (2.0 * chain / total(&self.levels, |it| it.per_register).max(1.0)).min(1.0);
+        1.0 + LONE_CHAIN
+            * exposed
+            * exposed
+            * (1.0 - self.scattered_share / MOSTLY_SCATTERED).max(0.0)
     }
 
     /// Whether the values of some level do not fit the registers.
@@ -225,6 +240,28 @@ impl Estimate {
         let path = chains.path as f32 * exposed(work);
         work.hypot(path).hypot(chains.recurrence as f32 * exposed(work * level.trips))
     }
+}
+
+/// Whether a branch before all loops tests something that each item loads, and can skip them all.
+fn is_sifted(function: &Function, divergence: &Divergence) -> bool {
+    let order = &divergence.order;
+    let in_loop = |block: &Block| order.loops.innermost(*block).is_some();
+    let (Some(first), Some(last)) =
+        (order.blocks.iter().position(in_loop), order.blocks.iter().rposition(in_loop))
+    else {
+        return false;
+    };
+    order.blocks[..first].iter().any(|&block| {
+        let Some(condition) = function.blocks[block].terminator.operand() else { return false };
+        let is_loaded = |&arg: &Value| {
+            matches!(function.op(arg), Op::Load(_)) && !divergence.shape(arg).is_flat()
+        };
+        let is_constant = |&arg: &Value| function.bits(arg).is_some();
+        let operands = function.args(condition);
+        operands.iter().any(is_loaded)
+            && operands.iter().any(is_constant)
+            && function.successors(block).any(|to| order.position(to) as usize > last)
+    })
 }
 
 /// One kind of work, for one row, in all levels.
@@ -297,6 +334,12 @@ impl<'a> Survey<'a> {
             {
                 level.scalar_work += costs.scalar.unsteady_branch;
                 level.once.shared += costs.vector.divergent_branch;
+                level.per_register.shared += costs.vector.mask_logic;
+                // A comparison of 64 bits gives two masks.
+                if self.prices.is_divisible(condition) {
+                    level.per_register.shared += costs.vector.mask_logic;
+                    level.divisible.shared += 2 * costs.vector.mask_logic;
+                }
                 level.idling = IDLING_IN_LOOPS.min(level.idling + IDLING_IN_BRANCHES);
             }
             for (rows, most) in (1..).zip(&mut level.pressure) {
@@ -360,6 +403,13 @@ impl<'a> Survey<'a> {
             data.params.iter().chain(&data.insts).for_each(|&value| self.ready[value] = 0);
         }
         Chains { path: ends[0], recurrence: ends[2] - ends[1] }
+    }
+}
+
+impl Chains {
+    fn times(self, factor: f32) -> Self {
+        let [path, recurrence] = [self.path, self.recurrence].map(|it| (it as f32 * factor) as u64);
+        Self { path, recurrence }
     }
 }
 

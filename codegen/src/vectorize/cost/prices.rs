@@ -4,8 +4,8 @@ use gantry_backend::{Demand, Machine};
 use gantry_ir::analysis::divergence::{Divergence, Trust};
 use gantry_ir::{BinOp, Block, Function, Op, Scalar, Space, Type, UnOp, Value};
 
-use crate::vectorize::RECORD_BYTES;
 use crate::vectorize::calls::{Callees, Weight};
+use crate::vectorize::{RECORD_BYTES, dense};
 
 pub struct Prices<'a> {
     pub function: &'a Function,
@@ -37,6 +37,8 @@ enum Kind {
 enum Reach {
     Contiguous,
     Tested,
+    /// In records of so many fields.
+    Dense(u8),
     /// Lane by lane, at this cost for each.
     Scattered(u64),
 }
@@ -96,6 +98,18 @@ impl Prices<'_> {
             _ => self.basic(value) * if is_wide { 2 } else { 1 } * 5 / 4,
         };
         each_component * u64::from(ty.lanes)
+    }
+
+    /// About how many instructions it becomes for one register of lanes.
+    pub fn size(&self, value: Value) -> usize {
+        let is_access = matches!(self.kind(value), Kind::Load | Kind::Store);
+        match (is_access && self.joined.is_none()).then(|| self.reach(value)) {
+            Some(Reach::Dense(period)) => {
+                let fields = u32::from(self.function.ty(self.data(value)).lanes);
+                (u32::from(period) + fields * dense::permutations(period)) as usize
+            }
+            _ => 1,
+        }
     }
 
     /// Other calls are rare, or cost the same in lanes as without.
@@ -235,17 +249,25 @@ impl Prices<'_> {
     }
 
     fn access(&self, access: Value) -> u64 {
-        let records = self.function.ty(self.data(access)).bytes().div_ceil(RECORD_BYTES);
+        let (ty, costs) = (self.function.ty(self.data(access)), &self.machine.isa.costs);
+        let records = ty.bytes().div_ceil(RECORD_BYTES);
         match self.reach(access) {
+            Reach::Dense(period) => {
+                let shuffles = u64::from(u32::from(ty.lanes) * dense::permutations(period));
+                let each =
+                    u64::from(period) * costs.vector.contiguous + shuffles * costs.scalar.shuffle;
+                each * u64::from(ty.scalar.bytes() / 4)
+            }
             Reach::Scattered(each) => each * self.lanes() * u64::from(records),
-            _ => self.machine.isa.costs.vector.contiguous,
+            _ => costs.vector.contiguous,
         }
     }
 
     fn reach(&self, access: Value) -> Reach {
         let pointer = self.function.args(access)[0];
         let shape = self.divergence.shape(pointer);
-        let bytes = self.function.ty(self.data(access)).bytes();
+        let ty = self.function.ty(self.data(access));
+        let (bytes, period) = (ty.bytes(), dense::period(self.machine, ty.lane(), shape.stride));
         let (stride, costs) = (shape.stride.unsigned_abs(), &self.machine.isa.costs.vector);
         // Private arrays that have no place yet are given this stride, and will be interleaved.
         let is_interleaved =
@@ -253,6 +275,11 @@ impl Prices<'_> {
         let is_simple = stride == 0 || stride == bytes.into() || is_interleaved;
         let is_near = stride < self.machine.caches().near_bytes;
         match shape.trust {
+            Trust::Exact | Trust::Low32
+                if let Some(period) = period.filter(|&it| ty.lanes <= it) =>
+            {
+                Reach::Dense(period)
+            }
             _ if bytes >= RECORD_BYTES => Reach::Scattered(costs.far_per_lane),
             Trust::Exact | Trust::Low32 if is_simple => Reach::Contiguous,
             Trust::Likely if is_simple => Reach::Tested,

@@ -5,9 +5,9 @@
 //! =>  whole registers of trips, if `x` and `y` are the same or far apart; then the loop as it was
 //! ```
 //!
-//! The body becomes an item function of the trip's number, and the vectoriser does the rest. The
-//! original loop always makes the last trip, so nothing after it changes. Where masks are cheap, the
-//! other trips that fill no register run under one.
+//! The body becomes an item function of the trip's number, and the vectoriser does the rest. If
+//! the code after the loop uses more of it than what it carries, the original loop makes the last
+//! trip. Where masks are cheap, the other trips that fill no register run under one.
 //! Needs: rotated loops. Takes those that carry only counters and integer sums, minima and the like.
 //! Leaves: slots, for promotion.
 
@@ -18,10 +18,10 @@ mod short;
 use gantry_backend::Machine;
 use gantry_ir::analysis::alias::Aliases;
 use gantry_ir::analysis::facts::Facts;
-use gantry_ir::edit::{Nest, edge_to_mut, has_cycles};
+use gantry_ir::edit::{Nest, canonicalize_loops, edge_to_mut, has_cycles};
 use gantry_ir::{
     BinOp, Block, Builder, Cast, Cond, Edge, EntitySet, FuncId, Function, Loop, Op, Scalar,
-    SlotData, Space, Terminator, Type, Unroll, Value, ssa,
+    Terminator, Type, Unroll, Value, ssa,
 };
 use rustc_hash::FxHashMap;
 
@@ -62,7 +62,7 @@ fn widenings(
     machine: Machine,
     pure: &EntitySet<FuncId>,
 ) -> Vec<Widening> {
-    let nest = Nest::new(function);
+    let nest = canonicalize_loops(function);
     let aliases = Aliases::new(function, &nest.cfg, facts);
     let candidates = nest.loops.ids().filter(|&id| nest.loops[id].is_innermost);
     let is_pure = |callee| pure.contains(callee);
@@ -70,7 +70,8 @@ fn widenings(
     candidates.filter_map(plan).collect()
 }
 
-/// The loop goes on while `first`, after growing by `step` once more, is in relation to `limit`.
+/// The loop goes on while `first`, after moving by `step` once more, is in relation to `limit`: on
+/// its left if the step is up, and else on its right.
 struct Bound {
     first: Value,
     step: i64,
@@ -82,9 +83,13 @@ struct Widening {
     preheader: Block,
     header: Block,
     bound: Bound,
+    /// The way out of the loop, unless it takes along more than what the loop carries.
+    exit: Option<Edge>,
     trip: Trip,
     body: Body,
+    /// Of the main loop, and of one register.
     lanes: u8,
+    narrow: u8,
     speed_up: f32,
     hazards: Vec<Hazard>,
 }
@@ -99,7 +104,7 @@ impl Widening {
         machine: Machine,
         is_pure: impl Fn(FuncId) -> bool,
     ) -> Option<Self> {
-        let (blocks, header) = (&nest.loops[id].blocks, nest.loops[id].header);
+        let header = nest.loops[id].header;
         let bound = Bound::of(function, nest, id)?;
         let outlined = Outlined::new(function, nest, id, &aliases.origins)?;
         let trip = &outlined.trip;
@@ -108,21 +113,28 @@ impl Widening {
         if has_vectors || has_cycles(&trip.function) || !outlined.is_invariant(bound.limit) {
             return None;
         }
-        let hazards = Hazard::find(function, blocks, &outlined, aliases, is_pure)?;
+        let hazards = Hazard::find(function, (nest, id), &outlined, aliases, is_pure)?;
 
-        let body = Body::new(trip.function.clone(), facts, Arrangement::default(), &[]);
-        let (estimate, narrow) = (body.estimate(machine, None), machine.lanes());
+        let body = Body::new(trip.function.clone(), (facts, machine), Arrangement::default(), &[]);
+        let estimate = body.estimate(machine, None);
+        let narrow = estimate.lanes_in_register();
         let double = Tile { registers: 2, rows: 1 };
-        let tile = if estimate.spills(double) { Tile::SINGLE } else { double };
+        let is_short = bound.trips(function).is_some_and(|trips| trips < 2 * i64::from(narrow));
+        let tile = if is_short || estimate.spills(double) { Tile::SINGLE } else { double };
         let speed_up = estimate.one_at_a_time() / estimate.in_lanes(narrow, tile);
+        let is_carried = |arg: &Value| trip.carried.iter().any(|it| it.0.next == *arg);
+        let exit = &function.blocks[nest.latch(id)].terminator.edges()[1];
+        let exit = exit.args.iter().all(is_carried).then(|| exit.clone());
         let (preheader, trip, lanes) = (nest.preheader(id), outlined.trip, narrow * tile.registers);
         (speed_up > 1.0).then_some(Self {
             preheader,
             header,
             bound,
+            exit,
             trip,
             body,
             lanes,
+            narrow,
             speed_up,
             hazards,
         })
@@ -131,7 +143,12 @@ impl Widening {
     fn emit(&self, function: &mut Function, setting: Setting) {
         let mut onward = edge_to_mut(function, self.preheader, self.header).clone();
         let mut b = Builder::new(function, self.preheader);
-        let zero = b.int(Type::I64, 0);
+        let (zero, before_last) = (b.int(Type::I64, 0), self.bound.trips_before_last(&mut b));
+        let mut trips = b.binary_imm(BinOp::Add, before_last, self.exit.is_some().into());
+        let (is_short, start) =
+            (b.compare_imm(Cond::ULt, trips, FEWEST_MASKED), b.function.add_block());
+        b.branch(is_short, onward.clone(), start);
+        b.block = start;
         let shares = self.trip.carried.iter().map(|(it, change)| match *change {
             Change::Fold(op) => Some(self.empty_shares(&mut b, op, it.param)),
             _ => None,
@@ -140,9 +157,9 @@ impl Widening {
         let mut args = vec![zero; ITEM + 1];
         args.extend(shares.iter().flatten().chain(&self.trip.inputs));
 
-        let mut trips = self.bound.trips_before_last(&mut b);
+        let all = trips;
         for hazard in &self.hazards {
-            let is_near = hazard.is_near(&mut b, &self.trip.function, &args, self.lanes);
+            let is_near = hazard.is_near(&mut b, (&self.trip.function, &args), all, self.lanes);
             trips = b.select(is_near, zero, trips);
         }
         let mut wide = b.binary_imm(BinOp::And, trips, -i64::from(self.lanes));
@@ -167,14 +184,24 @@ impl Widening {
             *arg = match (*change, shares) {
                 (Change::Fold(op), Some(shares)) => {
                     let shares = b.load(b.ty(*arg).with_lanes(self.lanes), shares);
-                    let total = reduce::across_lanes(&mut b, op, shares);
+                    let total = b.reduce(op, shares);
                     b.binary(op, *arg, total)
                 }
                 (Change::Step(step), _) => after_trips(&mut b, *arg, step, wide),
                 _ => unreachable!("the rest are folds, and every fold has its shares"),
             };
         }
-        b.jump(onward);
+        let Some(mut exit) = self.exit.clone() else { return b.jump(onward) };
+        for arg in &mut exit.args {
+            let index = self.trip.carried.iter().position(|it| it.0.next == *arg);
+            *arg = onward.args[index.expect("the exit takes only what is carried")];
+        }
+        let [low, high] =
+            self.bound.sides(after_trips(&mut b, self.bound.first, self.bound.step, wide));
+        let (is_inside, is_first) =
+            (b.compare(self.bound.cond, low, high), b.compare_imm(Cond::Eq, wide, 0));
+        let goes_on = b.binary(BinOp::Or, is_inside, is_first);
+        b.branch(goes_on, onward, exit);
     }
 
     /// Makes the trips from `done` up to `trips` under a mask, unless they are very few. Gives how
@@ -187,8 +214,7 @@ impl Widening {
         done: Value,
         trips: Value,
     ) -> Value {
-        let (lanes, [each, after]) =
-            (setting.machine.lanes(), [(); 2].map(|()| b.function.add_block()));
+        let (lanes, [each, after]) = (self.narrow, [(); 2].map(|()| b.function.add_block()));
         let [first, reached] = [each, after].map(|block| b.function.add_param(block, Type::I64));
         b.function.blocks[each].unroll = Unroll::Never;
         let go_on = |b: &mut Builder, done| {
@@ -210,12 +236,7 @@ impl Widening {
 
     fn empty_shares(&self, b: &mut Builder, op: BinOp, like: Value) -> Value {
         let ty = b.ty(like).with_lanes(self.lanes);
-        let slot =
-            b.function.slots.push(SlotData { name: "".into(), size: ty.bytes().into(), align: 64 });
-        let (array, nothing) = (
-            b.emit(Op::SlotAddr(slot), Type::ptr(Space::Private), &[]),
-            reduce::neutral(b, op, ty),
-        );
+        let (array, nothing) = (b.slot(ty), reduce::neutral(b, op, ty));
         b.store(array, nothing);
         array
     }
@@ -228,13 +249,18 @@ impl Bound {
         else {
             return None;
         };
-        let (Op::Compare(cond), &[next, limit]) = (function.op(*test), function.args(*test)) else {
+        let (Op::Compare(cond), &[a, b]) = (function.op(*test), function.args(*test)) else {
             return None;
         };
         let is_only_exit =
             again.block == nest.loops[id].header && nest.exits(function, id).len() <= 1;
-        let counter = nest.carried(function, id).into_iter().find(|it| it.next == next)?;
-        let step = outline::step(function, counter).filter(|&step| step > 0)?;
+        let counter =
+            nest.carried(function, id).into_iter().find(|it| [a, b].contains(&it.next))?;
+        let step = outline::step(function, counter).filter(|step| step.checked_abs() > Some(0))?;
+        let limit = if counter.next == a { b } else { a };
+        if cond != Cond::Ne && (step > 0) != (counter.next == a) {
+            return None;
+        }
         (is_only_exit && cond != Cond::Eq).then_some(Self {
             first: counter.first,
             step,
@@ -243,15 +269,28 @@ impl Bound {
         })
     }
 
+    /// The operands of the test.
+    fn sides(&self, counter: Value) -> [Value; 2] {
+        if self.step > 0 { [counter, self.limit] } else { [self.limit, counter] }
+    }
+
+    /// About how many trips it makes, where constants tell.
+    fn trips(&self, function: &Function) -> Option<i64> {
+        function
+            .signed(self.limit)?
+            .checked_sub(function.signed(self.first)?)?
+            .checked_div(self.step)
+    }
+
     /// How many times the loop is sure to go back to its header.
     fn trips_before_last(&self, b: &mut Builder) -> Value {
         let is_strict = matches!(self.cond, Cond::SLt | Cond::ULt | Cond::Ne);
-        let gap = b.binary(BinOp::Sub, self.limit, self.first);
+        let [low, high] = self.sides(self.first);
+        let gap = b.binary(BinOp::Sub, high, low);
         let gap = b.binary_imm(BinOp::Sub, gap, is_strict.into());
         let gap = b.resize(Cast::ZExt, Scalar::I64, gap);
-        let trips = b.binary_imm(BinOp::UDiv, gap, self.step);
-        let (starts_inside, none) =
-            (b.compare(self.cond, self.first, self.limit), b.int(Type::I64, 0));
+        let trips = b.binary_imm(BinOp::UDiv, gap, self.step.abs());
+        let (starts_inside, none) = (b.compare(self.cond, low, high), b.int(Type::I64, 0));
         b.select(starts_inside, trips, none)
     }
 }

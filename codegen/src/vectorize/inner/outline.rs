@@ -7,7 +7,8 @@ use gantry_ir::{BinOp, Block, Builder, Cast, Function, Loop, Op, Space, Terminat
 use rustc_hash::FxHashSet;
 
 use crate::opt::Clones;
-use crate::vectorize::{ALONG, ITEM, reduce};
+use crate::opt::loops::folding;
+use crate::vectorize::{ALONG, ITEM};
 
 /// How a parameter of the header changes from trip to trip.
 #[derive(Clone, Copy)]
@@ -53,7 +54,9 @@ impl<'a> Outlined<'a> {
             let change = match step(source, it) {
                 Some(step) => Change::Step(step),
                 None if exports.is_some() => Change::Serial,
-                None => Change::Fold(reduce::folding(source, &nest.cfg, blocks, it, &all)?),
+                None => Change::Fold(
+                    folding(source, &nest.cfg, blocks, it, &all).filter(|op| !op.is_float())?,
+                ),
             };
             Some((it, change))
         };

@@ -10,14 +10,13 @@
 //! What the loop carries is worked out afterwards in the order of the trips, so no sum is reordered.
 //! Needs: rotated loops. Leaves: slots, for promotion.
 
+use gantry_backend::Machine;
 use gantry_ir::analysis::alias::Aliases;
 use gantry_ir::analysis::divergence::Divergence;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::edit::{Nest, dce};
 use gantry_ir::flow::uses;
-use gantry_ir::{
-    Builder, Cond, EntitySet, Function, Loop, Op, SlotData, Space, Terminator, Type, Value, ssa,
-};
+use gantry_ir::{Builder, Cond, EntitySet, Function, Loop, Op, Terminator, Type, Value, ssa};
 
 use super::Bound;
 use super::hazards::Hazard;
@@ -40,7 +39,7 @@ pub fn widen_short_loop(
     let aliases = Aliases::new(function, &nest.cfg, facts);
     let candidates = nest.loops.ids().filter(|&id| !nest.loops[id].is_innermost);
     candidates.filter(|&id| gathers(function, nest, id, items)).find_map(|id| {
-        let short = Short::plan(function, nest, id, &aliases, facts)?;
+        let short = Short::plan(function, nest, id, &aliases, (facts, setting.machine))?;
         let mut widened = function.clone();
         short.emit(&mut widened, nest, setting);
         ssa::construct(&mut widened);
@@ -84,7 +83,7 @@ impl Short {
         nest: &Nest,
         id: Loop,
         aliases: &Aliases,
-        facts: &Facts,
+        (facts, machine): (&Facts, Machine),
     ) -> Option<Self> {
         let Bound { first, step, cond, limit } = Bound::of(function, nest, id)?;
         let (first, limit) = (function.signed(first)?, function.signed(limit)?);
@@ -103,24 +102,20 @@ impl Short {
         if !inner.all(|&block| function.blocks[block].insts.iter().all(only_reads))
             || outlined.trip.function.values.values().any(|inst| inst.ty.is_vector())
             || !nest.loops.is_reducible()
-            || !Hazard::find(function, blocks, &outlined, aliases, |_| false)?.is_empty()
+            || !Hazard::find(function, (nest, id), &outlined, aliases, |_| false)?.is_empty()
         {
             return None;
         }
         let mut item = outlined.trip.function.clone();
         dce(&mut item);
-        let body = Body::new(item, facts, Arrangement::default(), &[]);
+        let body = Body::new(item, (facts, machine), Arrangement::default(), &[]);
         let (lanes, trip) = (lanes as u8, outlined.trip);
         (!body.diverges()).then_some(Self { id, trips, lanes, trip, body, tail, exports })
     }
 
     fn emit(&self, function: &mut Function, nest: &Nest, setting: Setting) {
         let mut b = Builder::new(function, nest.preheader(self.id));
-        let array = |&value: &Value| {
-            let size = b.ty(value).with_lanes(self.lanes).bytes().into();
-            let slot = b.function.slots.push(SlotData { name: "".into(), size, align: 64 });
-            b.emit(Op::SlotAddr(slot), Type::ptr(Space::Private), &[])
-        };
+        let array = |&value: &Value| b.slot(b.ty(value).with_lanes(self.lanes));
         let arrays: Vec<Value> = self.exports.iter().map(array).collect();
         let mut args = [&[b.int(Type::I64, 0); ITEM + 1][..], &arrays, &self.trip.inputs].concat();
         let serial = self.trip.carried.iter().filter(|it| matches!(it.1, Change::Serial));
