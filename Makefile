@@ -7,6 +7,7 @@
 # make valgrind   the API tests under valgrind
 # make bench      compare with PoCL and Intel's runtime (BENCH_FLAGS go to bench/compare)
 #                 `make bench-clients` does so with the real programs
+# make bench-scaling  each driver's speed-up by the number of CPUs
 # make bench-checks  compare checked mode with Oclgrind, and with baseline code
 # make install    and uninstall; they take PREFIX, LIBDIR, VENDORSDIR and DESTDIR
 # make deb wheel  packages, in target/dist
@@ -27,6 +28,7 @@ COMMAND := $(TARGET)/release/gantry
 ICD := $(TARGET)/release/gantry.icd
 # Some loaders accept only a folder here.
 ON_GANTRY := OCL_ICD_VENDORS="$$(realpath $(dir $(ICD)))"
+CLAIMING_CPUS := LD_PRELOAD="$$(realpath $(TARGET)/claim_cpus.so)"
 VENV := $(TARGET)/venv
 PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
 EXAMPLES := $(patsubst %.c,$(TARGET)/%,$(wildcard examples/*.c))
@@ -40,7 +42,7 @@ QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events 
 
 .PHONY: build run check test lint test-rust test-driver test-command test-install test-validator \
 	test-without-avx test-aarch64 stress bench valgrind install uninstall deb wheel build-packages \
-	bench-checks host-packages test-packages
+	bench-checks bench-scaling test-many-cpus host-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -53,6 +55,9 @@ run: build $(TARGET)/examples/$(EXAMPLE)
 $(TARGET)/examples/%: examples/%.c examples/setup.h | host-packages
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -o $@ $< -lOpenCL
+
+$(TARGET)/claim_cpus.so: conformance/claim_cpus.c | build
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
 # Prerequisites
 
@@ -98,8 +103,9 @@ lint: $(VENV)/ready
 test-rust: test-packages
 	cargo test --locked --workspace
 	cargo test --locked --package gantry-runtime --features model-check --lib schedule::model
+	cargo test --locked --package gantry-runtime --features simulate --lib schedule::simulation
 
-test-driver: $(VENV)/ready build $(EXAMPLES)
+test-driver: $(VENV)/ready build $(EXAMPLES) $(TARGET)/claim_cpus.so
 	python3 -m unittest discover --quiet --start-directory conformance/runner -t conformance
 	for example in $(EXAMPLES); do $(ON_GANTRY) $$example || exit; done
 	$(ON_GANTRY) clinfo > $(TARGET)/clinfo.txt
@@ -107,6 +113,7 @@ test-driver: $(VENV)/ready build $(EXAMPLES)
 	$(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))"
 	GANTRY_TIER=$(lastword $(TIERS)) $(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" \
 		ONLY="kernel_features/ image_levels/"
+	$(CLAIMING_CPUS) $(MAKE) -s -C icd/tests LIBRARY="$$(realpath $(LIBRARY))" ONLY=many_cpus/
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
 	$(ON_GANTRY) GANTRY_AUDIT=1 GANTRY_TUNING=eager conformance/run cases $(UNMEASURED)
 	$(ON_GANTRY) conformance/run faults checked --without 'checked/piglit/program/execute/*/*' \
@@ -126,6 +133,11 @@ ifdef CTS
 else
 	@echo "The Khronos CTS was NOT run. To include it, name its build folder: make test CTS=DIR"
 endif
+
+test-many-cpus: host-packages $(TARGET)/claim_cpus.so
+	$(ON_GANTRY) $(CLAIMING_CPUS) conformance/run cases --jobs 1
+	$(ON_GANTRY) $(CLAIMING_CPUS) STRESS_PATIENCE=5 conformance/stress/run --untimed
+	$(ON_GANTRY) $(CLAIMING_CPUS) python3 -m conformance.differential --count 2000 --jobs 2
 
 test-command: test-packages build
 	@scripts/need-packages gdb linux-perf
@@ -167,9 +179,9 @@ valgrind: test-packages build
 
 PEERS := $(TARGET)/peers
 
-bench: host-packages build $(PEERS)/pocl/ready $(PEERS)/intel-opencl-rt/ready
+bench bench-scaling: host-packages build $(PEERS)/pocl/ready $(PEERS)/intel-opencl-rt/ready
 	$(MAKE) -s -C bench BUILD="$$(realpath $(TARGET))/bench" EXTRA="extra idioms"
-	bench/compare --build $(TARGET)/bench $(BENCH_FLAGS) gantry=$(ICD) \
+	bench/$(if $(@:bench=),scaling,compare) --build $(TARGET)/bench $(BENCH_FLAGS) gantry=$(ICD) \
 		pocl=$(PEERS)/pocl/etc/OpenCL/vendors intel=$(PEERS)/intel-opencl-rt/etc/OpenCL/vendors
 
 bench-checks: host-packages build

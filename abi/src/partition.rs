@@ -42,11 +42,20 @@ impl Partition {
         };
         // Smaller tiles waste lanes, so each is tried only if there are too few parts per thread.
         let mut partition = tiled(TILE);
-        let [fair, few, fewer] = if parts == Parts::FineTiles { [24; 3] } else { [8, 2, 1] };
-        for (x, y, per_thread) in
-            [(64, 8, 32), (64, 4, 32), (32, 4, fair), (16, 4, few), (8, 1, fewer), (1, 1, 1)]
+        let [fair, few, fewer] = match parts {
+            Parts::FineTiles => [24; 3],
+            _ if range.local_size == [1; 3] => [16, 8, 1],
+            _ => [8, 2, 1],
+        };
+        // Lanes are given up for more than two threads only if the items stand alone or are heavy.
+        let is_fine = parts == Parts::FineTiles || range.local_size == [1; 3];
+        let (all, last) =
+            (range.threads, if is_fine { range.threads } else { range.threads.min(2) });
+        let steps = [(64, 8, 32 * all), (64, 4, 32 * all), (32, 4, fair * all), (16, 4, few * all)];
+        for (x, y, enough) in
+            steps.into_iter().chain([(16, 1, fewer * all), (8, 1, fewer * last), (1, 1, last)])
         {
-            if partition.count() >= per_thread * range.threads {
+            if partition.count() >= enough {
                 break;
             }
             partition = tiled([x, y, 1]);
@@ -99,13 +108,20 @@ mod tests {
     }
 
     #[test]
+    fn a_small_launch_keeps_its_lanes_on_many_threads() {
+        let range =
+            |local| NdRange { threads: 256, ..NdRange::new(1, [0; 3], [512, 1, 1], [local, 1, 1]) };
+        assert_eq!([64, 1].map(|it| Partition::new(&range(it), Parts::Tiles).tile[0]), [16, 1]);
+    }
+
+    #[test]
     fn few_items_are_still_shared_among_threads() {
         let range =
             |items| NdRange { threads: 4, ..NdRange::new(1, [0; 3], [items, 1, 1], [1; 3]) };
         let parts = |items| Partition::new(&range(items), Parts::Tiles);
         assert_eq!(parts(4).count(), 4);
         assert_eq!(parts(4096).tile[0], 64);
-        assert_eq!(parts(256).count(), 8);
+        assert_eq!(parts(256).count(), 16);
         assert_eq!(Partition::new(&range(256), Parts::FineTiles).count(), 32);
     }
 }

@@ -8,7 +8,8 @@ use std::{env, fs};
 use anyhow::Result;
 use gantry_backend::Tier;
 use gantry_runtime::Platform;
-use gantry_runtime::os::machine;
+use gantry_runtime::os::topology::Level;
+use gantry_runtime::os::{Cpus, machine};
 use gantry_runtime::settings::{self, CacheMode, settings};
 
 use crate::cache::Usage;
@@ -98,7 +99,9 @@ fn describe_machine(findings: &mut Findings) {
         ),
     );
     findings.add("Best tier", format!("{}, with {bits}-bit vectors", best.name()));
-    findings.add("Threads", Platform::get().device().compute_units());
+    let cpus = Platform::get().device().cpus();
+    findings.add("Threads", cpus.threads());
+    findings.add("Topology", describe_topology(cpus));
     let is_off = settings().cache == CacheMode::Off;
     findings.add("Cache", if is_off { "off".into() } else { or_why(Usage::measure().as_ref()) });
 
@@ -108,6 +111,12 @@ fn describe_machine(findings: &mut Findings) {
         matters.then(|| format!("{name}={}", value.display()))
     });
     findings.list("Variables", variables);
+}
+
+fn describe_topology(cpus: &Cpus) -> String {
+    let [nodes, l3, l2, cores] = Level::ALL.map(|level| cpus.domains(level).count());
+    let all = cpus.located().len();
+    format!("nodes {nodes}, L3 caches {l3}, L2 caches {l2}, cores {cores}, hardware threads {all}")
 }
 
 /// Where the loader looks for drivers.

@@ -1,5 +1,7 @@
 """`gantry doctor` and `gantry cache`, the help, the completions and the manual."""
 
+import os
+
 from .support import BUILD, KERNELS, CommandTest, host
 
 VERBS = ["run", "check", "profile", "build", "explain", "doctor", "cache"]
@@ -13,6 +15,7 @@ class Doctor(CommandTest):
             self.gantry("doctor", status=1, GANTRY_THREADS="1").stdout,
             "^Features +AVX2",
             "^Threads +1$",
+            f"^Topology +nodes [1-9].*, hardware threads {len(os.sched_getaffinity(0))}$",
             r"^Loader .*libOpenCL\.so",
             r"gone\.icd names /no/such/driver\.so, which does not exist",
             "^Platforms +none",

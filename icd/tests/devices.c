@@ -79,3 +79,25 @@ TEST(sub_devices_keep_to_different_cpus)
     CPU_AND(&common, &masks[0], &masks[1]);
     EQUAL(CPU_COUNT(&common), 0);
 }
+
+TEST(a_device_splits_by_the_affinity_domains_that_it_names)
+{
+    cl_uint units = INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    cl_device_affinity_domain named =
+        INFO(cl_device_affinity_domain, clGetDeviceInfo, device, CL_DEVICE_PARTITION_AFFINITY_DOMAIN);
+    cl_device_id *parts = calloc(units, sizeof *parts);
+    for (int domain = 1; domain <= CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE; domain *= 2) {
+        cl_device_partition_property by[] = {CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain, 0};
+        cl_uint count = 0, total = 0;
+        EQUAL(clCreateSubDevices(device, by, units, parts, &count),
+              named & domain ? CL_SUCCESS : CL_INVALID_VALUE);
+        for (cl_uint i = 0; i < count; i++) {
+            total += INFO(cl_uint, clGetDeviceInfo, parts[i], CL_DEVICE_MAX_COMPUTE_UNITS);
+            OK(clGetDeviceInfo(parts[i], CL_DEVICE_PARTITION_TYPE, sizeof by, by, NULL));
+            EQUAL(by[1], domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE ? named & -named
+                                                                                : (cl_uint)domain);
+        }
+        CHECK(named & domain ? count > 1 && total == units : count == 0);
+    }
+    free(parts);
+}

@@ -14,7 +14,7 @@ use crate::object::Header;
 use crate::schedule::{Child, Executor, Nothing, Plan, Work};
 use crate::{Context, Device, Event, Queue, Result, ensure};
 
-const ONE_STEP: Plan = Plan { parts: 1, grain: 1, executor: Executor::WorkerOrWaiter };
+const ONE_STEP: Plan = Plan::new(1, 1, Executor::WorkerOrWaiter);
 
 pub struct Semaphore {
     pub header: Header,

@@ -4,9 +4,11 @@ use std::ffi::c_void;
 
 use gantry_cl_headers::*;
 use gantry_runtime::device::Partition;
+use gantry_runtime::os::topology::Level;
 use gantry_runtime::{Device, Result, bail, ensure, error, os};
 
 use super::device_info::device_info;
+use super::device_info::domain_of;
 use super::platform::{list_one, platform_or_default};
 use crate::boundary::{InfoSink, NO_HANDLE, Object, Out, entry, required, terminated};
 
@@ -110,7 +112,14 @@ unsafe fn read_partition(list: *const cl_device_partition_property) -> Result<Pa
         [CL_DEVICE_PARTITION_BY_COUNTS, counts @ ..] => {
             counts.iter().map(units).collect::<Result<_>>().map(Partition::ByCounts)
         }
-        other => bail!(CL_INVALID_VALUE, "{other:x?} splits neither equally nor by counts"),
+        &[CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain] => {
+            let mut levels = Level::ALL.map(Some).into_iter().chain([None]);
+            let level = levels.find(|&level| domain_of(level) as isize == domain);
+            level.map(Partition::ByDomain).ok_or_else(|| {
+                error!(CL_INVALID_VALUE, "the device has no affinity domain {domain:#x}")
+            })
+        }
+        other => bail!(CL_INVALID_VALUE, "{other:x?} is no way to split a device"),
     }
 }
 

@@ -7,10 +7,27 @@ use gantry_cl_headers::*;
 use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::device::{Partition, limits, spirv};
 use gantry_runtime::os::machine;
+use gantry_runtime::os::topology::Level;
 use gantry_runtime::{Device, MutableCommand, Platform, Queue, Result, bail, os};
 
 use super::platform::{DRIVER_VERSION, put_names, put_versioned, version_text};
 use crate::boundary::{InfoSink, Object, handle_or_null};
+
+const PARTITIONS: [cl_device_partition_property; 3] = [
+    CL_DEVICE_PARTITION_EQUALLY,
+    CL_DEVICE_PARTITION_BY_COUNTS,
+    CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+];
+
+pub fn domain_of(level: Option<Level>) -> cl_device_affinity_domain {
+    match level {
+        Some(Level::Node) => CL_DEVICE_AFFINITY_DOMAIN_NUMA,
+        Some(Level::L3) => CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
+        Some(Level::L2) => CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE,
+        Some(Level::Core) => CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE,
+        None => CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE,
+    }
+}
 
 /// Each part answers the queries of one topic and passes the others on to the next.
 pub fn device_info(device: &Arc<Device>, name: cl_device_info, out: InfoSink) -> Result<()> {
@@ -25,10 +42,13 @@ pub fn device_info(device: &Arc<Device>, name: cl_device_info, out: InfoSink) ->
         CL_DEVICE_PARTITION_PROPERTIES => {
             out.put_slice::<cl_device_partition_property>(match units() {
                 1 => &[0],
-                _ => &[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS],
+                _ => &PARTITIONS[..2 + usize::from(device.levels().next().is_some())],
             })
         }
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => out.put::<cl_device_affinity_domain>(0),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => {
+            let bits = device.levels().map(|level| domain_of(Some(level)) | domain_of(None));
+            out.put::<cl_device_affinity_domain>(bits.fold(0, |all, bits| all | bits))
+        }
         CL_DEVICE_PARTITION_TYPE => out.put_slice(&partition_list(device.partition())),
         _ => identity(name, out),
     }
@@ -38,6 +58,9 @@ fn partition_list(partition: Option<&Partition>) -> Vec<cl_device_partition_prop
     match partition {
         None => vec![0],
         Some(&Partition::Equally(each)) => vec![CL_DEVICE_PARTITION_EQUALLY, each as isize, 0],
+        Some(&Partition::ByDomain(level)) => {
+            vec![CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain_of(level) as isize, 0]
+        }
         Some(Partition::ByCounts(counts)) => {
             let counts = counts.iter().map(|&count| count as isize);
             let end = [CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0];

@@ -30,11 +30,7 @@ impl Replay {
 
 impl Work for Replay {
     fn plan(&self) -> Plan {
-        Plan {
-            parts: (self.first < self.steps.len()).into(),
-            grain: 1,
-            executor: Executor::WorkerOrWaiter,
-        }
+        Plan::new((self.first < self.steps.len()).into(), 1, Executor::WorkerOrWaiter)
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {

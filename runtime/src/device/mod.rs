@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock};
 use gantry_cl_headers::*;
 
 use crate::object::Header;
+use crate::os::topology::Level;
 use crate::os::{Cpus, PerProcess, machine};
 use crate::pool::Pool;
 use crate::{Result, bail, ensure};
@@ -71,6 +72,8 @@ struct Share {
 pub enum Partition {
     Equally(usize),
     ByCounts(Vec<usize>),
+    /// By the hardware that they share, or else by the largest that splits the device.
+    ByDomain(Option<Level>),
 }
 
 impl Device {
@@ -78,7 +81,7 @@ impl Device {
         Arc::new(Self { header: Header::default(), share, pool: PerProcess::new() })
     }
 
-    #[cfg(all(test, feature = "model-check"))]
+    #[cfg(all(test, any(feature = "model-check", feature = "simulate")))]
     pub(crate) fn with_pool(pool: Arc<Pool>) -> Arc<Self> {
         let device = Self::new(None);
         device.pool.get_or_init(|| pool.clone());
@@ -95,7 +98,38 @@ impl Device {
     }
 
     pub fn compute_units(&self) -> usize {
-        self.pool().cpus().threads()
+        self.cpus().threads()
+    }
+
+    pub fn cpus(&self) -> &Cpus {
+        self.pool().cpus()
+    }
+
+    /// The levels by which it can be split, the largest first.
+    pub fn levels(&self) -> impl Iterator<Item = Level> {
+        Level::ALL.into_iter().filter(|&level| self.cpus().split(level).len() > 1)
+    }
+
+    /// The memory node that a sub-device lies within, if its parent does not.
+    pub(crate) fn node(&self) -> Option<usize> {
+        let nodes = |device: &Self| device.cpus().domains(Level::Node).count();
+        let parent = self.parent()?;
+        (nodes(self) == 1 && nodes(parent) > 1)
+            .then(|| self.cpus().located()[0].node())
+            .or_else(|| parent.node())
+    }
+
+    /// The smallest device that has all of `devices` in it.
+    pub(crate) fn around(devices: &[Arc<Self>]) -> &Arc<Self> {
+        fn line(device: &Arc<Device>) -> impl Iterator<Item = &Arc<Device>> {
+            std::iter::successors(Some(device), |it| it.parent())
+        }
+        let has_all =
+            |&outer: &_| devices.iter().all(|it| line(it).any(|it| Arc::ptr_eq(it, outer)));
+        devices
+            .first()
+            .and_then(|first| line(first).find(has_all))
+            .unwrap_or(Platform::get().device())
     }
 
     pub(crate) fn pool(&self) -> &Arc<Pool> {
@@ -108,7 +142,18 @@ impl Device {
     pub fn split(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Device>>> {
         let units = self.compute_units();
         ensure!(units > 1, CL_INVALID_VALUE, "a device with one compute unit cannot be split");
+        let sub_device = |partition: &Partition, cpus| {
+            Self::new(Some(Share { parent: self.clone(), partition: partition.clone(), cpus }))
+        };
         let counts = match *partition {
+            Partition::ByDomain(asked) => {
+                let level = self.levels().find(|&level| asked.is_none_or(|it| it == level));
+                ensure!(level.is_some(), CL_INVALID_VALUE, "all the device's CPUs share that");
+                let parts = level.into_iter().flat_map(|level| self.cpus().split(level));
+                return Ok(parts
+                    .map(|cpus| sub_device(&Partition::ByDomain(level), cpus))
+                    .collect());
+            }
             Partition::Equally(0) => bail!(CL_INVALID_VALUE, "a sub-device needs a compute unit"),
             Partition::Equally(each) if each == units => {
                 bail!(CL_DEVICE_PARTITION_FAILED, "{each} compute units are the whole device")
@@ -123,11 +168,10 @@ impl Device {
             "the counts add up to {total}, and the device has {units} compute units"
         );
         let mut first = 0;
-        let sub_device = |count| {
-            let cpus = self.pool().cpus().part(first, count);
+        let next = |count| {
             first += count;
-            Self::new(Some(Share { parent: self.clone(), partition: partition.clone(), cpus }))
+            sub_device(partition, self.cpus().part(first - count, count))
         };
-        Ok(counts.into_iter().map(sub_device).collect())
+        Ok(counts.into_iter().map(next).collect())
     }
 }

@@ -12,7 +12,8 @@ use crate::{Platform, Result};
 pub fn run_initializers(executable: &Arc<Executable>) -> Result<()> {
     for info in executable.kernels().iter().filter(|info| info.is_initializer) {
         let binding = Binding::find(executable, &info.name).expect("the executable lists it");
-        let arguments = Arguments::new(info).capture(&SvmHeap::default(), info)?;
+        let arguments =
+            Arguments::new(info).capture(&SvmHeap::new(Platform::get().device()), info)?;
         let device = Platform::get().device();
         if let Some(launch) = Launch::new(binding, device, &RangeRequest::TASK, arguments, None)? {
             launch.run(0..1)?;

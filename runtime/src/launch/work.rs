@@ -30,9 +30,6 @@ use crate::{Device, Result, ensure, error, os, printf};
 /// Nanoseconds of work that are over sooner than another thread could be woken for them.
 const BRIEF: u64 = 6_000;
 
-/// Nanoseconds of work that make a claim on the shared counter negligible.
-const GRAIN: u64 = 1_500;
-
 /// Reading the clock would show in the cost of brief runs, so one in this many is timed.
 const TIMED_EVERY: u64 = 16;
 
@@ -271,26 +268,21 @@ impl Work for Launch {
     fn plan(&self) -> Plan {
         let parts = self.parts;
         if self.binding.executable().is_stepped() {
-            return Plan { parts, grain: parts, executor: Executor::WorkerOrWaiter };
+            return Plan::new(parts, parts, Executor::WorkerOrWaiter);
         }
         let variant = self.variant();
         let nanos = variant.estimate(self.range.global_size.iter().product());
-        let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
+        let plan = Plan::of_launch(parts, nanos, self.range.threads, variant.is_predictable());
         if !variant.is_predictable() {
-            // This launch may take far longer than the last, so it is always open to all threads.
             let least =
                 variant.least_run(self.items_per_part()).min(parts / (4 * self.range.threads));
-            return Plan {
-                parts,
-                grain: grain.min(parts / 64).max(least),
-                executor: Executor::WorkerOrWaiter,
-            };
+            return Plan { grain: plan.grain.max(least), ..plan };
         }
         // Printing can block, and enqueueing can compile.
         if !self.is_brief() || self.binding.info().uses_printf || self.descent.is_some() {
-            return Plan { parts, grain, executor: Executor::WorkerOrWaiter };
+            return plan;
         }
-        Plan { parts, grain: parts, executor: Executor::AnyThread }
+        Plan::new(parts, parts, Executor::AnyThread)
     }
 
     fn run(&self, mut parts: Range<u64>) -> Result<()> {

@@ -45,7 +45,7 @@ impl Memory {
         let size = image.geometry.bytes();
         let storage = match host {
             Some(host) if flags.has(CL_MEM_USE_HOST_PTR) => Storage::Host(host),
-            _ => Storage::Owned(Allocation::uncleared(size)?),
+            _ => Storage::Owned(Allocation::uncleared(size, context.home())?),
         };
         let memory = Self::new(context, MemoryKind::Image(image), flags, properties, size, storage);
         if let Some(host) = host.filter(|_| flags.has(CL_MEM_COPY_HOST_PTR)) {
@@ -54,7 +54,7 @@ impl Memory {
                 origin: [0; 3],
                 size: image.geometry.size(),
             })?;
-            Transfer::new(View::of_host(host, all)?, memory.view(all)?).run_here();
+            Transfer::new(View::of_host(host, all)?, memory.view(all)?).run_now(context.home());
         }
         Ok(memory)
     }

@@ -26,7 +26,7 @@ impl Mapping {
 
 impl Work for Mapping {
     fn plan(&self) -> Plan {
-        Plan { parts: self.has_work.into(), grain: 1, executor: Executor::AnyThread }
+        Plan::new(self.has_work.into(), 1, Executor::AnyThread)
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {

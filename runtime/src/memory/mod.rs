@@ -143,12 +143,12 @@ impl Memory {
                 );
                 Storage::Host(host)
             }
-            _ => Storage::Owned(Allocation::uncleared(size)?),
+            _ => Storage::Owned(Allocation::uncleared(size, context.home())?),
         };
         let buffer = Self::new(context, MemoryKind::Buffer, flags, properties, size, storage);
         if let Some(host) = host.filter(|_| flags.has(CL_MEM_COPY_HOST_PTR)) {
             let all = Rect::range(0, size);
-            Transfer::new(View::of_host(host, all)?, buffer.view(all)?).run_here();
+            Transfer::new(View::of_host(host, all)?, buffer.view(all)?).run_now(context.home());
         }
         Ok(buffer)
     }

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use smallvec::SmallVec;
 
 use super::View;
+use crate::pool::Chore;
 use crate::schedule::{Executor, Plan, Work};
 use crate::storage::ledger;
-use crate::{Result, ensure};
+use crate::{Device, Result, ensure};
 
 /// Bytes in a part. A multiple of every size of pattern that is a power of two.
 const PART: usize = 64 << 10;
@@ -44,9 +46,17 @@ impl Transfer {
         Ok(Self { overlaps, ..Self::new(from, to) })
     }
 
-    /// Copies at once, outside any queue.
-    pub fn run_here(&self) {
-        self.copy(0..self.to.size());
+    /// Copies at once, outside any queue. The free threads of `device` help if it is large.
+    pub fn run_now(self, device: &Device) {
+        let (parts, worth) = (self.plan().parts, (SHARED / 2 / PART) as u64);
+        if parts < 2 * worth {
+            return self.copy(0..self.to.size());
+        }
+        // The chore may outlive this call, and must not keep the memory objects alive then.
+        let (transfer, pool) = (Arc::new(self), device.pool());
+        let weak = Arc::downgrade(&transfer);
+        let copy = move |parts| _ = weak.upgrade().map(|it| it.copy(bytes_of(&it.to, parts)));
+        Chore::new(pool, parts, worth, copy).complete(pool);
     }
 
     fn copy(&self, bytes: Range<usize>) {
@@ -156,11 +166,8 @@ fn plan(view: &View) -> Plan {
     let [_, rows, slices] = view.extent();
     let parts = view.size().div_ceil(PART) as u64;
     let cost = view.size() + (rows * slices).saturating_sub(1) * ROW_COST;
-    Plan {
-        parts,
-        grain: if cost < SHARED { parts } else { 1 },
-        executor: if cost <= BRIEF { Executor::AnyThread } else { Executor::WorkerOrWaiter },
-    }
+    let executor = if cost <= BRIEF { Executor::AnyThread } else { Executor::WorkerOrWaiter };
+    Plan::new(parts, if cost < SHARED { parts } else { 1 }, executor)
 }
 
 /// The bytes of `parts`, counted as if the view's rows were packed.

@@ -8,12 +8,13 @@ mod float_mode;
 mod fork;
 pub mod machine;
 mod threads;
+pub mod topology;
 
 pub use cpus::{Cpus, current_cpu};
 pub use executable::CodePages;
 pub use float_mode::FloatMode;
 pub use fork::{PerProcess, forks, without_forks};
-pub use threads::{run_together, try_spawn};
+pub use threads::{affordable_threads, run_together, try_spawn};
 
 /// Nanoseconds on the clock of profiling and of the host and device timers.
 pub fn now() -> u64 {
@@ -43,8 +44,22 @@ pub fn clock_resolution() -> u64 {
 
 /// The most bytes that a file may have. A write past them would end the process with `SIGXFSZ`.
 pub fn file_size_limit() -> u64 {
+    limit(libc::RLIMIT_FSIZE as _)
+}
+
+fn limit(resource: u32) -> u64 {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: `limit` is writable.
-    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    unsafe { libc::getrlimit(resource as _, &mut limit) };
     limit.rlim_cur
+}
+
+/// Asks that the pages of a mapping, once they are touched, come from `node` while it has any.
+pub fn prefer_node(start: usize, length: usize, node: usize) {
+    let mask = cpus::mask_of(&[node]);
+    let bits = 8 * size_of_val(&mask[..]) + 1;
+    // SAFETY: the call reads one bit less of the mask than it is told, and changes no contents.
+    unsafe {
+        libc::syscall(libc::SYS_mbind, start, length, libc::MPOL_PREFERRED, mask.as_ptr(), bits, 0)
+    };
 }

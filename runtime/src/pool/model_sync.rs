@@ -2,18 +2,20 @@
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
+pub use std::sync::Arc as Shared;
 
 use shuttle::rand::{Rng, thread_rng};
 use shuttle::sync::Condvar;
 pub use shuttle::sync::atomic;
 use shuttle::thread;
+pub use shuttle::thread_local;
 
 use crate::callbacks::{Callback, Ticket};
 use crate::os::Cpus;
 
-thread_local! {
-    /// Whether the system refuses threads. It holds for all of a model's, which share a real one.
-    pub static REFUSES_THREADS: Cell<bool> = const { Cell::new(false) };
+std::thread_local! {
+    /// How many threads the system grants. It holds for all of a model's, which share a real one.
+    pub static GRANTED_THREADS: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
 #[derive(Default)]
@@ -79,12 +81,24 @@ impl Latch {
 }
 
 #[derive(Default)]
-pub struct Threads(());
+pub struct Thread(atomic::AtomicBool);
 
-impl Threads {
-    pub fn spawn(&self, _: &Cpus, job: impl FnOnce() + Send + 'static) -> bool {
-        (!REFUSES_THREADS.get()).then(|| thread::spawn(job)).is_some()
+impl Thread {
+    pub fn spawn(&self, rank: usize, _: &Cpus, job: impl FnOnce() + Send + 'static) -> bool {
+        let is_granted = rank < GRANTED_THREADS.get();
+        self.0.store(is_granted, atomic::Ordering::SeqCst);
+        is_granted.then(|| thread::spawn(job)).is_some()
     }
+
+    pub fn is_started(&self) -> bool {
+        self.0.load(atomic::Ordering::SeqCst)
+    }
+
+    pub fn keep_to(&self, _: Option<&Cpus>, _: &Cpus) {}
+}
+
+pub fn current_cpu() -> usize {
+    0
 }
 
 /// Nobody waits for the ticket: the mailbox and its timeouts are outside the model.
@@ -96,6 +110,6 @@ pub fn post(callback: Callback) -> Ticket {
 pub fn run_stranded() {}
 
 /// Patience may run out at any moment.
-pub fn watch(happened: impl Fn() -> bool) -> bool {
+pub fn watch(_: u64, happened: impl Fn() -> bool) -> bool {
     (0..thread_rng().gen_range(0..4)).any(|_| happened())
 }

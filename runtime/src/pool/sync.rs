@@ -1,10 +1,15 @@
 //! All that the scheduler uses to share state, start threads and wait.
 //!
-//! The tests in `schedule::model` put a model checker's own in this module's place.
+//! `schedule::model` puts a model checker's own in this module's place, and `schedule::simulation`
+//! those of a made-up machine.
 
 use std::hint::spin_loop;
-pub use std::sync::atomic;
-use std::sync::{OnceLock, mpsc};
+use std::io::ErrorKind;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+pub use std::sync::{Arc as Shared, atomic};
+pub use std::thread_local;
 
 pub use parking_lot::{Mutex, MutexGuard};
 use rayon_core::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
@@ -12,10 +17,7 @@ use rayon_core::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 pub(crate) use crate::callbacks::{post, run_stranded};
 use crate::os;
 use crate::os::Cpus;
-
-/// Nanoseconds that an idle thread watches for work before it sleeps: about twice what it costs to
-/// sleep and be woken.
-const PATIENCE: u64 = 80_000;
+pub use crate::os::current_cpu;
 
 /// Opens once. Threads sleep until it has.
 #[derive(Default)]
@@ -31,63 +33,47 @@ impl Latch {
     }
 }
 
-/// A thread for each seat, or as many as the system allows. They start with the first job, and
-/// each later one asks again for those that were refused.
+/// The thread of one seat's workers: a rayon pool of one, so that the seat's parts stay with it. It
+/// starts with the first job, and each later one asks again if the system has refused.
 #[derive(Default)]
-pub struct Threads(Mutex<Option<Crew>>);
-
-struct Crew {
-    pool: ThreadPool,
-    unstarted: Vec<ThreadBuilder>,
+pub struct Thread {
+    pool: OnceLock<ThreadPool>,
+    is_at_home: AtomicBool,
 }
 
-impl Threads {
-    /// Drops `job` and gives false if there is no thread at all.
-    pub fn spawn(&self, cpus: &Cpus, job: impl FnOnce() + Send + 'static) -> bool {
-        let mut crew = self.0.lock();
-        let crew = crew.get_or_insert_with(|| Crew::new(cpus.clone()));
-        crew.start_threads();
-        let has_threads = crew.unstarted.len() < cpus.threads();
-        if has_threads {
-            crew.pool.spawn(job);
-        }
-        has_threads
-    }
-}
-
-impl Crew {
-    /// Rayon gives up its pool if one thread is refused, so it only plans them. Its jobs go to
-    /// whichever threads there are.
-    fn new(cpus: Cpus) -> Self {
-        let mut unstarted = Vec::new();
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(cpus.threads())
-            .start_handler(move |_| cpus.confine_this_thread())
-            .spawn_handler(|thread| {
-                unstarted.push(thread);
-                Ok(())
-            })
-            .build()
-            .expect("only starting a thread can fail");
-        Self { pool, unstarted }
-    }
-
-    fn start_threads(&mut self) {
-        while let Some(next) = self.unstarted.last() {
-            // A refusal drops the closure, so the thread gets its part only once it exists.
-            let (sender, receiver) = mpsc::sync_channel(1);
-            let life = move || receiver.into_iter().take(1).for_each(ThreadBuilder::run);
-            if !os::try_spawn(&format!("gantry-{}", next.index()), life) {
-                return;
+impl Thread {
+    /// Drops `job` and gives false if there is no thread. Calls must not overlap.
+    pub fn spawn(&self, rank: usize, cpus: &Cpus, job: impl FnOnce() + Send + 'static) -> bool {
+        if !self.is_started() && rank < os::affordable_threads() {
+            let (cpus, name) = (cpus.clone(), format!("gantry-{rank}"));
+            let start = |thread: ThreadBuilder| match os::try_spawn(&name, || thread.run()) {
+                true => Ok(()),
+                false => Err(ErrorKind::WouldBlock.into()),
+            };
+            let builder = ThreadPoolBuilder::new().num_threads(1).spawn_handler(start);
+            if let Ok(pool) = builder.start_handler(move |_| cpus.confine_this_thread()).build() {
+                _ = self.pool.set(pool);
             }
-            self.unstarted.pop().map(|thread| sender.send(thread));
+        }
+        self.pool.get().inspect(|pool| pool.spawn(job)).is_some()
+    }
+
+    pub fn is_started(&self) -> bool {
+        self.pool.get().is_some()
+    }
+
+    /// Is called on the thread, with its one home or with none.
+    pub fn keep_to(&self, home: Option<&Cpus>, all: &Cpus) {
+        if self.is_at_home.load(Relaxed) != home.is_some() {
+            self.is_at_home.store(home.is_some(), Relaxed);
+            home.unwrap_or(all).confine_this_thread();
         }
     }
 }
 
-/// Spins until `happened` or for [`PATIENCE`], and tells which.
-pub fn watch(happened: impl Fn() -> bool) -> bool {
-    let deadline = os::now() + PATIENCE;
+/// Spins until `happened` or for so many nanoseconds, and tells which.
+pub fn watch(nanos: u64, happened: impl Fn() -> bool) -> bool {
+    let deadline = os::now() + nanos;
     while os::now() < deadline {
         for _ in 0..16 {
             if happened() {

@@ -41,7 +41,7 @@ impl Context {
         Arc::new(Self {
             header: Header::default(),
             destructors: Destructors::default(),
-            svm: SvmHeap::default(),
+            svm: SvmHeap::new(Device::around(&devices)),
             queues: Queues::default(),
             devices,
             properties,
@@ -52,6 +52,11 @@ impl Context {
 
     pub fn devices(&self) -> &[Arc<Device>] {
         &self.devices
+    }
+
+    /// The device whose threads and node its memory belongs with.
+    pub fn home(&self) -> &Arc<Device> {
+        Device::around(&self.devices)
     }
 
     pub fn properties(&self) -> &[cl_context_properties] {

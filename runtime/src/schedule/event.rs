@@ -15,7 +15,7 @@ use super::task::Running;
 use super::{Queue, Work};
 use crate::callbacks::{self, Callback, Ticket};
 use crate::object::Header;
-use crate::pool::Seat;
+use crate::pool::Waiter;
 use crate::pool::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
 use crate::pool::sync::{Latch, Mutex, post, run_stranded};
 use crate::{Context, Error, Result, bail, ensure, os, settings};
@@ -286,7 +286,7 @@ impl Event {
         }
     }
 
-    pub(super) fn wait(&self, seat: Option<Seat<'_>>) {
+    pub(super) fn wait(&self, seat: Option<Waiter<'_>>) {
         if let Some(seat) = seat {
             let suits = |task: &dyn Any| {
                 task.downcast_ref().is_some_and(|it: &Running| it.suits_waiter(self))
@@ -363,7 +363,7 @@ impl Event {
         self.record(Moment::Submitted);
         self.advance(CL_SUBMITTED);
         let pool = queue.device().pool();
-        pool.submit(Running::new(self.clone(), work, plan, pool.seats()));
+        pool.submit(Running::new(self.clone(), work, plan, pool));
         None
     }
 

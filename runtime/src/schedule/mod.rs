@@ -15,6 +15,8 @@ mod event;
 mod model;
 mod queue;
 mod queues;
+#[cfg(all(test, feature = "simulate"))]
+mod simulation;
 mod task;
 mod work;
 

@@ -12,11 +12,11 @@ use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, Runner, thread};
 
 use super::{Child, Event, Executor, Order, Plan, Queue, QueueSpec, Work};
-use crate::os::Cpus;
+use crate::os::{Cpus, topology};
 use crate::pool::Pool;
 use crate::pool::sync::atomic::Ordering::SeqCst;
 use crate::pool::sync::atomic::{AtomicBool, AtomicU32};
-use crate::pool::sync::{Latch, REFUSES_THREADS};
+use crate::pool::sync::{GRANTED_THREADS, Latch};
 use crate::{Context, Device, Result};
 
 const SCHEDULES: usize = 1500;
@@ -26,10 +26,12 @@ const DEPTH: usize = 3;
 const IN_ORDER: cl_command_queue_properties = 0;
 const ANY_ORDER: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
-/// Runs `test` with a device of one to three seats.
+/// Runs `test` with a device of one to four seats.
 fn check(test: fn(&Arc<Context>)) {
     let run = move || {
-        let device = Device::with_pool(Pool::new(Cpus::any(thread_rng().gen_range(1..=3))));
+        let seats = thread_rng().gen_range(1..=4);
+        let cpus = Cpus::new(topology::describe(&Vec::from_iter(0..seats), |_| None), seats);
+        let device = Device::with_pool(Pool::new(cpus));
         test(&Context::new(&[device], Vec::new(), None));
     };
     Runner::new(RandomScheduler::new_from_seed(1, SCHEDULES), Config::new()).run(run);
@@ -39,7 +41,7 @@ fn check(test: fn(&Arc<Context>)) {
 /// What has become of a command's work.
 #[derive(Default)]
 struct Trace {
-    runs: [AtomicU32; 3],
+    runs: [AtomicU32; 4],
     is_dropped: AtomicBool,
 }
 
@@ -55,7 +57,9 @@ impl Probe {
     fn after(earlier: &[&Command]) -> Self {
         let executor =
             [Executor::WorkerOrWaiter, Executor::Worker][thread_rng().gen_range(0..5) / 4];
-        let plan = Plan { parts: thread_rng().gen_range(1..=3), grain: 1, executor };
+        let parts = thread_rng().gen_range(1..=4);
+        let plan =
+            Plan { expected: thread_rng().gen_range(1..=parts), ..Plan::new(parts, 1, executor) };
         let earlier = earlier.iter().map(|command| command.trace.clone()).collect();
         Self { plan, trace: Arc::default(), earlier, children: Vec::new() }
     }
@@ -235,7 +239,7 @@ struct Doomed;
 
 impl Work for Doomed {
     fn plan(&self) -> Plan {
-        Plan { parts: 2, grain: 1, executor: Executor::WorkerOrWaiter }
+        Plan::new(2, 1, Executor::WorkerOrWaiter)
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {
@@ -260,17 +264,56 @@ fn a_failure_reaches_the_next_blocking_call_of_each_queue_that_it_touched() {
 }
 
 #[test]
-fn without_threads_the_callers_run_every_command() {
-    REFUSES_THREADS.set(true);
-    check(|context| {
-        let context = context.clone();
-        twice(move || {
-            let queue = queue(&context, IN_ORDER);
-            let first = Command::enqueue(&queue, &[], Probe::after(&[]));
-            let second = Command::enqueue(&queue, &[], Probe::after(&[&first]));
-            second.wait();
-            [first, second].iter().for_each(|command| command.assert_settled(CL_COMPLETE));
+fn with_one_thread_or_none_every_command_runs() {
+    for threads in [0, 1] {
+        GRANTED_THREADS.set(threads);
+        check(|context| {
+            let context = context.clone();
+            twice(move || {
+                let queue = queue(&context, IN_ORDER);
+                let first = Command::enqueue(&queue, &[], Probe::after(&[]));
+                let second = Command::enqueue(&queue, &[], Probe::after(&[&first]));
+                second.wait();
+                [first, second].iter().for_each(|command| command.assert_settled(CL_COMPLETE));
+            });
         });
+    }
+    GRANTED_THREADS.set(usize::MAX);
+}
+
+/// Work in which no part ends before all have begun.
+struct Meeting {
+    arrived: AtomicU32,
+    parts: u32,
+    all_here: Latch,
+}
+
+impl Work for Meeting {
+    fn plan(&self) -> Plan {
+        Plan { expected: 1, ..Plan::new(self.parts.into(), 1, Executor::WorkerOrWaiter) }
+    }
+
+    fn run(&self, _: Range<u64>) -> Result<()> {
+        if self.arrived.fetch_add(1, SeqCst) + 1 == self.parts {
+            self.all_here.open();
+        }
+        self.all_here.wait();
+        Ok(())
+    }
+}
+
+#[test]
+fn work_that_was_thought_short_gets_every_seat_that_it_needs() {
+    check(|context| {
+        let [own, other] = [(); 2].map(|()| queue(context, IN_ORDER));
+        let beside =
+            thread_rng().gen_bool(0.5).then(|| Command::enqueue(&other, &[], Probe::after(&[])));
+        let parts = context.devices()[0].compute_units() as u32;
+        let (kind, blocking) = (CL_COMMAND_NDRANGE_KERNEL, thread_rng().gen_bool(0.5));
+        let order = Order { kind, wait_list: &[], blocking, wants_event: false };
+        own.enqueue(&order, Meeting { arrived: 0.into(), parts, all_here: Latch::default() })
+            .unwrap();
+        own.finish().unwrap();
+        beside.iter().for_each(Command::wait);
     });
-    REFUSES_THREADS.set(false);
 }

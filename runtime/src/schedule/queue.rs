@@ -14,7 +14,7 @@ use super::{Child, Event, Executor, Nothing, Work};
 use crate::callbacks::{self, Ticket};
 use crate::device::{features, limits};
 use crate::object::Header;
-use crate::pool::Seat;
+use crate::pool::Waiter;
 use crate::pool::sync::Mutex;
 use crate::{Context, Device, Error, Result, bail, ensure};
 
@@ -281,7 +281,7 @@ impl Queue {
         self.device.parent().is_none()
     }
 
-    pub(super) fn seat_waiter(&self) -> Option<Seat<'_>> {
+    pub(super) fn seat_waiter(&self) -> Option<Waiter<'_>> {
         self.admits_callers().then(|| self.device.pool().seat_waiter()).flatten()
     }
 }

@@ -8,6 +8,12 @@ use super::Child;
 use crate::Result;
 use crate::callbacks::Callback;
 
+/// Nanoseconds of work that make a claim on the shared counter negligible.
+const GRAIN: u64 = 1_500;
+
+/// Nanoseconds of work for each thread beyond the second, which make calling it worth while.
+const WORTH_A_THREAD: u64 = 6_000;
+
 /// The work of one command, in independent parts. It owns all that it needs.
 pub trait Work: Send + Sync {
     /// May be asked more than once before the work starts; `parts` must not change.
@@ -39,10 +45,30 @@ pub struct Plan {
     pub parts: u64,
     /// The fewest parts that are worth handing to a thread.
     pub grain: u64,
+    /// How many threads it is expected to keep busy. More come if it proves to need them.
+    pub expected: u64,
     pub executor: Executor,
 }
 
 impl Plan {
+    /// For work whose grain is sure to be worth a thread.
+    pub const fn new(parts: u64, grain: u64, executor: Executor) -> Self {
+        Self { parts, grain, expected: u64::MAX, executor }
+    }
+
+    /// For a launch on a device of so many `threads` that is thought to take one of them `nanos`.
+    /// Unless that `is_sure`, it may take far longer, and so stays open to them all.
+    pub fn of_launch(parts: u64, nanos: u64, threads: u64, is_sure: bool) -> Self {
+        let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
+        let grain = if is_sure { grain } else { grain.min(parts / (32 * threads)) };
+        Self {
+            parts,
+            grain,
+            expected: 2 + nanos / WORTH_A_THREAD,
+            executor: Executor::WorkerOrWaiter,
+        }
+    }
+
     /// How many threads could share the work.
     pub fn threads(&self) -> u64 {
         (self.parts / self.grain.max(1)).max(1)
@@ -64,7 +90,7 @@ pub struct Nothing;
 
 impl Work for Nothing {
     fn plan(&self) -> Plan {
-        Plan { parts: 0, grain: 1, executor: Executor::AnyThread }
+        Plan::new(0, 1, Executor::AnyThread)
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {
@@ -83,7 +109,7 @@ impl HostCall {
 
 impl Work for HostCall {
     fn plan(&self) -> Plan {
-        Plan { parts: 1, grain: 1, executor: Executor::Worker }
+        Plan::new(1, 1, Executor::Worker)
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::ops::Range;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -10,9 +10,9 @@ use gantry_cl_headers::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
 use super::ledger;
 use super::pages::{HUGE_PAGE, Pages};
-use super::stale::Stale;
 use crate::device::limits::BUFFER_ALIGNMENT;
-use crate::{Result, error};
+use crate::pool::Chore;
+use crate::{Device, Platform, Result, error};
 
 /// From this size on, allocators tend to return addresses that agree in their low bits.
 const STAGGERED_SIZE: usize = 64 << 10;
@@ -24,12 +24,16 @@ const STAGGER_STEP: usize = 4096 + 11 * BUFFER_ALIGNMENT;
 /// Keeps a kernel that overruns by an element away from the allocator's records.
 const SLACK: usize = BUFFER_ALIGNMENT;
 
+/// Reused pages are cleared in parts of this size, so many of which are worth another thread.
+const CLEARED_PART: usize = 128 << 10;
+const CLEARED_BY_EACH: u64 = 8;
+
 /// Bytes that stay at one address and are only reached through raw pointers.
 pub struct Allocation {
     start: NonNull<u8>,
     size: usize,
-    /// Only for reused pages.
-    stale: Option<Arc<Stale>>,
+    /// Only for reused pages: clearing them, and the device whose threads help with that.
+    stale: Option<(Arc<Chore>, Arc<Device>)>,
     source: Source,
 }
 
@@ -38,14 +42,14 @@ enum Source {
     Pages(Pages),
 }
 
-// SAFETY: the allocation owns its bytes and `Stale` orders the only accesses that it makes.
+// SAFETY: the allocation owns its bytes and the chore orders the only accesses that it makes.
 unsafe impl Send for Allocation {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
     pub fn new(size: usize) -> Result<Self> {
-        Self::aligned(size, BUFFER_ALIGNMENT)
+        Self::aligned(size, BUFFER_ALIGNMENT, Platform::get().device())
     }
 
     pub fn copy_of(bytes: &[u8]) -> Result<Self> {
@@ -57,23 +61,23 @@ impl Allocation {
     }
 
     /// `alignment` is a power of two of at most 2 MiB.
-    pub fn aligned(size: usize, alignment: usize) -> Result<Self> {
-        Self::reserve(size, alignment).inspect(Self::clear)
+    pub fn aligned(size: usize, alignment: usize, home: &Arc<Device>) -> Result<Self> {
+        Self::reserve(size, alignment, home).inspect(Self::clear)
     }
 
     /// As [`Self::new`], but each use must start with [`Self::clear`] or [`Self::skip_clearing`].
-    pub(crate) fn uncleared(size: usize) -> Result<Self> {
-        Self::reserve(size, BUFFER_ALIGNMENT)
+    pub(crate) fn uncleared(size: usize, home: &Arc<Device>) -> Result<Self> {
+        Self::reserve(size, BUFFER_ALIGNMENT, home)
     }
 
-    fn reserve(size: usize, alignment: usize) -> Result<Self> {
+    fn reserve(size: usize, alignment: usize, home: &Arc<Device>) -> Result<Self> {
         let alignment = alignment.max(BUFFER_ALIGNMENT);
         // The room does not depend on the lead, so a released block fits the next of its size.
         let (lead, room) =
             if size < STAGGERED_SIZE { (0, 0) } else { (stagger(), (STAGGERS - 1) * STAGGER_STEP) };
         let block = match size < HUGE_PAGE / 2 {
             true => on_heap(size + lead + alignment + SLACK),
-            false => on_pages(size.saturating_add(room + alignment + SLACK)),
+            false => on_pages(size.saturating_add(room + alignment + SLACK), home.node()),
         };
         let (base, source) = block.ok_or_else(|| {
             error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system has no {size} bytes to give")
@@ -86,7 +90,7 @@ impl Allocation {
             let stale =
                 matches!(source, Source::Pages(Pages { are_reused: true, .. })).then(|| {
                     start.add(size).write_bytes(0, SLACK);
-                    Stale::new(start.as_ptr(), size)
+                    (clearing(start.as_ptr(), size, home), home.clone())
                 });
             (start, stale)
         };
@@ -95,17 +99,17 @@ impl Allocation {
     }
 
     pub(crate) fn is_stale(&self) -> bool {
-        self.stale.as_ref().is_some_and(|stale| stale.remains())
+        self.stale.as_ref().is_some_and(|(chore, _)| !chore.is_done())
     }
 
     /// Zeroes the bytes, unless they have been used since they were allocated.
     pub(crate) fn clear(&self) {
-        self.stale.iter().for_each(Stale::clear);
+        self.stale.iter().for_each(|(chore, home)| chore.complete(home.pool()));
     }
 
     /// In place of [`Self::clear`], for a use that writes every byte and reads none.
     pub(crate) fn skip_clearing(&self) {
-        self.stale.iter().for_each(|stale| stale.skip());
+        self.stale.iter().for_each(|(chore, _)| chore.skip());
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
@@ -147,8 +151,21 @@ fn on_heap(size: usize) -> Option<(NonNull<u8>, Source)> {
     Some((base, Source::Heap(base, layout)))
 }
 
-fn on_pages(size: usize) -> Option<(NonNull<u8>, Source)> {
-    let pages = Pages::new(size)?;
+/// # Safety
+/// The bytes stay valid while the chore may be begun, and nothing else uses them before it is done.
+unsafe fn clearing(start: *mut u8, size: usize, home: &Device) -> Arc<Chore> {
+    let start = start.expose_provenance();
+    let clear = move |parts: Range<u64>| {
+        let [from, to] =
+            [parts.start, parts.end].map(|part| size.min(part as usize * CLEARED_PART));
+        // SAFETY: the parts are this thread's alone, and whoever began the chore waits for them.
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(start + from).write_bytes(0, to - from) };
+    };
+    Chore::new(home.pool(), size.div_ceil(CLEARED_PART) as u64, CLEARED_BY_EACH, clear)
+}
+
+fn on_pages(size: usize, node: Option<usize>) -> Option<(NonNull<u8>, Source)> {
+    let pages = Pages::new(size, node)?;
     Some((NonNull::new(pages.start())?, Source::Pages(pages)))
 }
 
@@ -162,7 +179,13 @@ mod tests {
             let all: Vec<_> = (0..8).map(|_| Allocation::new(size).unwrap()).collect();
             assert!(all.iter().all(|a| a.as_ptr().addr().is_multiple_of(BUFFER_ALIGNMENT)));
             assert!(all.iter().any(|a| a.as_ptr().addr() % 4096 != all[0].as_ptr().addr() % 4096));
-            assert!(Allocation::aligned(size, 4096).unwrap().as_ptr().addr().is_multiple_of(4096));
+            assert!(
+                Allocation::aligned(size, 4096, Platform::get().device())
+                    .unwrap()
+                    .as_ptr()
+                    .addr()
+                    .is_multiple_of(4096)
+            );
         }
     }
 

@@ -5,7 +5,6 @@ mod allocation;
 mod flags;
 pub mod ledger;
 mod pages;
-mod stale;
 pub mod svm;
 
 pub use self::allocation::Allocation;

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use crate::os::machine;
+use crate::os::{self, machine};
 
 pub const HUGE_PAGE: usize = 2 << 20;
 
@@ -42,13 +42,14 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub fn new(size: usize) -> Option<Self> {
-        let spare = SPARES.try_lock().and_then(|mut spares| spares.take(size));
+    /// Without a `node`, each page lies where it is first touched.
+    pub fn new(size: usize, node: Option<usize>) -> Option<Self> {
+        let spare = SPARES.try_lock().and_then(|mut spares| spares.take(size, node));
         let are_reused = spare.is_some();
-        let mapping = spare.or_else(|| Mapping::new(size)).or_else(|| {
+        let mapping = spare.or_else(|| Mapping::new(size, node)).or_else(|| {
             MEMORY_IS_SHORT.store(true, Relaxed);
             release_spares();
-            Mapping::new(size)
+            Mapping::new(size, node)
         })?;
         Some(Self { mapping: Some(mapping), are_reused })
     }
@@ -88,10 +89,11 @@ fn release_spares() {
 struct Mapping {
     start: usize,
     length: usize,
+    node: Option<usize>,
 }
 
 impl Mapping {
-    fn new(size: usize) -> Option<Self> {
+    fn new(size: usize, node: Option<usize>) -> Option<Self> {
         let (plain, whole) =
             (size.checked_next_multiple_of(PAGE)?, size.checked_next_multiple_of(HUGE_PAGE)?);
         // The system makes a page huge only if the mapping has all of it.
@@ -99,7 +101,8 @@ impl Mapping {
         let is_huge = length >= HUGE_PAGE && MAPPINGS.load(Relaxed) < MAX_MAPPINGS;
         let start = if is_huge { map_huge(length)? } else { map(length)? };
         MAPPINGS.fetch_add(1, Relaxed);
-        Some(Self { start, length })
+        node.inspect(|&node| os::prefer_node(start, length, node));
+        Some(Self { start, length, node })
     }
 }
 
@@ -147,8 +150,10 @@ struct Spares(VecDeque<Mapping>);
 
 impl Spares {
     /// The newest that fits, which is the likeliest to be in the cache.
-    fn take(&mut self, size: usize) -> Option<Mapping> {
-        let fits = |spare: &Mapping| spare.length >= size && spare.length - size <= size / WASTE;
+    fn take(&mut self, size: usize, node: Option<usize>) -> Option<Mapping> {
+        let fits = |spare: &Mapping| {
+            spare.node == node && spare.length >= size && spare.length - size <= size / WASTE
+        };
         self.0.remove(self.0.iter().rposition(fits)?)
     }
 
@@ -170,20 +175,27 @@ mod tests {
     fn the_newest_spares_that_fit_the_limit_are_kept() {
         let mut spares = Spares(VecDeque::new());
         let addresses = [3, 3, 4, 3, 11].map(|pages| {
-            let mapping = Mapping::new(pages * HUGE_PAGE).unwrap();
+            let mapping = Mapping::new(pages * HUGE_PAGE, None).unwrap();
             let address = mapping.start;
             spares.keep(mapping, 10 * HUGE_PAGE);
             address
         });
-        let taken = [11, 3, 3, 3, 4].map(|pages| Some(spares.take(pages * HUGE_PAGE)?.start));
+        let taken = [11, 3, 3, 3, 4].map(|pages| Some(spares.take(pages * HUGE_PAGE, None)?.start));
         assert_eq!(taken, [None, Some(addresses[3]), Some(addresses[1]), None, Some(addresses[2])]);
+    }
+
+    #[test]
+    fn a_spare_serves_only_its_own_node() {
+        let mut spares = Spares([Mapping::new(HUGE_PAGE, Some(0)).unwrap()].into());
+        let taken = [None, Some(1), Some(0)].map(|node| spares.take(HUGE_PAGE, node).is_some());
+        assert_eq!(taken, [false, false, true]);
     }
 
     #[test]
     fn a_mapping_wastes_little_and_serves_its_size_again() {
         for size in (HUGE_PAGE / 2..5 * HUGE_PAGE).step_by(99_999) {
-            let mut spares = Spares([Mapping::new(size).unwrap()].into());
-            assert!(spares.take(size).is_some(), "{size}");
+            let mut spares = Spares([Mapping::new(size, None).unwrap()].into());
+            assert!(spares.take(size, None).is_some(), "{size}");
         }
     }
 }

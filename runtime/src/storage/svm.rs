@@ -14,8 +14,10 @@ use crate::device::limits;
 use crate::{Device, Result, ensure, error};
 
 /// A context's allocations, by address.
-#[derive(Default)]
-pub struct SvmHeap(Mutex<BTreeMap<usize, Entry>>);
+pub struct SvmHeap {
+    entries: Mutex<BTreeMap<usize, Entry>>,
+    home: Arc<Device>,
+}
 
 type Entry = (Arc<Allocation>, Option<Unified>);
 
@@ -29,6 +31,10 @@ pub struct Unified {
 
 impl SvmHeap {
     const MAX_ALIGNMENT: usize = HUGE_PAGE;
+
+    pub fn new(home: &Arc<Device>) -> Self {
+        Self { entries: Mutex::default(), home: home.clone() }
+    }
 
     /// An `alignment` of zero means that of the largest type.
     pub fn allocate(
@@ -89,12 +95,12 @@ impl SvmHeap {
             "an alignment is a power of two up to {}, not {alignment}",
             Self::MAX_ALIGNMENT
         );
-        let allocation = Allocation::aligned(size, alignment)?;
+        let allocation = Allocation::aligned(size, alignment, &self.home)?;
         let pointer = allocation.as_ptr();
         if is_open {
             ledger::mark_written(pointer, size);
         }
-        self.0.lock().insert(pointer.addr(), (Arc::new(allocation), unified));
+        self.entries.lock().insert(pointer.addr(), (Arc::new(allocation), unified));
         Ok(pointer)
     }
 
@@ -103,7 +109,7 @@ impl SvmHeap {
         if address == 0 {
             return Ok(());
         }
-        let allocation = self.0.lock().remove(&address);
+        let allocation = self.entries.lock().remove(&address);
         allocation.map(drop).ok_or_else(|| {
             error!(CL_INVALID_VALUE, "{address:#x} is not an SVM allocation of this context")
         })
@@ -121,7 +127,7 @@ impl SvmHeap {
     }
 
     fn entry(&self, address: usize) -> Option<Entry> {
-        let allocations = self.0.lock();
+        let allocations = self.entries.lock();
         let (start, entry) = allocations.range(..=address).next_back()?;
         (address - start < entry.0.size()).then(|| entry.clone())
     }
