@@ -35,7 +35,8 @@ impl Chore {
         let job = pool.job(Demand {
             parts,
             grain: 1,
-            expected: threads,
+            hoped_grain: 1,
+            expected: None,
             most: threads,
             is_ordered: false,
         });

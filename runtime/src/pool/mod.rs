@@ -61,6 +61,8 @@ pub struct Pool {
     unfinished: CachePadded<AtomicUsize>,
     /// The most threads that any task has proved to need. No more have been started for one.
     proved: AtomicUsize,
+    /// How many tasks in a row have outlasted that many.
+    streak: CachePadded<AtomicUsize>,
     /// The seat that a waiter took last.
     spare: AtomicUsize,
     /// Whether the latest task for several threads had them keep to their homes.
@@ -97,6 +99,7 @@ impl Pool {
             lists: CachePadded::default(),
             unfinished: CachePadded::new(0.into()),
             proved: 2.into(),
+            streak: CachePadded::new(0.into()),
             spare: 1.min(seats - 1).into(),
             is_at_home: false.into(),
             layout: OnceLock::new(),
@@ -112,13 +115,14 @@ impl Pool {
         let most = demand.most.min(demand.parts).min(self.seats.len() as u64) as usize;
         let team = (most > 1).then(|| {
             // Few widths, so that tasks of about one size use the same seats for the same parts.
-            let wanted = demand.expected.clamp(2, most as u64) as usize;
+            let wanted = demand.expected.unwrap_or(u64::MAX).clamp(2, most as u64) as usize;
             let expected = if wanted == self.seats.len() { wanted } else { 1 << wanted.ilog2() };
             let formation = self.formation(if demand.is_ordered { 1 } else { expected });
-            let shares = Shares::new(demand.parts, demand.grain, formation, most);
+            let shares = Shares::new(&demand, formation, most);
             let called = expected.min(self.proved.load(Relaxed));
             Team {
                 shares,
+                is_sure: demand.expected.is_none(),
                 expected,
                 most,
                 called: called.into(),

@@ -113,3 +113,5 @@ pub fn run_stranded() {}
 pub fn watch(_: u64, happened: impl Fn() -> bool) -> bool {
     (0..thread_rng().gen_range(0..4)).any(|_| happened())
 }
+
+pub fn yield_now() {}

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::seat::Call;
 use super::sync::atomic::Ordering::{Relaxed, SeqCst};
-use super::sync::watch;
+use super::sync::{watch, yield_now};
 use super::task::{Hold, Task};
 use super::{Pool, Role};
 
@@ -22,6 +22,11 @@ const FAN_OUT: usize = 8;
 
 /// Nanoseconds that a watcher gives the threads before it.
 const PROOF: u64 = 20_000;
+
+/// Threads are started only for a task whose size is sure, or that lasts this much longer again, or once so many in a row
+/// have outlasted all the threads that there are.
+const PROOF_FOR_NEW_THREADS: u64 = 200_000;
+const STREAK: usize = 16;
 
 /// One thread's hold on a task, and the seats that it has called.
 pub(super) struct Muster {
@@ -61,13 +66,26 @@ impl Pool {
 
     fn next_wave(&self, task: &Arc<dyn Task>) -> Option<Range<usize>> {
         let team = task.job().team.as_ref()?;
-        if watch(PROOF, || !team.shares.has_unclaimed()) {
+        let (called, proved) = (team.called.load(Relaxed), self.proved.load(Relaxed));
+        let is_claimed = || !team.shares.has_unclaimed();
+        let is_long = !watch(PROOF, is_claimed);
+        if called >= proved && !team.is_sure {
+            let streak = if is_long { self.streak.load(Relaxed) + 1 } else { 0 };
+            self.streak.store(streak % STREAK, Relaxed);
+            // A preempted thread makes a short task look long, so it is offered the watcher's CPU.
+            let give_way = || {
+                yield_now();
+                is_claimed()
+            };
+            if is_long && streak < STREAK && watch(PROOF_FOR_NEW_THREADS, give_way) {
+                return None;
+            }
+        }
+        if !is_long {
             return None;
         }
-        // One thread that was merely preempted looks like a long task, so the first steps are small.
-        let (called, proved) = (team.called.load(Relaxed), self.proved.load(Relaxed));
-        let bold = if called < 6 { called + called / 2 } else { 2 * called };
-        let count = bold.max(proved.min(4 * called)).min(team.most);
+        let count =
+            if called < proved { proved.min(4 * called) } else { 2 * called }.min(team.most);
         self.proved.fetch_max(count, Relaxed);
         team.called.store(count, Relaxed);
         team.wants_watcher.store(count < team.most, SeqCst);

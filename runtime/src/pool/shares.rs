@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
 
+use super::Demand;
 use super::layout::{Formation, rotated};
 use super::sync::atomic::Ordering::Relaxed;
 use super::sync::atomic::{AtomicU64, AtomicUsize};
@@ -28,11 +29,13 @@ pub struct Shares {
     /// The lengths of the shortest run, and of a thread's first in a share.
     grain: u64,
     first_run: u64,
+    hoped_grain: u64,
 }
 
 impl Shares {
     /// At most `threads` will take part.
-    pub fn new(parts: u64, grain: u64, formation: Arc<Formation>, threads: usize) -> Self {
+    pub fn new(demand: &Demand, formation: Arc<Formation>, threads: usize) -> Self {
+        let Demand { parts, grain, hoped_grain, .. } = *demand;
         let threads = threads as u64;
         // A claim costs more where many threads compete for it.
         let grain =
@@ -42,13 +45,13 @@ impl Shares {
         let spent = (0..groups).map(|_| CachePadded::new(0.into())).collect();
         // Were all the work in one thread's parts, the others should still get theirs.
         let first_run = (parts / threads / (threads / 2).max(3)).max(grain);
-        Self { parts, formation, claimed, spent, grain, first_run }
+        Self { parts, formation, claimed, spent, grain, first_run, hoped_grain }
     }
 
     /// Gives runs of parts to `work` until none is left. `threads` tells how many take part by now.
     pub fn work(&self, rank: usize, threads: impl Fn() -> usize, mut work: impl FnMut(Range<u64>)) {
         let (formation, own) = (&*self.formation, self.formation.share_of(rank));
-        let mut offset = None;
+        let (mut offset, mut longest) = (None, 0);
         for group in formation.nearest_first(own) {
             let shares = formation.groups[group].shares.clone();
             let offset = *offset.get_or_insert_with(|| own - shares.start);
@@ -56,12 +59,9 @@ impl Shares {
                 continue;
             }
             for share in rotated(shares, offset) {
-                let mut longest = self.first_run;
-                let divisor = || {
-                    (formation.width() + 1).clamp(3, FINEST) * threads().div_ceil(formation.width())
-                };
-                while let Some(run) = self.claim(group, share, longest, divisor() as u64) {
-                    longest = longest.saturating_add((run.end - run.start).saturating_mul(2));
+                longest = self.hoped_grain.min(longest).max(self.first_run);
+                while let Some(run) = self.claim(group, share, longest, threads()) {
+                    longest = longest.saturating_add((run.end - run.start).saturating_mul(4));
                     work(run);
                 }
             }
@@ -86,11 +86,19 @@ impl Shares {
         (start, end - start)
     }
 
-    /// Takes what is left of `share` over `divisor`.
-    fn claim(&self, group: usize, share: usize, longest: u64, divisor: u64) -> Option<Range<u64>> {
+    fn claim(
+        &self,
+        group: usize,
+        share: usize,
+        longest: u64,
+        threads: usize,
+    ) -> Option<Range<u64>> {
         let (start, count) = self.bounds(share);
         let left = count.checked_sub(self.claimed[share].load(Relaxed)).filter(|&left| left > 0)?;
-        let length = (left / divisor).min(longest).max(self.grain).min(left);
+        let width = self.formation.width();
+        let runs = (width + 1).clamp(3, FINEST) * threads.div_ceil(width);
+        let shortest = self.hoped_grain.min(self.parts / (8 * threads as u64));
+        let length = (left / runs as u64).max(shortest).min(longest).max(self.grain).min(left);
         // It may overshoot, but unlike a compare-and-swap it never has to be tried again.
         let done =
             Some(self.claimed[share].fetch_add(length, Relaxed)).filter(|&done| done < count)?;

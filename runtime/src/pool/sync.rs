@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 pub use std::sync::{Arc as Shared, atomic};
+pub use std::thread::yield_now;
 pub use std::thread_local;
 
 pub use parking_lot::{Mutex, MutexGuard};

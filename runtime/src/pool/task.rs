@@ -25,8 +25,10 @@ pub struct Demand {
     pub parts: u64,
     /// The fewest parts that are worth handing to a thread.
     pub grain: u64,
-    /// How many threads it is expected to keep busy, and the most that it could.
-    pub expected: u64,
+    /// The same if it is as short as expected. It counts for less as more threads are called.
+    pub hoped_grain: u64,
+    /// How many threads it is expected to keep busy, unless it is sure to need the most that it could.
+    pub expected: Option<u64>,
     pub most: u64,
     /// Its parts start in the order of their numbers.
     pub is_ordered: bool,
@@ -43,6 +45,7 @@ pub struct Job {
 pub(super) struct Team {
     pub shares: Shares,
     pub expected: usize,
+    pub is_sure: bool,
     pub most: usize,
     /// How many threads have been called or are about to be, the leader included.
     pub called: AtomicUsize,

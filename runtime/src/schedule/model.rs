@@ -58,8 +58,10 @@ impl Probe {
         let executor =
             [Executor::WorkerOrWaiter, Executor::Worker][thread_rng().gen_range(0..5) / 4];
         let parts = thread_rng().gen_range(1..=4);
-        let plan =
-            Plan { expected: thread_rng().gen_range(1..=parts), ..Plan::new(parts, 1, executor) };
+        let plan = Plan {
+            expected: Some(thread_rng().gen_range(1..=parts)),
+            ..Plan::new(parts, 1, executor)
+        };
         let earlier = earlier.iter().map(|command| command.trace.clone()).collect();
         Self { plan, trace: Arc::default(), earlier, children: Vec::new() }
     }
@@ -290,7 +292,7 @@ struct Meeting {
 
 impl Work for Meeting {
     fn plan(&self) -> Plan {
-        Plan { expected: 1, ..Plan::new(self.parts.into(), 1, Executor::WorkerOrWaiter) }
+        Plan { expected: Some(1), ..Plan::new(self.parts.into(), 1, Executor::WorkerOrWaiter) }
     }
 
     fn run(&self, _: Range<u64>) -> Result<()> {

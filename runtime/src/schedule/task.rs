@@ -21,9 +21,9 @@ pub(super) struct Running {
 
 impl Running {
     pub fn new(event: Arc<Event>, work: Box<dyn Work>, plan: Plan, pool: &Pool) -> Arc<Self> {
-        let Plan { parts, grain, expected, executor } = plan;
+        let Plan { parts, grain, hoped_grain, expected, executor } = plan;
         let (most, is_ordered) = (plan.threads(), !work.never_waits());
-        let job = pool.job(Demand { parts, grain, expected, most, is_ordered });
+        let job = pool.job(Demand { parts, grain, hoped_grain, expected, most, is_ordered });
         Arc::new(Self {
             event,
             work,

@@ -45,26 +45,30 @@ pub struct Plan {
     pub parts: u64,
     /// The fewest parts that are worth handing to a thread.
     pub grain: u64,
-    /// How many threads it is expected to keep busy. More come if it proves to need them.
-    pub expected: u64,
+    /// The same if it is as short as expected.
+    pub hoped_grain: u64,
+    /// How many threads it is expected to keep busy. More come if it proves to need them. `None` if
+    /// every grain is sure to be worth one.
+    pub expected: Option<u64>,
     pub executor: Executor,
 }
 
 impl Plan {
     /// For work whose grain is sure to be worth a thread.
     pub const fn new(parts: u64, grain: u64, executor: Executor) -> Self {
-        Self { parts, grain, expected: u64::MAX, executor }
+        Self { parts, grain, hoped_grain: grain, expected: None, executor }
     }
 
     /// For a launch on a device of so many `threads` that is thought to take one of them `nanos`.
     /// Unless that `is_sure`, it may take far longer, and so stays open to them all.
     pub fn of_launch(parts: u64, nanos: u64, threads: u64, is_sure: bool) -> Self {
-        let grain = parts.saturating_mul(GRAIN) / nanos.max(1);
-        let grain = if is_sure { grain } else { grain.min(parts / (32 * threads)) };
+        let hoped_grain = parts.saturating_mul(GRAIN) / nanos.max(1);
+        let grain = if is_sure { hoped_grain } else { hoped_grain.min(parts / (32 * threads)) };
         Self {
             parts,
             grain,
-            expected: 2 + nanos / WORTH_A_THREAD,
+            hoped_grain,
+            expected: Some(2 + nanos / WORTH_A_THREAD),
             executor: Executor::WorkerOrWaiter,
         }
     }

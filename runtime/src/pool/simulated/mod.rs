@@ -284,6 +284,8 @@ pub fn post(_: Callback) -> Ticket {
 
 pub fn run_stranded() {}
 
+pub fn yield_now() {}
+
 pub fn watch(nanos: u64, happened: impl Fn() -> bool) -> bool {
     world::spin_until(world::now() + nanos, happened)
 }
