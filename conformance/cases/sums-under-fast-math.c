@@ -60,7 +60,9 @@ int main(void)
         for (int i = 0; i < LONGEST; i++)
             in[id][i] = (rand() % 2001 - 1000) / 7.0f;
     // Code that is checked or stepped through is left as it is written.
-    check("-cl-fast-relaxed-math -DPRAGMA=", !getenv("GANTRY_CHECK") && !getenv("GANTRY_DEBUG"));
+    const char *tier = getenv("GANTRY_TIER");
+    int is_stepped = getenv("GANTRY_DEBUG") && tier && !strcmp(tier, "baseline");
+    check("-cl-fast-relaxed-math -DPRAGMA=", !getenv("GANTRY_CHECK") && !is_stepped);
     check("-DPRAGMA=", 0);
     check("-cl-fast-relaxed-math '-DPRAGMA=_Pragma(\"clang fp reassociate(off)\")'", 0);
 }
