@@ -3,6 +3,7 @@
 # make test       everything that CI checks (CTS=DIR adds a quick part of an already built CTS)
 # make check      the quick part of that, for everyday work
 # make clients    install real programs and run them (CLIENTS=hashcat picks some)
+#                 `make checked-clients` does so in checked mode
 # make stress     the whole stress suite, including the scenarios that measure time
 # make valgrind   the API tests under valgrind
 # make bench      compare with PoCL and Intel's runtime (BENCH_FLAGS go to bench/compare)
@@ -86,7 +87,7 @@ check: test-packages
 	OCL_ICD_VENDORS="$$(realpath $(TARGET)/debug)" conformance/run cases
 
 test: lint test-rust test-driver test-command test-install
-	$(MAKE) clients CLIENTS="dask mpi pyopencl viennacl"
+	$(MAKE) clients checked-clients CLIENTS="dask mpi pyopencl viennacl"
 
 lint: $(VENV)/ready
 	cargo fmt --check
@@ -117,7 +118,7 @@ test-driver: $(VENV)/ready build $(EXAMPLES) $(TARGET)/claim_cpus.so
 	$(ON_GANTRY) conformance/run cases piglit $(addprefix --tier ,$(TIERS))
 	$(ON_GANTRY) GANTRY_AUDIT=1 GANTRY_TUNING=eager conformance/run cases $(UNMEASURED)
 	$(ON_GANTRY) conformance/run faults checked --without 'checked/piglit/program/execute/*/*' \
-		--without $(NEEDS_IDLE_CPUS)
+		--without $(NEEDS_IDLE_CPUS) --without checked/clients
 	$(ON_GANTRY) conformance/run faults/bounds --tier $(lastword $(TIERS))
 	$(ON_GANTRY) GANTRY_CACHE=always STRESS_PATIENCE=5 conformance/stress/run --untimed
 	$(ON_GANTRY) python3 -m conformance.differential --count 800 --jobs 2

@@ -4,6 +4,25 @@ use std::ops::Range;
 
 use gantry_ir::Space;
 
+use crate::{DEFAULT_SUB_GROUP_SIZE, MAX_GROUP_SIZE};
+
+/// The work-groups that the device allows. By default they are the largest that code can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GroupLimits {
+    pub items: u64,
+    /// Along each dimension.
+    pub sides: [u64; 3],
+    /// For a kernel that requires none.
+    pub sub_group_size: u32,
+}
+
+impl Default for GroupLimits {
+    fn default() -> Self {
+        let (items, sub_group_size) = (MAX_GROUP_SIZE, DEFAULT_SUB_GROUP_SIZE);
+        Self { items, sides: [items; 3], sub_group_size }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KernelInfo {
     pub name: String,
@@ -12,6 +31,7 @@ pub struct KernelInfo {
     pub block_bytes: u32,
     /// The parts of the argument block that every compile folds in: image formats and samplers.
     pub folded_bytes: Vec<Range<u32>>,
+    pub group_limits: GroupLimits,
     pub required_group_size: Option<[u64; 3]>,
     pub hinted_group_size: Option<[u64; 3]>,
     /// The type that `vec_type_hint` names.
@@ -32,7 +52,7 @@ pub struct KernelInfo {
 
 impl KernelInfo {
     pub fn sub_group_size(&self) -> u32 {
-        self.required_sub_group_size.unwrap_or(crate::DEFAULT_SUB_GROUP_SIZE)
+        self.required_sub_group_size.unwrap_or(self.group_limits.sub_group_size)
     }
 
     /// The attributes as source text, separated by spaces.
@@ -73,6 +93,15 @@ impl ArgumentInfo {
             ArgumentKind::Constant => Space::Constant,
             ArgumentKind::Local => Space::Local,
             ArgumentKind::Value | ArgumentKind::Sampler | ArgumentKind::Queue => Space::Private,
+        }
+    }
+
+    /// Whether a kernel may write to global memory or an image through it.
+    pub fn may_write(&self) -> bool {
+        match self.kind {
+            ArgumentKind::Global => !self.is_const,
+            ArgumentKind::Image { access, .. } => access != AccessQualifier::ReadOnly,
+            _ => false,
         }
     }
 

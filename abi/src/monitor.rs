@@ -12,28 +12,19 @@ pub struct Checks {
     pub races: bool,
     pub uninit: bool,
     pub barriers: bool,
+    /// No fault in itself: which bytes a launch reads and writes, for the checks of the host.
+    pub footprints: bool,
 }
 
 impl Checks {
-    pub const ALL: Self = Self { bounds: true, races: true, uninit: true, barriers: true };
-
-    /// Reads a list of names with commas between them, where `all` stands for every one.
-    pub fn parse(list: &str) -> Option<Self> {
-        list.split(',').try_fold(Self::default(), |checks, name| {
-            Some(match name.trim() {
-                "all" => Self::ALL,
-                "bounds" => Self { bounds: true, ..checks },
-                "races" => Self { races: true, ..checks },
-                "uninit" => Self { uninit: true, ..checks },
-                "barriers" => Self { barriers: true, ..checks },
-                _ => return None,
-            })
-        })
+    /// Whether the monitor may want to hear of accesses that are in bounds.
+    pub fn watch_accesses(self) -> bool {
+        self.races || self.uninit || self.footprints
     }
 
     /// Whether the monitor follows each group as it runs, and not only hears of faults.
     pub fn watch_groups(self) -> bool {
-        self.races || self.uninit || self.barriers
+        self.watch_accesses() || self.barriers
     }
 
     pub fn any(self) -> bool {

@@ -1,4 +1,5 @@
-//! Starts the user's program with Gantry as its only OpenCL driver: `gantry run` and `gantry check`.
+//! Starts the user's program with Gantry as its only OpenCL driver: `gantry run`, and
+//! the start of `check` and `profile`.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -7,14 +8,16 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
-use clap::{Args, ValueEnum, ValueHint};
+use clap::{Args, ValueHint};
 use tempfile::{NamedTempFile, TempDir};
 
+use crate::device::DeviceOptions;
 use crate::library;
-use crate::table::count;
 
 #[derive(Args)]
 pub struct HostProgram {
+    #[command(flatten)]
+    device: DeviceOptions,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     #[arg(value_hint = ValueHint::CommandWithArguments)]
@@ -29,7 +32,7 @@ impl HostProgram {
         fs::write(vendors.path().join("gantry.icd"), library::find()?.as_os_str().as_bytes())?;
 
         let (name, mut command) = (self.words[0].display(), Command::new(&self.words[0]));
-        command.args(&self.words[1..]).envs(variables);
+        command.args(&self.words[1..]).envs(variables).envs(self.device.variables()?);
         command.env("OCL_ICD_VENDORS", vendors.path()).env_remove("OCL_ICD_FILENAMES");
         // SAFETY: the hook makes one system call, which is allowed between `fork` and `exec`.
         unsafe {
@@ -73,47 +76,5 @@ impl Run {
         let perf = self.perf.then_some("GANTRY_PERF");
         let switches = perf.into_iter().chain(self.debug.then_some("GANTRY_DEBUG"));
         Ok(self.program.run(switches.map(|name| (name, "1".as_ref())))?.into())
-    }
-}
-
-#[derive(Args)]
-pub struct Check {
-    /// What to look for [default: all]
-    #[arg(long, value_delimiter = ',', value_name = "LIST")]
-    checks: Vec<Checks>,
-    #[command(flatten)]
-    program: HostProgram,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Checks {
-    All,
-    /// Accesses outside an object, null and misaligned ones, and writes to read-only buffers
-    Bounds,
-    /// Data races on local and global memory
-    Races,
-    /// Reads of memory that nothing wrote
-    Uninit,
-    /// Barriers that only part of a work-group reaches
-    Barriers,
-}
-
-impl Check {
-    pub fn execute(self) -> Result<ExitCode> {
-        let names = self.checks.iter().filter_map(ValueEnum::to_possible_value);
-        let list = names.map(|name| name.get_name().to_owned()).collect::<Vec<_>>().join(",");
-        let (checks, log) = (if list.is_empty() { "all" } else { &list }, mailbox()?);
-        let status = self.program.run([
-            ("GANTRY_CHECK", checks.as_ref()),
-            ("GANTRY_CHECK_LOG", log.path().as_os_str()),
-        ])?;
-        let reports = fs::read(log.path())?;
-        if reports.is_empty() {
-            return Ok(status.into());
-        }
-        let starts_report = |line: &&str| !line.starts_with(' ') && line.contains(": error: ");
-        let faults = String::from_utf8_lossy(&reports).lines().filter(starts_report).count();
-        eprintln!("gantry: the check found {}", count(faults, "fault"));
-        Ok(status.max(1).into())
     }
 }

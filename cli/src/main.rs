@@ -6,6 +6,8 @@
 mod assembly;
 mod build;
 mod cache;
+mod check;
+mod device;
 mod doctor;
 mod explain;
 mod host_program;
@@ -33,8 +35,8 @@ const STACK: usize = 64 << 20;
 enum Command {
     /// Runs a program on Gantry, whether or not that is registered
     Run(host_program::Run),
-    /// Runs a program in checked mode, and fails if a kernel does something wrong
-    Check(host_program::Check),
+    /// Runs a program in checked mode, and fails if it or a kernel does something wrong
+    Check(check::Check),
     /// Runs a program, then shows the time of each kernel and writes a timeline
     Profile(profile::Profile),
     /// Compiles OpenCL C to a program binary, or shows a stage on the way to machine code

@@ -53,6 +53,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < count; i++)
         sum += data[i];
     printf("sum %ld\n", sum);
+    CHECK(clReleaseMemObject(buffer));
     CHECK(clReleaseKernel(kernel));
     CHECK(clReleaseProgram(program));
     close_cpu(cpu);

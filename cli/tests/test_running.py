@@ -1,4 +1,4 @@
-"""`gantry run`, `check` and `profile`, and perf."""
+"""`gantry run` and `profile`, and perf."""
 
 import json
 import re
@@ -47,23 +47,63 @@ class Run(CommandTest):
         self.assertIn(SUM, done.stdout)
 
 
-class Check(CommandTest):
-    def test_a_valid_program_passes_in_silence(self) -> None:
-        done = self.gantry("check", "--", *host(SIMPLE, "add"))
-        self.assertIn(SUM, done.stdout)
-        self.assertEqual(done.stderr, "")
+class Device(CommandTest):
+    def answers(self, *options: str, **variables: str) -> dict[str, str]:
+        text = self.gantry("run", *options, "clinfo", "--raw", **variables).stdout
+        return dict(re.findall(r"^\[\w+/0\] +CL_(?:DEVICE_)?(\w+) +(.*)", text, re.M))
 
-    def test_a_finding_fails_a_program_that_succeeds(self) -> None:
-        done = self.gantry("check", "--", *host(SIMPLE, "overrun"), status=1)
-        self.assert_in_order(done.stderr, r"<source>:12:\d+: error: ", "the check found 1 fault$")
+    def test_the_default_is_a_cpu_of_no_maker_of_gpus(self) -> None:
+        answers = self.answers()
+        self.assertEqual(answers["TYPE"], "CL_DEVICE_TYPE_CPU")
+        self.assertEqual(answers["VENDOR"], "The Gantry project")
 
-    def test_only_the_listed_checks_are_made(self) -> None:
-        done = self.gantry("check", "--checks", "races,uninit", "printenv", "GANTRY_CHECK")
-        self.assertEqual(done.stdout, "races,uninit\n")
-        self.assertIn("bounds", self.gantry("check", "--checks", "bonds", "true", status=2).stderr)
+    def test_the_type_and_the_names_are_the_user_s(self) -> None:
+        names = ["--device-vendor", "Some & Co.", "--device-name", "Card $1"]
+        answers = self.answers("--device-type", "gpu", *names)
+        found = [answers[key] for key in ("TYPE", "VENDOR", "NAME")]
+        self.assertEqual(found, ["CL_DEVICE_TYPE_GPU", "Some & Co.", "Card $1"])
+        program = host(SIMPLE, "add")
+        self.gantry("run", "--device-type", "accelerator", *program, status=1)
+        self.assertIn(SUM, self.gantry("run", "--device-type", "all", *program).stdout)
 
-    def test_a_signal_is_a_failure(self) -> None:
-        self.assertIn("SIGTERM", self.gantry("check", "sh", "-c", "kill $$", status=143).stderr)
+    def test_what_clinfo_prints_of_a_profile_is_that_profile(self) -> None:
+        for name in ("gpu", "minimum"):
+            expected = self.answers("--device-profile", name)
+            for form in ([], ["--raw"]):
+                text = self.gantry("run", "--device-profile", name, "clinfo", *form).stdout
+                self.assertNotRegex(text, "<.*error")
+                (self.folder / "card").write_text("\ufeff" + text, newline="\r\n")
+                found = self.answers("--device-profile", "card")
+                # Only `clinfo` of a real card has its size of sub-group.
+                for key in expected:
+                    if not re.search("DRIVER_VERSION|NUM_SUB_GROUPS|SIZE_MULTIPLE", key):
+                        self.assertEqual(found[key], expected[key], key)
+
+    def test_a_misspelt_profile_or_key_is_named(self) -> None:
+        done = self.gantry("run", "--device-profile", "minimun", "true", status=1)
+        self.assertIn('"minimun"; did you mean minimum?', done.stderr)
+        (self.folder / "card").write_text("BASE gpu\nCL_DEVICE_LOCAL_MEMSIZE 16 KiB\n")
+        done = self.gantry("run", "true", status=1, GANTRY_DEVICE_PROFILE="card")
+        self.assertIn('card:2: there is no key "CL_DEVICE_LOCAL_MEMSIZE"; did you', done.stderr)
+        done = self.gantry("run", "env", "GANTRY_DEVICE_PROFILE=card", *host(SIMPLE, "add"))
+        self.assertIn("ignoring GANTRY_DEVICE_PROFILE: card:2: ", done.stderr)
+
+    def test_extra_options_reach_every_build(self) -> None:
+        done = self.gantry("run", "--build-options", "-DSTEP=2", *host(SIMPLE, "add"))
+        self.assertIn("sum 2144", done.stdout)
+        done = self.gantry("run", "--build-options", "-cl-fast", "true", status=1)
+        self.assertIn("-cl-fast", done.stderr)
+
+    def test_each_way_to_build_has_a_version_of_its_own(self) -> None:
+        ways = [
+            {},
+            {"GANTRY_DEBUG": "1"},
+            {"GANTRY_CHECK": "bounds"},
+            {"GANTRY_DEVICE_PROFILE": "gpu"},
+            {"GANTRY_DEVICE_PROFILE": "minimum"},
+            {"GANTRY_BUILD_OPTIONS": "-w"},
+        ]
+        self.assertEqual(len({self.answers(**way)["DRIVER_VERSION"] for way in ways}), len(ways))
 
 
 class Profile(CommandTest):

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gantry_abi::monitor::{Checks, Inventory};
 use gantry_abi::partition::Partition;
-use gantry_abi::{ArgumentInfo, ArgumentKind, KernelInfo, NdRange};
+use gantry_abi::{ArgumentInfo, ArgumentKind, GroupLimits, KernelInfo, NdRange};
 use gantry_backend::Tier;
 use gantry_ir::analysis::facts::Facts;
 use gantry_ir::analysis::waiting::synchronises;
@@ -135,13 +135,15 @@ impl Kernel {
 
     /// A local size that divides `global`, for a launch on `threads` threads that names none.
     pub fn suggest_local_size(&self, global: [u64; 3], threads: usize) -> [u64; 3] {
+        let GroupLimits { items: most, sides, .. } = self.info.group_limits;
         let items = global.iter().fold(1, |product: u64, &size| product.saturating_mul(size));
-        let mut room = (items / (4 * threads as u64)).clamp(8, USUAL_GROUP_SIZE);
-        global.map(|size| {
+        let mut room = (items / (4 * threads as u64)).clamp(8, USUAL_GROUP_SIZE).min(most);
+        std::array::from_fn(|dim| {
+            let (size, side) = (global[dim], room.min(sides[dim]));
             // Whole registers of lanes count for more than a slightly larger size.
             let merit = |&divisor: &u64| divisor * (1 + u64::from(divisor.trailing_zeros().min(3)));
-            let power = 1 << size.trailing_zeros().min(room.ilog2());
-            let divisors = (1..=room.min(size)).filter(|&divisor| size % divisor == 0);
+            let power = 1 << size.trailing_zeros().min(side.ilog2());
+            let divisors = (1..=side.min(size)).filter(|&divisor| size % divisor == 0);
             let best = if power >= 32 { power } else { divisors.max_by_key(merit).unwrap_or(1) };
             // Groups that are rows run in the order of the global ids too.
             let wants_rows = self.division.may_wait && !self.traits.has_barriers;

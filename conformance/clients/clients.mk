@@ -13,16 +13,19 @@ PYPI_dask := distributed==2026.11.0
 DEBIAN_fast := libgl1 libglib2.0-0 libgomp1 libopengl0 libusb-1.0-0
 PYPI_fast := pyfast==4.18.0 scipy
 DEBIAN_ffmpeg := ffmpeg
+DEBIAN_gegl := gegl
 DEBIAN_hashcat := hashcat
 PYPI_mcx := pmcxcl==0.7.5
 DEBIAN_mpi := libopenmpi-dev openmpi-bin
 FILES_mpi := collatz_mpi
 DEBIAN_opencv := python3-opencv
+DEBIAN_opencv-gpu := python3-opencv
 PYPI_openmm := openmm==8.6.1
 PYPI_pyopencl-suite := pytest
 FILES_pyopencl-suite := pyopencl-source
 PYPI_reikna := reikna==0.9.0
 PYPI_silx := silx==3.1.3 scipy
+DEBIAN_ufo := libufo-bin ufo-filters
 DEBIAN_viennacl := g++ libviennacl-dev
 FILES_viennacl := use_viennacl
 PYPI_xsuite := xobjects==0.8.0 xtrack==0.120.0
@@ -30,16 +33,22 @@ PYPI_xsuite := xobjects==0.8.0 xtrack==0.120.0
 CLIENTS ?= $(basename $(notdir $(wildcard conformance/clients/*.sh)))
 needed = $(sort $(foreach client,$(CLIENTS),$($(1)_$(client))))
 RUN_CLIENTS := PATH="$(abspath $(CLIENT_FILES)):$(abspath $(VENV))/bin:$$PATH" \
-	CLIENT_FILES="$(abspath $(CLIENT_FILES))" conformance/run $(addprefix clients/,$(CLIENTS))
+	CLIENT_FILES="$(abspath $(CLIENT_FILES))" conformance/run
 
-.PHONY: clients bench-clients client-packages client-files
+.PHONY: clients checked-clients bench-clients client-packages client-files
 
 clients: build client-files
-	$(ON_GANTRY) $(RUN_CLIENTS)
+	$(ON_GANTRY) $(RUN_CLIENTS) $(addprefix clients/,$(CLIENTS))
+
+# The whole suites are left out: they make invalid calls on purpose.
+checked-clients: build client-files
+	$(ON_GANTRY) GANTRY_CHECK_SUPPRESSIONS="$(abspath conformance/clients/faults.txt)" \
+		$(RUN_CLIENTS) $(addprefix checked/clients/,$(filter-out %-suite,$(CLIENTS)))
 
 # A peer's failure is a result like any other. Intel's runtime loads only with its own libraries.
 INTEL = $(abspath $(PEERS))/intel-opencl-rt
-time_clients = $(RUN_CLIENTS) --without '*-suite' --any-driver --jobs 1 --output $(CLIENT_FILES)/$(1)
+time_clients = $(RUN_CLIENTS) $(addprefix clients/,$(CLIENTS)) \
+	--without '*-suite' --any-driver --jobs 1 --output $(CLIENT_FILES)/$(1)
 
 bench-clients: build client-files $(PEERS)/pocl/ready $(PEERS)/intel-opencl-rt/ready
 	$(ON_GANTRY) $(call time_clients,gantry)

@@ -1,1 +1,1 @@
-"""Kernels with known faults, and a program that launches them on any driver."""
+"""Kernels and hosts with known faults, which run on any driver."""

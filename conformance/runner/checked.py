@@ -1,4 +1,4 @@
-"""Checked mode: our faulty kernels must get their reports, and other suites' tests none."""
+"""Checked mode: our faulty programs must get their reports, and other suites' tests none."""
 
 import re
 from collections.abc import Callable
@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from faults import catalogue
-from faults.catalogue import Kernel
+from faults.catalogue import Host, Kernel
 
-from . import cases, piglit
+from . import cases, clients, piglit
 from .expectations import Expectations
 from .model import Test, Verdict, matches
 from .process import Sandbox
@@ -18,6 +18,9 @@ SECONDS = 60
 ERROR = re.compile(r"^gantry: <source>:(\d+):\d+: error: (.*) in kernel '\w+' \[(\w+)\]$", re.M)
 NOTE = re.compile(r"^gantry: <source>:(\d+):\d+: note: ", re.M)
 CHECKS = {"bounds", "races", "uninit", "barriers"}
+HEADLINE = re.compile(r"^gantry: (?:\S+: )?((?:error|warning): .* \[(\w+)\])$", re.M)
+# Only the tests of leaks release what they make.
+HOST_CHECKS = {"kernels", "maps", "transfers", "order", "calls", "portability"}
 
 SPIRV_REPORTS = {
     "described": """\
@@ -37,6 +40,9 @@ def fault_tests() -> list[Test]:
     kernels = {f"{kernel.file.stem}/{kernel.name}": kernel for kernel in catalogue.kernels()}
     scenarios: dict[str, Callable[[Sandbox], None]]
     scenarios = {name: partial(run_kernel, kernel) for name, kernel in kernels.items()}
+    scenarios |= {
+        f"hosts/{it.file.stem}/{it.name}": partial(run_host, it) for it in catalogue.hosts()
+    }
     scenarios["spirv"] = run_spirv
     scenarios["cache"] = partial(run_from_cache, kernels["races/missing_barrier"])
     return [Test(f"faults/{name}", SECONDS, partial(judge, it)) for name, it in scenarios.items()]
@@ -44,10 +50,10 @@ def fault_tests() -> list[Test]:
 
 def silent_tests(expectations: Expectations) -> list[Test]:
     """Each passes if it gets no report, and ends as it does without the checks."""
-    wanted = ["cases", "piglit/program/execute"]
+    wanted = ["cases", "piglit/program/execute", "clients"]
     return [
         replace(test, name=f"checked/{test.name}", run=partial(run_silently, test, expectations))
-        for test in cases.tests() + piglit.tests()
+        for test in cases.tests() + piglit.tests() + clients.tests(any_driver=False)
         if matches(test.name, wanted)
     ]
 
@@ -111,6 +117,33 @@ def run_kernel(kernel: Kernel, sandbox: Sandbox) -> None:
     if needed and "bounds" not in needed:
         others = reports(sandbox, ",".join(CHECKS - needed), kernel.command())
         demand(not others, "a check that is off has reported")
+
+
+def run_host(host: Host, sandbox: Sandbox) -> None:
+    """With all checks; then with only those that reported; then with the rest."""
+    program = sandbox.folder / "host"
+    demand(sandbox.run(*host.build_command(program)) == 0, "the program was not built")
+
+    def printed(checks: set[str]) -> str:
+        start, variables = (
+            len(sandbox.output()),
+            {"GANTRY_CHECK": ",".join(checks)} | host.variables,
+        )
+        demand(sandbox.run(program, **variables) == 0, "the program failed")
+        return sandbox.output()[start:]
+
+    def compare(text: str) -> set[str]:
+        found = HEADLINE.findall(text)
+        demand(sorted(it for it, _ in found) == sorted(host.reports), f"expected {host.reports}")
+        for saying in host.sayings:
+            demand(saying in text, f"expected {saying!r}")
+        return {check for _, check in found}
+
+    needed = compare(printed(HOST_CHECKS))
+    if needed and "GANTRY_CHECK" not in host.variables:
+        compare(printed(needed))
+        others = printed(HOST_CHECKS - needed)
+        demand(not HEADLINE.search(others), "a check that is off has reported")
 
 
 def run_spirv(sandbox: Sandbox) -> None:

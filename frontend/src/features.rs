@@ -2,13 +2,6 @@
 
 use crate::options::{Options, Version};
 
-/// The version of OpenCL that the device reports: that of its latest language.
-pub const DEVICE_VERSION: Version = VERSIONS[VERSIONS.len() - 1];
-
-/// The versions of OpenCL C that the device reports, in order.
-pub const VERSIONS: &[Version] =
-    &[Version::Cl10, Version::Cl11, Version::Cl12, Version::Cl20, Version::Cl30, Version::Cl31];
-
 /// The extensions of the language, all at version 1.0.0. Each is also a macro.
 pub const EXTENSIONS: &[&str] = &[
     "cl_ext_float_atomics",
@@ -88,6 +81,36 @@ pub const FEATURES: &[&str] = &[
 /// The most bytes in a program-scope variable, which is also a macro.
 pub const GLOBAL_VARIABLE_SIZE: usize = 64 << 20;
 
+/// The device that a program is built for. By default it has all that the compiler supports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Device {
+    /// Its versions of OpenCL C, in order. The last is its version of OpenCL too.
+    pub versions: &'static [Version],
+    /// The extensions and features that it lacks.
+    pub withheld: &'static [&'static str],
+}
+
+impl Default for Device {
+    fn default() -> Self {
+        Self { versions: &Version::ALL, withheld: &[] }
+    }
+}
+
+impl Device {
+    pub fn version(self) -> Version {
+        self.versions[self.versions.len() - 1]
+    }
+
+    pub fn lacks(self, name: &str) -> bool {
+        self.withheld.contains(&name)
+    }
+
+    /// Whether it has the extension or feature of this name.
+    pub fn has(self, name: &str) -> bool {
+        (EXTENSIONS.contains(&name) || FEATURES.contains(&name)) && !self.lacks(name)
+    }
+}
+
 impl Options {
     /// Whether unqualified pointers point to the generic address space.
     pub fn has_generic_address_space(&self) -> bool {
@@ -96,7 +119,6 @@ impl Options {
 
     /// Whether programs may use what OpenCL C 2.0 requires and 3.0 names `feature`.
     pub fn has_feature(&self, feature: &str) -> bool {
-        self.version == Version::Cl20
-            || (self.version > Version::Cl20 && FEATURES.contains(&feature))
+        self.version >= Version::Cl20 && self.device.has(feature)
     }
 }

@@ -25,6 +25,7 @@ use bumpalo::Bump;
 
 use check::Checker;
 use diagnostics::Diagnostics;
+pub use diagnostics::{Remark, nearest};
 pub use emit::STAND_IN;
 pub use options::{LinkOptions, MathOptions, Options, OptionsError, Version, quote};
 pub use parse::{MAX_ALTERNATIVES, MAX_NESTING};
@@ -71,30 +72,30 @@ pub fn compile(
     headers: &[Header<'_>],
     unit: Unit,
 ) -> Compilation {
-    let (specified, errors) = compile_as_given(source, options, headers, unit);
-    if errors == 0 || options.names_version {
+    let (specified, errors, first) = compile_as_given(source, options, headers, unit, None);
+    if errors == 0 || options.names_version || !options.device.versions.contains(&Version::Cl30) {
         return specified;
     }
+    let reliance = first.map(|error| {
+        let message = format!("source that needs -cl-std=CL3.0 ({})", error.message);
+        Remark { message, ..error }
+    });
     let options = Options { version: Version::Cl30, ..options.clone() };
-    match compile_as_given(source, &options, headers, unit) {
-        (mut later, 0) if later.module.is_some() && options.for_reports => {
-            later.log +=
-                "note: this is not OpenCL C 1.2, so other drivers may need -cl-std=CL3.0\n";
-            later
-        }
-        (later, 0) if later.module.is_none() && later.provisional.is_none() => specified,
-        (later, fewer) if fewer < errors => later,
+    match compile_as_given(source, &options, headers, unit, reliance) {
+        (later, 0, _) if later.module.is_none() && later.provisional.is_none() => specified,
+        (later, fewer, _) if fewer < errors => later,
         _ => specified,
     }
 }
 
-/// Also returns the number of errors that were found in parsing and checking.
+/// Also returns the number of errors that were found in parsing and checking, and the first error.
 fn compile_as_given(
     source: &[u8],
     options: &Options,
     headers: &[Header<'_>],
     unit: Unit,
-) -> (Compilation, usize) {
+    remark: Option<Remark>,
+) -> (Compilation, usize, Option<Remark>) {
     let mut diagnostics = Diagnostics::new(options.warnings);
     let input = preprocess::preprocess(source, options, headers, &mut diagnostics);
     let Preprocessed { tokens, pragmas, sources, symbols } = &input;
@@ -108,7 +109,9 @@ fn compile_as_given(
         let (program, types, diagnostics) = checker.finish();
         errors = diagnostics.error_count();
         if errors == 0 {
-            let input = emit::Input { program: &program, symbols, sources, options, unit };
+            let remarks = || remark.into_iter().chain(diagnostics.remarks(sources)).collect();
+            let remarks: &Vec<_> = &options.for_reports.then(remarks).unwrap_or_default();
+            let input = emit::Input { program: &program, symbols, sources, options, unit, remarks };
             (module, gaps) = emit::emit(input, types, diagnostics);
         }
     }
@@ -117,7 +120,7 @@ fn compile_as_given(
     gaps.into_iter().for_each(|gap| gap.report(&mut diagnostics));
     let is_exact = pragmas.iter().any(|pragma| pragma.kind == PragmaKind::ExactOrder);
     let log = diagnostics.render(sources, symbols);
-    (Compilation { module, log, provisional, is_exact }, errors)
+    (Compilation { module, log, provisional, is_exact }, errors, diagnostics.first_error(sources))
 }
 
 /// What the parser would read of `source`, with the tokens of each line on a line. The error is

@@ -29,6 +29,12 @@ warnings! {
     UnknownAttribute: "unknown-attributes" | "attributes";
 }
 
+impl Warning {
+    pub fn is_error_in_later_clang(self) -> bool {
+        matches!(self, Self::ImplicitInt | Self::IncompatiblePointer | Self::IntConversion)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
     /// A warning, unless there is `-Werror`.

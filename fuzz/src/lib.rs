@@ -144,7 +144,8 @@ fn read(data: &[u8]) -> Option<Vec<u32>> {
 fn link(words: Vec<u32>) -> Option<Program> {
     static LIBRARY: Library = Library::new(gantry_builtins::ARCHIVE);
     let (has_fma, fast_math) = (Processor::host().has_fma(), words.len().is_multiple_of(3));
-    let settings = LinkSettings { library: &LIBRARY, has_fma, fast_math };
+    let settings =
+        LinkSettings { library: &LIBRARY, has_fma, fast_math, group_limits: Default::default() };
     unless_refused(Program::link(&[Arc::from(words)], settings))
 }
 

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::mem::{self, MaybeUninit};
 
 use gantry_cl_headers::{CL_ICD2_TAG_KHR, cl_icd_dispatch};
+use gantry_runtime::device::features;
 
 use crate::api::*;
 
@@ -71,10 +72,11 @@ entry_points! {
 /// The functions of the extensions that the platform and the device claim. Some are core
 /// functions under another name.
 macro_rules! extension_functions {
-    ($($module:ident: $($name:ident)*;)* @aliases $($alias:ident = $original:path;)*) => {
+    ($($extension:ident in $module:ident: $($name:ident)*;)*
+        @aliases $($alias:ident = $original:path;)*) => {
         pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {
             $($(if name == stringify!($name).as_bytes() {
-                return Some($module::$name as *mut c_void);
+                return features::has(stringify!($extension)).then_some($module::$name as _);
             })*)*
             $(if name == stringify!($alias).as_bytes() {
                 return Some($original as *mut c_void);
@@ -86,22 +88,26 @@ macro_rules! extension_functions {
 
 extension_functions! {
     // Not an extension, but loaders ask for it in this way.
-    platform: clGetPlatformInfo;
-    loader: clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR
+    cl_khr_icd in platform: clGetPlatformInfo;
+    cl_khr_icd in loader: clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR
         clIcdSetPlatformDispatchDataKHR;
-    kernel: clSetKernelArgDevicePointerEXT;
-    command_buffer: clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
+    cl_ext_buffer_device_address in kernel: clSetKernelArgDevicePointerEXT;
+    cl_khr_command_buffer in command_buffer:
+        clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
         clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR
         clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
         clCommandFillBufferKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR
         clCommandCopyBufferToImageKHR clCommandFillImageKHR clCommandSVMMemcpyKHR
         clCommandSVMMemFillKHR;
-    mutable_dispatch: clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR
+    cl_khr_command_buffer in mutable_dispatch:
+        clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR
         clGetMutableCommandInfoKHR;
-    semaphore: clCreateSemaphoreWithPropertiesKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR
+    cl_khr_semaphore in semaphore:
+        clCreateSemaphoreWithPropertiesKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR
         clGetSemaphoreInfoKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR
         clGetSemaphoreHandleForTypeKHR;
-    usm: clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
+    cl_intel_unified_shared_memory in usm:
+        clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
         clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL
         clEnqueueMemcpyINTEL clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL;
 
@@ -113,14 +119,21 @@ extension_functions! {
     clSetKernelArgMemPointerINTEL = kernel::clSetKernelArgSVMPointer;
 }
 
-/// `MaybeUninit`, because two slots hold a tag that is no function's address. No loader calls
-/// through those two. The slots of the Direct3D extensions, which only Windows has, stay null.
-static TABLE: MaybeUninit<cl_icd_dispatch> = {
+/// The slots of the Direct3D extensions, which only Windows has, stay null.
+pub static FUNCTIONS: cl_icd_dispatch = functions();
+
+const fn functions() -> cl_icd_dispatch {
     // SAFETY: every slot is an optional function, for which zero is `None`.
     let mut functions: cl_icd_dispatch = unsafe { mem::zeroed() };
     fill(&mut functions);
     functions.clGetKernelSubGroupInfoKHR = functions.clGetKernelSubGroupInfo;
-    let mut table = MaybeUninit::new(functions);
+    functions
+}
+
+/// `MaybeUninit`, because two slots hold a tag that is no function's address. No loader calls
+/// through those two.
+static TABLE: MaybeUninit<cl_icd_dispatch> = {
+    let mut table = MaybeUninit::new(functions());
     let slots = table.as_mut_ptr();
     // SAFETY: the slots are in `table` and as wide as an `isize`, and are never read from Rust.
     unsafe {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use gantry_cl_headers::{CL_OUT_OF_RESOURCES, cl_int};
+use gantry_cl_headers::*;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -19,6 +19,37 @@ impl Error {
     #[cold]
     pub fn new(code: cl_int, reason: impl Into<String>) -> Self {
         Self { code, reason: reason.into() }
+    }
+
+    /// The code as the headers spell it.
+    pub fn name(&self) -> String {
+        macro_rules! named {
+            ($($name:ident)*) => { &[$(($name, stringify!($name))),*] };
+        }
+        const NAMES: &[(cl_int, &str)] = named! {
+            CL_DEVICE_NOT_FOUND CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES
+            CL_OUT_OF_HOST_MEMORY CL_PROFILING_INFO_NOT_AVAILABLE CL_MEM_COPY_OVERLAP
+            CL_IMAGE_FORMAT_MISMATCH CL_IMAGE_FORMAT_NOT_SUPPORTED CL_BUILD_PROGRAM_FAILURE
+            CL_MISALIGNED_SUB_BUFFER_OFFSET CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+            CL_COMPILE_PROGRAM_FAILURE CL_LINK_PROGRAM_FAILURE CL_DEVICE_PARTITION_FAILED
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE CL_INVALID_ARG_INDEX CL_INVALID_ARG_SIZE
+            CL_INVALID_ARG_VALUE CL_INVALID_BINARY CL_INVALID_BUFFER_SIZE CL_INVALID_BUILD_OPTIONS
+            CL_INVALID_COMMAND_BUFFER_KHR CL_INVALID_COMMAND_QUEUE CL_INVALID_COMPILER_OPTIONS
+            CL_INVALID_CONTEXT CL_INVALID_DEVICE CL_INVALID_DEVICE_PARTITION_COUNT
+            CL_INVALID_DEVICE_QUEUE CL_INVALID_DEVICE_TYPE CL_INVALID_EVENT
+            CL_INVALID_EVENT_WAIT_LIST CL_INVALID_GLOBAL_OFFSET CL_INVALID_GLOBAL_WORK_SIZE
+            CL_INVALID_GL_OBJECT CL_INVALID_HOST_PTR CL_INVALID_IMAGE_DESCRIPTOR
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR CL_INVALID_IMAGE_SIZE CL_INVALID_KERNEL
+            CL_INVALID_KERNEL_ARGS CL_INVALID_KERNEL_DEFINITION CL_INVALID_KERNEL_NAME
+            CL_INVALID_LINKER_OPTIONS CL_INVALID_MEM_OBJECT CL_INVALID_MIP_LEVEL
+            CL_INVALID_MUTABLE_COMMAND_KHR CL_INVALID_OPERATION CL_INVALID_PIPE_SIZE
+            CL_INVALID_PLATFORM CL_INVALID_PROGRAM CL_INVALID_PROGRAM_EXECUTABLE CL_INVALID_PROPERTY
+            CL_INVALID_QUEUE_PROPERTIES CL_INVALID_SAMPLER CL_INVALID_SEMAPHORE_KHR
+            CL_INVALID_SPEC_ID CL_INVALID_SYNC_POINT_WAIT_LIST_KHR CL_INVALID_VALUE
+            CL_INVALID_WORK_DIMENSION CL_INVALID_WORK_GROUP_SIZE CL_INVALID_WORK_ITEM_SIZE
+        };
+        let known = NAMES.iter().find(|(code, _)| *code == self.code);
+        known.map_or_else(|| format!("error {}", self.code), |(_, name)| (*name).into())
     }
 
     fn from_panic(payload: &(dyn Any + Send)) -> Self {

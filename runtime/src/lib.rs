@@ -5,11 +5,12 @@
 //! C handles or out-pointers.
 //!
 //! Imports point one way: each module may use only those after it in `command_buffer`, `kernel`,
-//! `program`, `launch`, `jit`, `check`, `memory`, `image`, `schedule`, `storage`, `device`, `pool`, `os`.
+//! `program`, `launch`, `jit`, `check`, `memory`, `image`, `schedule`, `storage`, `device`,
+//! `report`, `pool`, `os`.
 
 pub mod binary;
 mod callbacks;
-mod check;
+pub mod check;
 pub mod command_buffer;
 pub mod device;
 pub mod error;
@@ -25,6 +26,7 @@ pub mod printf;
 pub mod profile;
 pub mod program;
 pub mod rect;
+pub mod report;
 mod sampler;
 pub mod schedule;
 pub mod semaphore;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gantry_abi::image::{Addressing, MipmapMode, SamplerMode};
 use gantry_cl_headers::*;
 
+use crate::device::features;
 use crate::object::Header;
 use crate::{Context, Result, bail, ensure};
 
@@ -54,6 +55,7 @@ fn filter_mode(is_linear: bool) -> cl_filter_mode {
 
 impl Sampler {
     pub fn new(context: &Arc<Context>, spec: SamplerSpec) -> Result<Arc<Self>> {
+        features::require(features::IMAGES)?;
         let SamplerSpec { normalized, addressing, filter, mip_filter, details, properties } = spec;
         ensure!(normalized <= 1, CL_INVALID_VALUE, "{normalized} is neither CL_TRUE nor CL_FALSE");
         let addressing = match addressing.try_into() {

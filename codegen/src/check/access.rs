@@ -306,7 +306,7 @@ impl Rewriter<'_> {
     fn touch(&mut self, target: Target, provenance: Provenance, digest: Option<Value>) -> Shadow {
         let (exists, pointer) = (self.zeroed_variable(Type::BOOL), self.zeroed_variable(SHADOW));
         let space = self.b.ty(target.pointer).space();
-        if (self.checks.races || self.checks.uninit) && space != Some(Space::Private) {
+        if self.checks.watch_accesses() && space != Some(Space::Private) {
             let is_watched = self.has_bits(provenance.object, Object::WATCHED.into());
             self.when(is_watched, |this| {
                 let address = this.ask_about(Request::Touch, target, digest);
@@ -375,7 +375,7 @@ impl Rewriter<'_> {
             has_floats,
             ..Access::default()
         }));
-        let is_wanted = if writes || self.checks.races || self.checks.uninit {
+        let is_wanted = if writes || self.checks.watch_accesses() {
             self.b.truth(true)
         } else {
             let is_confined = self.has_bits(detail, ADDRESSING_BITS);

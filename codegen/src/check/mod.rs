@@ -31,7 +31,7 @@ pub fn instrument(
     checks: Checks,
 ) -> Result<Inventory> {
     let mut inventory = Inventory::new(checks, info, &module.files, &notes.sources);
-    if checks.bounds || checks.races || checks.uninit {
+    if checks.bounds || checks.watch_accesses() {
         rewrite::rewrite(module, &notes, info, &mut inventory);
     }
     if checks.barriers || checks.races {

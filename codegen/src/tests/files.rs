@@ -114,7 +114,12 @@ pub fn link(source: &str) -> Outcome<Program> {
     let compiled = gantry_frontend::compile(source.as_bytes(), &options, &[], Unit::Program);
     let words = compiled.module.ok_or(compiled.log)?;
     let fast_math = run_line(source).is_ok_and(|words| words.iter().any(|it| it.0 == "fast-math"));
-    let settings = LinkSettings { library: &LIBRARY, has_fma: true, fast_math };
+    let settings = LinkSettings {
+        library: &LIBRARY,
+        has_fma: true,
+        fast_math,
+        group_limits: Default::default(),
+    };
     Ok(Program::link(&[words.into()], settings)?)
 }
 

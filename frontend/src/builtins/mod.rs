@@ -19,7 +19,6 @@ pub use self::lower::{Lowering, lower};
 use self::name::Variant;
 pub use self::overload::{Argument, Mismatch, Overload, resolve};
 use self::pattern::{Signature, TypeSet};
-use crate::features::EXTENSIONS;
 use crate::options::{Options, Version};
 use crate::types::Scalar;
 
@@ -75,15 +74,22 @@ enum Needs {
     Since(Version),
     Feature(&'static str),
     Extension(&'static str),
+    /// A feature, or an extension that brings it to every version.
+    Either(&'static str, &'static str),
+    /// Nothing here, but other drivers have it only since this version.
+    ElsewhereSince(Version),
 }
 
 impl Needs {
     fn is_met(self, options: &Options) -> bool {
         match self {
-            Needs::Nothing => true,
+            Needs::Nothing | Needs::ElsewhereSince(_) => true,
             Needs::Since(version) => options.version >= version,
             Needs::Feature(name) => options.has_feature(name),
-            Needs::Extension(name) => EXTENSIONS.contains(&name),
+            Needs::Extension(name) => options.device.has(name),
+            Needs::Either(feature, extension) => {
+                options.has_feature(feature) || options.device.has(extension)
+            }
         }
     }
 }
@@ -94,6 +100,13 @@ pub struct Family {
     section: &'static Section,
     row: &'static Row,
     variant: Variant,
+}
+
+impl Family {
+    /// Whether other drivers have it in this version too.
+    pub(crate) fn is_portable(self, version: Version) -> bool {
+        !matches!(self.section.needs, Needs::ElsewhereSince(first) if version < first)
+    }
 }
 
 /// The built-in function called `name`, if programs built with `options` have it.

@@ -210,6 +210,9 @@ impl<'a> Checker<'a> {
         args: &[Expr<'a>],
         span: Span,
     ) -> Expr<'a> {
+        if !family.is_portable(self.options.version) {
+            self.unportable(name.span, "atomic function of OpenCL C 2.0 in an earlier version");
+        }
         match self.resolve_builtin(family, args) {
             Ok(overload) => self.apply_builtin(&overload, args, span),
             Err(mismatch) => self.reject_call(name, args, &mismatch),

@@ -9,6 +9,7 @@ use crate::warning::Warning;
 impl<'a> Checker<'a> {
     /// The value of `expr`: a place is read, and an array becomes a pointer to its start.
     pub fn rvalue(&mut self, expr: Expr<'a>) -> Expr<'a> {
+        self.require_type(expr.ty, expr.span);
         match (expr.kind, expr.ty) {
             (_, Type::Array(id)) => self.address(expr, self.types[id].element, expr.span),
             _ if !expr.is_place() => expr,

@@ -343,8 +343,16 @@ impl<'a> Checker<'a> {
             (Type::Pipe(packet, _), Some(access)) => Type::Pipe(packet, access),
             (Type::Image(kind, _), Some(access)) => Type::Image(kind, access),
             // Programs in use put access qualifiers on buffers too, where they mean nothing.
-            (ty, _) => ty,
+            (ty, Some(_)) => {
+                self.unportable(span, "access qualifier on what is no image or pipe");
+                ty
+            }
+            (ty, None) => ty,
         };
+        // Every device can point to halves.
+        if ty != Type::HALF {
+            self.require_type(ty, span);
+        }
         QualType { ty, quals }
     }
 

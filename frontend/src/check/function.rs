@@ -126,7 +126,8 @@ impl<'a> Checker<'a> {
         if self.overloads(overload).any(|other| self.program.functions[other].is_kernel) {
             self.error(name.span, "two kernels cannot have the same name");
         }
-        for Param { name, ty, .. } in params {
+        for param @ Param { name, ty, .. } in params {
+            self.note_kernel_parameter(param);
             match ty.ty {
                 Type::Pointer(to)
                     if matches!(self.types[to].space(), Space::Private | Space::Generic) =>
@@ -157,6 +158,9 @@ impl<'a> Checker<'a> {
         let Type::Function(signature) = self.declared_type(specifiers, declarator).ty else {
             unreachable!("the parser starts a body only after a parameter list");
         };
+        if self.text(name.symbol) == "main" {
+            self.unportable(name.span, "function called 'main'");
+        }
         let id = self.declare_function(specifiers, declarator, signature);
         let function = &mut self.program.functions[id];
         let earlier = std::mem::replace(&mut function.span, name.span);

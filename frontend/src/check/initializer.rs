@@ -350,6 +350,9 @@ impl<'a> Checker<'a> {
             }
         }
         let given: usize = lanes.iter().map(|value| usize::from(value.ty.lanes())).sum();
+        if (1..ty.lanes().into()).contains(&given) {
+            self.unportable(span, "vector in braces that leaves components out");
+        }
         let zero = self.constant(0, Type::Scalar(Scalar::Int), span);
         lanes.extend((given..ty.lanes().into()).map(|_| zero));
         self.vector_literal(ty, &lanes, span)

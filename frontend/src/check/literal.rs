@@ -9,7 +9,8 @@ use crate::types::{QualType, Scalar, Space, Type};
 
 impl<'a> Checker<'a> {
     pub fn number(&mut self, spelling: Symbol, span: Span) -> Expr<'a> {
-        let unsuffixed = match self.options.single_precision_constant {
+        let lacks_double = self.options.device.lacks("cl_khr_fp64");
+        let unsuffixed = match self.options.single_precision_constant || lacks_double {
             true => Precision::Single,
             false => Precision::Double,
         };

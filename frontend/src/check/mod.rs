@@ -17,6 +17,7 @@ mod intrinsic;
 mod literal;
 mod operator;
 mod place;
+mod portability;
 mod predeclared;
 mod scope;
 mod statement;
@@ -74,6 +75,8 @@ pub struct Checker<'a> {
     closures: FxHashMap<RecordId, (FunctionId, SignatureId)>,
     /// How many values and cases were made that the source does not spell out.
     implied: u64,
+    /// What the device lacks and the program has been told about.
+    missed: Vec<&'static str>,
 }
 
 impl<'a> Checker<'a> {
@@ -104,6 +107,7 @@ impl<'a> Checker<'a> {
             strings: FxHashMap::default(),
             closures: FxHashMap::default(),
             implied: 0,
+            missed: Vec::new(),
         }
     }
 
@@ -147,7 +151,9 @@ impl<'a> Checker<'a> {
 
     /// Reports the use of `what`, unless the language version has `feature`.
     pub fn require_feature(&mut self, span: Span, what: &str, feature: &str) {
-        if !self.options.has_feature(feature) {
+        if self.options.device.lacks(feature) {
+            self.error(span, format!("the device has no {what}, since it lacks {feature}"));
+        } else if !self.options.has_feature(feature) {
             let message = format!("OpenCL C {} has no {what}", self.options.version);
             self.error(span, message).help(format!("build with a -cl-std that has {feature}"));
         }

@@ -98,6 +98,7 @@ impl<'a> Checker<'a> {
                 self.address_operation(op, left, right, span)
             }
             _ => common_type(left, right).and_then(|ty| {
+                self.note_outranking(left, right);
                 let (left, right) = (self.convert(left, ty), self.convert(right, ty));
                 Some(match op {
                     Rem | And | Or | Xor if ty.has_floats() => return None,
@@ -400,7 +401,12 @@ impl<'a> Checker<'a> {
         is_postfix: bool,
         span: Span,
     ) -> Expr<'a> {
-        match self.new_value(Some(op), target, self.constant(1, Type::INT, span), span) {
+        if matches!(target.ty, Type::Vector(element, _) if element.is_float()) {
+            self.unportable(span, "'++' or '--' on a vector of floats");
+        }
+        // No vector is outranked by a `char`.
+        let one = if matches!(target.ty, Type::Vector(..)) { Type::CHAR } else { Type::INT };
+        match self.new_value(Some(op), target, self.constant(1, one, span), span) {
             Some(value) if is_postfix => self.value(Kind::Exchange(target, value), target.ty, span),
             Some(value) => self.value(Kind::Assign(target, value), target.ty, span),
             None => self.poison(span),
@@ -414,6 +420,7 @@ impl<'a> Checker<'a> {
         value: Expr<'a>,
         at: Span,
     ) -> Option<Expr<'a>> {
+        self.require_type(target.ty, target.span);
         self.is_modifiable(target).then(|| {
             let value = match op {
                 Some(op) => {

@@ -147,6 +147,9 @@ impl<'a> Checker<'a> {
             Space::Local if !self.at_kernel_scope() => {
                 self.error(span, "a local variable must be in the outermost block of a kernel");
             }
+            Space::Constant if !self.at_kernel_scope() => {
+                self.unportable(span, "constant variable outside the outermost block of a kernel");
+            }
             space @ (Space::Global | Space::Generic) => {
                 self.error(span, format!("a variable in a function cannot be in {space} memory"))
                     .help("an address space before a '*' says where a pointer points");
@@ -181,6 +184,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn new_local(&mut self, name: Name, ty: QualType) -> &'a Local<'a> {
+        self.require_type(ty.ty, name.span);
         let arena = self.arena;
         let frame = self.frame();
         frame.local_count += 1;

@@ -1,7 +1,9 @@
 //! Errors and warnings: collected while compiling, and rendered into the build log at the end.
 
+mod remark;
 mod render;
 
+pub use self::remark::Remark;
 use crate::source::{SourceMap, Span};
 use crate::symbol::Interner;
 use crate::warning::{Level, Warning, Warnings};
@@ -58,11 +60,14 @@ pub struct Diagnostics {
     dropped: Option<Diagnostic>,
     errors: usize,
     warnings: usize,
+    /// Never in the log. An error here is one on other drivers.
+    unportable: Vec<Diagnostic>,
 }
 
 impl Diagnostics {
     pub fn new(policy: Warnings) -> Self {
-        Diagnostics { policy, shown: Vec::new(), dropped: None, errors: 0, warnings: 0 }
+        let (shown, unportable) = Default::default();
+        Diagnostics { policy, shown, dropped: None, errors: 0, warnings: 0, unportable }
     }
 
     pub fn error(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
@@ -76,7 +81,10 @@ impl Diagnostics {
         span: Span,
         message: impl Into<String>,
     ) -> &mut Diagnostic {
-        let level = self.policy.level(kind);
+        let (level, message) = (self.policy.level(kind), message.into());
+        if kind.is_error_in_later_clang() {
+            self.remark(Severity::Warning, span, &message);
+        }
         if level == Level::Error {
             return self
                 .error(span, message)
@@ -84,7 +92,26 @@ impl Diagnostics {
         }
         self.warnings += usize::from(level != Level::Ignored);
         let show = level != Level::Ignored && self.warnings <= MAX_SHOWN;
-        self.add(Diagnostic::new(Severity::Warning, span, message.into()), show)
+        self.add(Diagnostic::new(Severity::Warning, span, message), show)
+    }
+
+    /// Notes something that is accepted here, and that clang refuses.
+    pub fn unportable(&mut self, span: Span, message: &str) {
+        self.remark(Severity::Error, span, message);
+    }
+
+    fn remark(&mut self, severity: Severity, span: Span, message: &str) {
+        if self.unportable.len() < MAX_SHOWN {
+            self.unportable.push(Diagnostic::new(severity, span, message.into()));
+        }
+    }
+
+    pub fn remarks(&self, sources: &SourceMap<'_>) -> Vec<Remark> {
+        self.unportable.iter().filter_map(|it| render::remark(it, sources)).collect()
+    }
+
+    pub fn first_error(&self, sources: &SourceMap<'_>) -> Option<Remark> {
+        render::remark(self.shown.iter().find(|it| it.severity == Severity::Error)?, sources)
     }
 
     pub fn has_errors(&self) -> bool {

@@ -12,7 +12,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::iter::successors;
 
-use super::{Diagnostic, Severity};
+use super::{Diagnostic, Remark, Severity};
 use crate::source::{Position, SourceMap, Span};
 use crate::symbol::Interner;
 
@@ -78,6 +78,19 @@ impl Log<'_> {
         writeln!(out, "{line:5} | {before}{}", printable(after))?;
         writeln!(out, "      | {indent}{:~<marked$}", '^')
     }
+}
+
+pub(super) fn remark(diagnostic: &Diagnostic, sources: &SourceMap<'_>) -> Option<Remark> {
+    let Position { file, line, column } = sources.position(diagnostic.span)?;
+    let text = sources.line_text(diagnostic.span)?;
+    Some(Remark {
+        is_refused: diagnostic.severity == Severity::Error,
+        message: clipped(&diagnostic.message),
+        file: clipped(file),
+        line,
+        column,
+        text: printable(&text[..text.len().min(MAX_MESSAGE_BYTES)]),
+    })
 }
 
 /// `bytes` without the control characters that would end the log or drive a terminal.

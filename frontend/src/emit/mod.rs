@@ -24,7 +24,7 @@ pub use self::gap::{Gap, STAND_IN};
 use crate::Unit;
 use crate::ast::{FunctionId, GlobalId, Program};
 use crate::builder::{Builder, Id};
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostics, Remark};
 use crate::options::Options;
 use crate::source::{SourceMap, Span};
 use crate::symbol::{Interner, Symbol};
@@ -38,6 +38,7 @@ pub struct Input<'a> {
     pub sources: &'a SourceMap<'a>,
     pub options: &'a Options,
     pub unit: Unit,
+    pub remarks: &'a [Remark],
 }
 
 struct Emitter<'a> {
@@ -118,6 +119,9 @@ impl<'a> Emitter<'a> {
         self.describe_members();
         for (id, entry) in entries {
             self.declare_entry(id, entry);
+        }
+        for remark in self.input.remarks {
+            self.b.debug_string(&remark.encode());
         }
         self.declare_sources();
     }

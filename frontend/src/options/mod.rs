@@ -8,6 +8,7 @@ use std::path::PathBuf;
 pub use self::words::quote;
 use self::words::split;
 use crate::diagnostics::nearest;
+use crate::features::Device;
 use crate::warning::Warnings;
 
 /// A version of OpenCL C.
@@ -105,8 +106,10 @@ pub struct Options {
     /// `-g`.
     pub debug: bool,
     /// No option sets this. The driver does if it will report faults at run time, so that each
-    /// access has a place of its own and the module has the lines to quote.
+    /// access has a place of its own and the module has the lines to quote and its remarks.
     pub for_reports: bool,
+    /// The driver sets this too.
+    pub device: Device,
 }
 
 /// The options of a link.
@@ -114,6 +117,7 @@ pub struct Options {
 pub struct LinkOptions {
     pub create_library: bool,
     pub enable_link_options: bool,
+    pub has_compiler_options: bool,
     pub math: MathOptions,
 }
 
@@ -131,10 +135,18 @@ impl std::error::Error for OptionsError {}
 
 impl Options {
     pub fn parse(text: &str) -> Result<Options, OptionsError> {
-        let mut options = Options::default();
+        Self::parse_for(text, Device::default())
+    }
+
+    pub fn parse_for(text: &str, device: Device) -> Result<Options, OptionsError> {
+        let version = Version::default().min(device.version());
+        let mut options = Options { version, device, ..Options::default() };
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
             options.take(&word, &mut words)?;
+        }
+        if !device.versions.contains(&options.version) {
+            return Err(OptionsError(format!("the device has no OpenCL C {}", options.version)));
         }
         options.uniform_work_group_size |= options.version < Version::Cl20;
         Ok(options)
@@ -203,7 +215,9 @@ impl LinkOptions {
                 "-enable-link-options" => options.enable_link_options = true,
                 option if options.math.apply(option) => {}
                 // Programs pass one string to both steps, and the compiler has done its part.
-                option if Options::default().take(option, &mut words).is_ok() => {}
+                option if Options::default().take(option, &mut words).is_ok() => {
+                    options.has_compiler_options = true;
+                }
                 option => return Err(OptionsError(format!("'{option}' is not a linker option"))),
             }
         }

@@ -181,7 +181,10 @@ impl<'a> Parser<'a, '_> {
                 Keyword::WriteOnly => access = Some(Access::WriteOnly),
                 Keyword::ReadWrite => access = Some(Access::ReadWrite),
                 Keyword::Pipe => is_pipe = true,
-                Keyword::Auto | Keyword::Register | Keyword::Noreturn | Keyword::Extension => {}
+                Keyword::Auto | Keyword::Register => {
+                    self.check.unportable(span, "storage class 'auto' or 'register'");
+                }
+                Keyword::Noreturn | Keyword::Extension => {}
                 _ => break,
             }
             if storage.is_some() && std::mem::replace(&mut result.storage, storage).is_some() {

@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 use super::define::Meaning;
 use super::{Preprocessor, Result, condition};
 use crate::attribute::Attribute;
-use crate::features::{EXTENSIONS, FEATURES};
 use crate::literal::{self, Number, Precision};
 use crate::source::Span;
 use crate::symbol::Symbol;
@@ -120,7 +119,7 @@ impl Preprocessor<'_, '_> {
                 return self.ignore(span, "expected ON, OFF or DEFAULT".into());
             }
             ["OPENCL", "EXTENSION", name, ":", "enable" | "disable", ..] => {
-                if name != "all" && !EXTENSIONS.contains(&name) && !FEATURES.contains(&name) {
+                if name != "all" && !self.options.device.has(name) {
                     return self.ignore(span, format!("the device has no extension '{name}'"));
                 }
                 // Every extension that is supported is always on.

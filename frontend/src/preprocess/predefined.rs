@@ -5,7 +5,7 @@ use std::f64::consts;
 
 use super::query::Query;
 use super::type_macros;
-use crate::features::{DEVICE_VERSION, EXTENSIONS, FEATURES, GLOBAL_VARIABLE_SIZE};
+use crate::features::GLOBAL_VARIABLE_SIZE;
 use crate::gnu::FLOAT_CLASSES;
 use crate::options::{Options, Version};
 
@@ -88,19 +88,17 @@ fn is_flag(name: &str, options: &Options) -> bool {
         "__BLOCKS__" => options.has_feature("__opencl_c_device_enqueue"),
         "__OPTIMIZE__" => !options.opt_disable,
         "__NO_INLINE__" => options.opt_disable,
-        "__IMAGE_SUPPORT__" => FEATURES.contains(&"__opencl_c_images"),
+        "__IMAGE_SUPPORT__" => options.device.has("__opencl_c_images"),
         "__FAST_RELAXED_MATH__" | "__FAST_MATH__" => options.math.fast_relaxed_math,
         "__FINITE_MATH_ONLY__" => options.math.finite_math_only,
-        _ if name.starts_with("__opencl_c_") => {
-            options.version >= Version::Cl20 && FEATURES.contains(&name)
-        }
-        _ => name.starts_with("cl_") && EXTENSIONS.contains(&name),
+        _ if name.starts_with("__opencl_c_") => options.has_feature(name),
+        _ => name.starts_with("cl_") && options.device.has(name),
     }
 }
 
 fn version(name: &str, options: &Options) -> Option<String> {
     let version = match name {
-        "__OPENCL_VERSION__" => DEVICE_VERSION,
+        "__OPENCL_VERSION__" => options.device.version(),
         "__OPENCL_C_VERSION__" => options.version,
         _ => {
             let digits = name.strip_prefix("CL_VERSION_")?;

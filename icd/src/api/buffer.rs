@@ -4,8 +4,11 @@ use std::ffi::c_void;
 use std::slice;
 
 use gantry_cl_headers::*;
-use gantry_runtime::memory::{Fill, HostMemory, Mapping, Transfer};
+use gantry_runtime::check::host;
+use gantry_runtime::device::features::{self, Version};
+use gantry_runtime::memory::{Fill, HostMemory, Mapping, MemoryKind, Transfer};
 use gantry_runtime::rect::Rect;
+use gantry_runtime::report::call::lenient;
 use gantry_runtime::storage::MemoryFlags;
 use gantry_runtime::{Context, Memory, Result, ensure};
 
@@ -26,6 +29,7 @@ pub unsafe extern "C" fn clCreateBuffer(
         create("clCreateBuffer", context, errcode_ret, || {
             let (context, flags) = (Context::from_handle(context)?, MemoryFlags::new(flags)?);
             Memory::new_buffer(&context, flags, Vec::new(), size, HostMemory::new(host_ptr))
+                .inspect(host::note_created)
         })
     }
 }
@@ -42,6 +46,7 @@ pub unsafe extern "C" fn clCreateBufferWithProperties(
     // SAFETY: the API's contract.
     unsafe {
         create("clCreateBufferWithProperties", context, errcode_ret, || {
+            features::require_version(Version(3, 0))?;
             let (context, flags) = (Context::from_handle(context)?, MemoryFlags::new(flags)?);
             let properties = Properties::read(
                 properties,
@@ -50,6 +55,7 @@ pub unsafe extern "C" fn clCreateBufferWithProperties(
             )?
             .into_list();
             Memory::new_buffer(&context, flags, properties, size, HostMemory::new(host_ptr))
+                .inspect(host::note_created)
         })
     }
 }
@@ -101,7 +107,7 @@ pub unsafe fn read(
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
     let (buffer, host) = unsafe { (operands.memory(from.0)?, operands.host_view(to.0, to.1)?) };
-    buffer.check_not_pipe()?;
+    check_has_bytes(&buffer)?;
     let transfer = Transfer::new(buffer.view(from.1)?, host);
     buffer.flags().check_host_read().map(|()| transfer)
 }
@@ -117,9 +123,14 @@ pub unsafe fn write(
 ) -> Result<Transfer> {
     // SAFETY: passed on from the caller.
     let (buffer, host) = unsafe { (operands.memory(to.0)?, operands.host_view(from.0, from.1)?) };
-    buffer.check_not_pipe()?;
+    check_has_bytes(&buffer)?;
     let transfer = Transfer::new(host, buffer.view(to.1)?);
     buffer.flags().check_host_write().map(|()| transfer)
+}
+
+fn check_has_bytes(object: &Memory) -> Result<()> {
+    lenient(matches!(object.kind(), MemoryKind::Image(_)), "image in place of a buffer");
+    object.check_not_pipe()
 }
 
 /// The work of a copy between two buffers, each given with an offset.

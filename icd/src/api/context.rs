@@ -5,6 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::schedule::ErrorListener;
 use gantry_runtime::{Context, Device, Platform, Result, bail, ensure};
 
@@ -147,6 +148,7 @@ pub unsafe extern "C" fn clSetContextDestructorCallback(
     // SAFETY: the API's contract.
     unsafe {
         entry("clSetContextDestructorCallback", context, || {
+            features::require_version(Version(3, 0))?;
             let object = Context::from_handle(context)?;
             let notify = required(pfn_notify, "the callback")?;
             let (handle, data) = (UserData::new(context), UserData::new(user_data));

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use gantry_runtime::device::features::{self, Version};
-use gantry_runtime::device::{Partition, limits, spirv};
+use gantry_runtime::device::{Partition, identity, limits, profile, spirv};
 use gantry_runtime::os::machine;
 use gantry_runtime::os::topology::Level;
 use gantry_runtime::{Device, MutableCommand, Platform, Queue, Result, bail, os};
 
-use super::platform::{DRIVER_VERSION, put_names, put_versioned, version_text};
+use super::platform::{put_names, put_versioned, version_text};
 use crate::boundary::{InfoSink, Object, handle_or_null};
 
 const PARTITIONS: [cl_device_partition_property; 3] = [
@@ -50,7 +50,7 @@ pub fn device_info(device: &Arc<Device>, name: cl_device_info, out: InfoSink) ->
             out.put::<cl_device_affinity_domain>(bits.fold(0, |all, bits| all | bits))
         }
         CL_DEVICE_PARTITION_TYPE => out.put_slice(&partition_list(device.partition())),
-        _ => identity(name, out),
+        _ => names(name, out),
     }
 }
 
@@ -69,20 +69,20 @@ fn partition_list(partition: Option<&Partition>) -> Vec<cl_device_partition_prop
     }
 }
 
-fn identity(name: cl_device_info, out: InfoSink) -> Result<()> {
+fn names(name: cl_device_info, out: InfoSink) -> Result<()> {
     match name {
-        CL_DEVICE_TYPE => out.put::<cl_device_type>(CL_DEVICE_TYPE_CPU),
+        CL_DEVICE_TYPE => out.put::<cl_device_type>(profile().device_type),
         CL_DEVICE_PLATFORM => out.put::<cl_platform_id>(Platform::get().handle()),
-        CL_DEVICE_NAME => out.put_str(&machine::processor().name),
-        CL_DEVICE_VENDOR => out.put_str(&machine::processor().vendor),
-        CL_DEVICE_VENDOR_ID => out.put::<cl_uint>(machine::processor().vendor_id),
+        CL_DEVICE_NAME => out.put_str(identity::name()),
+        CL_DEVICE_VENDOR => out.put_str(identity::vendor()),
+        CL_DEVICE_VENDOR_ID => out.put::<cl_uint>(identity::vendor_id()),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => out.put::<cl_uint>(machine::processor().megahertz),
         CL_DEVICE_PROFILE => out.put_str("FULL_PROFILE"),
         CL_DEVICE_VERSION => out.put_str(version_text()),
         CL_DEVICE_NUMERIC_VERSION => out.put::<cl_version>(features::opencl().packed()),
-        CL_DRIVER_VERSION => out.put_str(DRIVER_VERSION),
-        CL_DEVICE_UUID => out.put(gantry_runtime::device::uuid(&machine::processor().name)),
-        CL_DRIVER_UUID => out.put(gantry_runtime::device::uuid(&version_text())),
+        CL_DRIVER_VERSION => out.put_str(identity::driver_version()),
+        CL_DEVICE_UUID => out.put(identity::uuid(identity::name())),
+        CL_DRIVER_UUID => out.put(identity::uuid(&version_text())),
         CL_DEVICE_LUID_VALID => out.put_bool(false),
         CL_DEVICE_LUID => out.put([0u8; CL_LUID_SIZE as usize]),
         CL_DEVICE_NODE_MASK => out.put::<cl_uint>(0),
@@ -97,7 +97,7 @@ fn identity(name: cl_device_info, out: InfoSink) -> Result<()> {
 }
 
 fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
-    let versions = features::SPIRV.iter();
+    let versions = features::spirv();
     match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => out.put_bool(true),
         CL_DEVICE_OPENCL_C_VERSION => {
@@ -111,7 +111,7 @@ fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
         }
         CL_DEVICE_OPENCL_C_FEATURES => put_versioned(
             out,
-            features::OPENCL_C_FEATURES.iter().map(|&name| (name, Version(3, 0).packed())),
+            features::opencl_c_features().map(|name| (name, Version(3, 0).packed())),
         ),
         // The device lacks `cl_khr_spir`, but programs ask without looking.
         CL_DEVICE_SPIR_VERSIONS => out.put_str(""),
@@ -119,7 +119,7 @@ fn languages(name: cl_device_info, out: InfoSink) -> Result<()> {
             versions.map(|version| format!("SPIR-V_{version}")).collect::<Vec<_>>().join(" "),
         ),
         CL_DEVICE_ILS_WITH_VERSION => {
-            put_versioned(out, versions.map(|&version| ("SPIR-V", version.packed())))
+            put_versioned(out, versions.map(|version| ("SPIR-V", version.packed())))
         }
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
             put_c_strings(out, spirv::INSTRUCTION_SETS.iter().copied())
@@ -190,33 +190,33 @@ fn arithmetic(name: cl_device_info, out: InfoSink) -> Result<()> {
 }
 
 fn memory(name: cl_device_info, out: InfoSink) -> Result<()> {
-    const SVM: cl_device_svm_capabilities = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
-        | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
-        | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
-        | CL_DEVICE_SVM_ATOMICS;
+    let profile = profile();
     let allocation = || limits::allocation_size() as cl_ulong;
-    let alignment = limits::BUFFER_ALIGNMENT as cl_uint;
     match name {
         CL_DEVICE_GLOBAL_MEM_SIZE => out.put::<cl_ulong>(limits::global_memory()),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => out.put::<cl_ulong>(allocation()),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => out.put::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => out.put::<cl_ulong>(machine::cache_size()),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => out.put::<cl_uint>(machine::cache_line_size() as _),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => out.put::<cl_ulong>(limits::CONSTANT_BUFFER_SIZE),
-        CL_DEVICE_MAX_CONSTANT_ARGS => out.put::<cl_uint>(limits::CONSTANT_ARGUMENTS),
-        CL_DEVICE_LOCAL_MEM_TYPE => out.put::<cl_device_local_mem_type>(CL_GLOBAL),
-        CL_DEVICE_LOCAL_MEM_SIZE => out.put::<cl_ulong>(limits::LOCAL_MEMORY as _),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => out.put::<cl_ulong>(profile.constant_buffer_size),
+        CL_DEVICE_MAX_CONSTANT_ARGS => out.put::<cl_uint>(profile.constant_arguments as _),
+        CL_DEVICE_LOCAL_MEM_TYPE => {
+            let is_cpu = profile.device_type == CL_DEVICE_TYPE_CPU;
+            out.put::<cl_device_local_mem_type>(if is_cpu { CL_GLOBAL } else { CL_LOCAL })
+        }
+        CL_DEVICE_LOCAL_MEM_SIZE => out.put::<cl_ulong>(profile.local_memory),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             out.put::<usize>(given(
                 "__opencl_c_program_scope_global_variables",
                 limits::GLOBAL_VARIABLE_SIZE,
             ))
         }
-        CL_DEVICE_MEM_BASE_ADDR_ALIGN => out.put::<cl_uint>(alignment * 8),
-        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => out.put::<cl_uint>(alignment),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => out.put::<cl_uint>(profile.buffer_alignment as u32 * 8),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => out.put::<cl_uint>(limits::BUFFER_ALIGNMENT as _),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => out.put_bool(false),
-        CL_DEVICE_HOST_UNIFIED_MEMORY | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => out.put_bool(true),
-        CL_DEVICE_SVM_CAPABILITIES => out.put::<cl_device_svm_capabilities>(SVM),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => out.put_bool(profile.has_unified_memory),
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => out.put_bool(true),
+        CL_DEVICE_SVM_CAPABILITIES => out.put::<cl_device_svm_capabilities>(profile.svm),
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => out.put::<cl_uint>(0),
@@ -242,7 +242,7 @@ fn atomic_capabilities() -> cl_device_atomic_capabilities {
 }
 
 fn images(name: cl_device_info, out: InfoSink) -> Result<()> {
-    const IMAGES: &str = "__opencl_c_images";
+    use features::IMAGES;
     match name {
         CL_DEVICE_IMAGE_SUPPORT => out.put_bool(features::has(IMAGES)),
         CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => {
@@ -252,11 +252,13 @@ fn images(name: cl_device_info, out: InfoSink) -> Result<()> {
             out.put::<cl_uint>(given("__opencl_c_read_write_images", limits::IMAGE_ARGUMENTS))
         }
         CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => {
-            out.put::<usize>(given(IMAGES, limits::IMAGE_2D_SIZE))
+            out.put::<usize>(given(IMAGES, profile().image_2d_size as _))
         }
         CL_DEVICE_IMAGE3D_MAX_WIDTH
         | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH => out.put::<usize>(given(IMAGES, limits::IMAGE_3D_SIZE)),
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
+            out.put::<usize>(given(IMAGES, profile().image_3d_size as _))
+        }
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => {
             out.put::<usize>(given(IMAGES, limits::IMAGE_BUFFER_SIZE))
         }
@@ -270,23 +272,27 @@ fn images(name: cl_device_info, out: InfoSink) -> Result<()> {
 }
 
 fn execution(name: cl_device_info, out: InfoSink) -> Result<()> {
-    use features::{DEVICE_ENQUEUE as ENQUEUE, PIPES, SUB_GROUPS};
+    use features::{DEVICE_ENQUEUE as ENQUEUE, PIPES};
+    let groups = profile().groups;
     match name {
         CL_DEVICE_EXECUTION_CAPABILITIES => {
             out.put::<cl_device_exec_capabilities>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL)
         }
-        CL_DEVICE_MAX_PARAMETER_SIZE => out.put::<usize>(limits::PARAMETER_SIZE),
+        CL_DEVICE_MAX_PARAMETER_SIZE => out.put::<usize>(profile().parameter_size as _),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => out.put::<cl_uint>(3),
-        CL_DEVICE_MAX_WORK_GROUP_SIZES => out.put::<[usize; 3]>([limits::WORK_GROUP_SIZE; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => out.put::<usize>(limits::WORK_GROUP_SIZE),
+        CL_DEVICE_MAX_WORK_GROUP_SIZES => out.put::<[usize; 3]>(groups.sides.map(|it| it as _)),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => out.put::<usize>(groups.items as _),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            out.put::<usize>(limits::WORK_GROUP_MULTIPLE)
+            out.put::<usize>(limits::work_group_multiple())
         }
-        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => out.put_bool(features::NON_UNIFORM_WORK_GROUPS),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => out.put_bool(profile().has_non_uniform_groups),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             out.put_bool(features::has("__opencl_c_work_group_collective_functions"))
         }
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => out.put::<cl_uint>(given(SUB_GROUPS, limits::SUB_GROUPS)),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            let count = (groups.items as u32).div_ceil(groups.sub_group_size);
+            out.put::<cl_uint>(if features::has_sub_groups() { count } else { 0 })
+        }
         // A work-group is a loop on one thread, so one sub-group cannot wait for another.
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => out.put_bool(false),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => out.put::<usize>(os::clock_resolution() as _),
@@ -350,8 +356,12 @@ fn extensions(name: cl_device_info, out: InfoSink) -> Result<()> {
         | CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
-        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => out.put::<cl_bitfield>(UNIFIED_MEMORY),
-        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => out.put::<cl_bitfield>(COMMAND_BUFFERS),
+        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            out.put::<cl_bitfield>(given("cl_intel_unified_shared_memory", UNIFIED_MEMORY))
+        }
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            out.put::<cl_bitfield>(given("cl_khr_command_buffer", COMMAND_BUFFERS))
+        }
         CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
             out.put::<cl_command_queue_properties>(Queue::HOST_FLAGS)
         }

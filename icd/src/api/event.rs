@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::check::host::observe_event;
 use gantry_runtime::schedule::Moment;
 use gantry_runtime::{Context, Event, Result, bail};
 
@@ -52,11 +53,10 @@ pub unsafe extern "C" fn clWaitForEvents(num_events: cl_uint, events: *const cl_
     // SAFETY: the API's contract.
     unsafe {
         entry("clWaitForEvents", NO_HANDLE, || {
-            Event::wait_for_all(&Event::from_handles(read_list(
-                num_events,
-                events,
-                "the list of events",
-            )?)?)
+            let events = Event::from_handles(read_list(num_events, events, "the list of events")?)?;
+            let outcome = Event::wait_for_all(&events);
+            events.iter().for_each(observe_event);
+            outcome
         })
     }
 }
@@ -74,7 +74,12 @@ pub unsafe extern "C" fn clSetEventCallback(
             // An owned reference, because the callback may release the caller's before this returns.
             let event = Arc::clone(&*Event::from_handle(event)?);
             let (notify, data) = (required(pfn_notify, "the callback")?, UserData::new(user_data));
-            event.listen(status, move |event, status| notify(event.handle(), status, data.get()))
+            event.listen(status, move |event, status| {
+                if status <= CL_COMPLETE {
+                    observe_event(event);
+                }
+                notify(event.handle(), status, data.get())
+            })
         })
     }
 }
@@ -101,7 +106,13 @@ fn event_info(event: &Arc<Event>, name: cl_event_info, out: InfoSink) -> Result<
         CL_EVENT_COMMAND_QUEUE => out.put::<cl_command_queue>(handle_or_null(event.queue())),
         CL_EVENT_CONTEXT => out.put::<cl_context>(event.context().handle()),
         CL_EVENT_COMMAND_TYPE => out.put::<cl_command_type>(event.command_type()),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => out.put::<cl_int>(event.status()),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => {
+            let status = event.status();
+            if status <= CL_COMPLETE {
+                observe_event(event);
+            }
+            out.put::<cl_int>(status)
+        }
         CL_EVENT_REFERENCE_COUNT => out.put::<cl_uint>(event.reference_count()),
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not an event query"),
     }
@@ -119,7 +130,8 @@ pub unsafe extern "C" fn clGetEventProfilingInfo(
     unsafe {
         entry("clGetEventProfilingInfo", event, || {
             let out = InfoSink::new(param_value_size, param_value, param_value_size_ret);
-            out.put::<cl_ulong>(Event::from_handle(event)?.time(moment(param_name)?)?)
+            let event = Event::from_handle(event)?;
+            out.put::<cl_ulong>(event.time(moment(param_name)?).inspect(|_| observe_event(&event))?)
         })
     }
 }

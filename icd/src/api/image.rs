@@ -4,8 +4,11 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::check::host::note_created;
+use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::image::{Format, Image, ImageType};
 use gantry_runtime::memory::HostMemory;
+use gantry_runtime::report::call::lenient;
 use gantry_runtime::storage::MemoryFlags;
 use gantry_runtime::{Context, Error, Memory, Result, bail, ensure};
 
@@ -36,13 +39,15 @@ unsafe fn new_image(
         };
         let host = HostMemory::new(host_ptr);
         if desc.buffer.is_null() {
-            return Memory::new_image(&context, own_flags, properties, format, desc, host);
+            return Memory::new_image(&context, own_flags, properties, format, desc, host)
+                .inspect(note_created);
         }
         let parent = Memory::from_handle(desc.buffer)
             .and_then(|it| {
                 context.check_same(it.context(), "the descriptor's memory object").map(|()| it)
             })
             .map_err(|error| Error { code: CL_INVALID_IMAGE_DESCRIPTOR, ..error })?;
+        lenient(host.is_some(), "host pointer for an image of another object");
         parent.sub_image(flags, properties, format, desc)
     }
 }
@@ -77,6 +82,7 @@ pub unsafe extern "C" fn clCreateImageWithProperties(
     // SAFETY: the API's contract.
     unsafe {
         create("clCreateImageWithProperties", context, errcode_ret, || {
+            features::require_version(Version(3, 0))?;
             new_image(context, properties, flags, format, desc, host_ptr)
         })
     }
@@ -147,6 +153,7 @@ pub unsafe extern "C" fn clCreateImage3D(
     // SAFETY: the API's contract.
     unsafe {
         create("clCreateImage3D", context, errcode_ret, || {
+            lenient(depth == 1, "depth of 1");
             new_image(context, std::ptr::null(), flags, format, &desc, host_ptr).map_err(old_error)
         })
     }
@@ -168,15 +175,14 @@ pub unsafe extern "C" fn clGetSupportedImageFormats(
             MemoryFlags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
             let is_image = ImageType::new(image_type).is_some();
             ensure!(is_image, CL_INVALID_VALUE, "{image_type:#x} is not a type of image");
+            let listed = || Format::listed(image_type).filter(|_| features::has(features::IMAGES));
             if !formats.is_null() {
                 ensure!(num_entries > 0, CL_INVALID_VALUE, "the list of formats has no room");
-                for (index, format) in
-                    Format::listed(image_type).take(num_entries as usize).enumerate()
-                {
+                for (index, format) in listed().take(num_entries as usize).enumerate() {
                     Out::new(formats.add(index)).set(format.name());
                 }
             }
-            Out::new(num_formats).set(Format::listed(image_type).count() as cl_uint);
+            Out::new(num_formats).set(listed().count() as cl_uint);
             Ok(())
         })
     }

@@ -5,8 +5,10 @@ use std::slice;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::kernel::ArgumentKind;
 use gantry_runtime::launch::Argument;
+use gantry_runtime::report::call::lenient;
 use gantry_runtime::{Error, Kernel, Memory, Program, Queue, Result, Sampler, bail, ensure};
 
 use crate::boundary::{Handle, NO_HANDLE, Object, Out, create, entry};
@@ -63,12 +65,10 @@ pub unsafe extern "C" fn clCreateKernelsInProgram(
 pub unsafe extern "C" fn clCloneKernel(kernel: cl_kernel, errcode_ret: *mut cl_int) -> cl_kernel {
     // SAFETY: the API's contract.
     unsafe {
-        create(
-            "clCloneKernel",
-            kernel,
-            errcode_ret,
-            || Ok(Kernel::from_handle(kernel)?.duplicate()),
-        )
+        create("clCloneKernel", kernel, errcode_ret, || {
+            features::require_version(Version(2, 1))?;
+            Ok(Kernel::from_handle(kernel)?.duplicate())
+        })
     }
 }
 
@@ -224,7 +224,10 @@ pub unsafe fn set_execution_info(
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
         | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
         | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
-        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size >= size_of::<cl_bool>(),
+        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            lenient(size > size_of::<cl_bool>(), "truth value that is wider than a cl_bool");
+            size >= size_of::<cl_bool>()
+        }
         _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a kind of execution information"),
     };
     ensure!(size_fits, CL_INVALID_VALUE, "{name:#x} cannot have {size} bytes");

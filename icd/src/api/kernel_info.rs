@@ -118,7 +118,7 @@ unsafe fn info_on(kernel: &Kernel, device: cl_device_id) -> Result<KernelInfo> {
 fn largest_group(kernel: &KernelInfo) -> usize {
     let required =
         kernel.required_group_size.map(|size| size.into_iter().fold(1, u64::saturating_mul));
-    required.map_or(limits::WORK_GROUP_SIZE, |size| limits::WORK_GROUP_SIZE.min(size as usize))
+    required.unwrap_or(u64::MAX).min(kernel.group_limits.items) as usize
 }
 
 #[unsafe(no_mangle)]
@@ -151,7 +151,7 @@ fn work_group_info(
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => out
             .put::<[usize; 3]>(info.required_group_size.unwrap_or_default().map(|size| size as _)),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            out.put::<usize>(limits::WORK_GROUP_MULTIPLE)
+            out.put::<usize>(limits::work_group_multiple())
         }
         CL_KERNEL_LOCAL_MEM_SIZE => {
             out.put::<cl_ulong>(info.local_bytes.saturating_add(kernel.local_argument_bytes()))
@@ -201,7 +201,7 @@ fn sub_group_info(
     dimensions: usize,
     out: InfoSink,
 ) -> Result<()> {
-    features::require(features::SUB_GROUPS)?;
+    ensure!(features::has_sub_groups(), CL_INVALID_OPERATION, "the device has no sub-groups");
     let size = kernel.sub_group_size() as usize;
     let items = || {
         ensure!(!input.is_empty(), CL_INVALID_VALUE, "the input must be a local size");

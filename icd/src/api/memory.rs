@@ -87,7 +87,7 @@ pub unsafe extern "C" fn clSetMemObjectDestructorCallback(
 
 commands! {
     clEnqueueUnmapMemObject(memory: cl_mem, pointer: *mut c_void) as CL_COMMAND_UNMAP_MEM_OBJECT
-        => |operands| operands.memory(memory)?.unmap(pointer.cast()).map(|()| Nothing);
+        => |operands| operands.memory(memory)?.unmap(pointer.cast());
 
     clEnqueueMigrateMemObjects(count: cl_uint, objects: *const cl_mem, flags: cl_mem_migration_flags)
         as CL_COMMAND_MIGRATE_MEM_OBJECTS => |operands| {

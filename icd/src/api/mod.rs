@@ -11,6 +11,7 @@ pub mod image;
 pub mod kernel;
 pub mod kernel_info;
 pub mod launch;
+mod layer;
 pub mod loader;
 pub mod memory;
 pub mod mutable_dispatch;

@@ -5,7 +5,6 @@ use std::ffi::c_void;
 use gantry_cl_headers::*;
 use gantry_runtime::image::{Pitches, Region};
 use gantry_runtime::memory::{Fill, Mapping, Transfer};
-use gantry_runtime::rect::Rect;
 use gantry_runtime::{Memory, Result, ensure};
 
 use crate::boundary::{
@@ -102,7 +101,7 @@ pub unsafe extern "C" fn clEnqueueMapImage(
                 );
                 row_pitch.set(pitches.row);
                 slice_pitch.set(pitches.slice);
-                let bytes = image.view(Rect::range(offset, image.size() - offset))?;
+                let bytes = image.pixels(region)?;
                 mapped = Some((image, offset));
                 Ok(Mapping::new(flags, bytes))
             })?;

@@ -4,12 +4,10 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::device::features;
+use gantry_runtime::device::{features, identity};
 use gantry_runtime::{Platform, Result, bail, ensure, os};
 
 use crate::boundary::{Handle, InfoSink, NO_HANDLE, Object, Out, entry};
-
-pub const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// A null platform means ours.
 ///
@@ -80,7 +78,7 @@ fn platform_info(name: cl_platform_info, out: InfoSink) -> Result<()> {
         CL_PLATFORM_VERSION => out.put_str(version_text()),
         CL_PLATFORM_NUMERIC_VERSION => out.put::<cl_version>(features::opencl().packed()),
         CL_PLATFORM_NAME => out.put_str("Gantry"),
-        CL_PLATFORM_VENDOR => out.put_str("The Gantry project"),
+        CL_PLATFORM_VENDOR => out.put_str(identity::VENDOR),
         CL_PLATFORM_EXTENSIONS => put_names(out, extensions),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => put_versioned(out, extensions),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => out.put::<cl_ulong>(os::clock_resolution()),
@@ -93,7 +91,7 @@ fn platform_info(name: cl_platform_info, out: InfoSink) -> Result<()> {
 }
 
 pub fn version_text() -> String {
-    format!("OpenCL {} Gantry {DRIVER_VERSION}", features::opencl())
+    format!("OpenCL {} Gantry {}", features::opencl(), identity::RELEASE)
 }
 
 pub fn put_names<'a>(

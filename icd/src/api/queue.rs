@@ -5,7 +5,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
-use gantry_runtime::device::features;
+use gantry_runtime::check::host;
+use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::schedule::{Nothing, QueueSpec};
 use gantry_runtime::{Context, Device, Error, Queue, Result, bail, ensure};
 
@@ -40,6 +41,9 @@ pub unsafe extern "C" fn clCreateCommandQueueWithProperties(
     // SAFETY: the API's contract.
     unsafe {
         create("clCreateCommandQueueWithProperties", context, errcode_ret, || {
+            if !features::has("cl_khr_create_command_queue") {
+                features::require_version(Version(2, 0))?;
+            }
             let (context, device) = (Context::from_handle(context)?, Device::from_handle(device)?);
             let [flags, size] = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE].map(cl_queue_properties::from);
             let properties = Properties::read(properties, &[flags, size], CL_INVALID_VALUE)?;
@@ -108,8 +112,9 @@ pub unsafe extern "C" fn clSetCommandQueueProperty(
     // SAFETY: the API's contract.
     unsafe {
         entry("clSetCommandQueueProperty", queue, || {
-            let before = Queue::from_handle(queue)?.switch_flags(flags, enable != CL_FALSE)?;
-            Out::new(old_flags).set(before);
+            let queue = Queue::from_handle(queue)?;
+            Out::new(old_flags).set(queue.switch_flags(flags, enable != CL_FALSE)?);
+            host::observe_queue(&queue);
             Ok(())
         })
     }
@@ -142,7 +147,16 @@ pub unsafe extern "C" fn clFlush(queue: cl_command_queue) -> cl_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clFinish(queue: cl_command_queue) -> cl_int {
     // SAFETY: the API's contract.
-    unsafe { entry("clFinish", queue, || Queue::from_handle(queue)?.finish()) }
+    unsafe {
+        entry("clFinish", queue, || {
+            let queue = Queue::from_handle(queue)?;
+            // A callback may release the application's reference.
+            let watched = host::is_on().then(|| Arc::clone(&queue));
+            let outcome = queue.finish();
+            watched.iter().for_each(host::observe_queue);
+            outcome
+        })
+    }
 }
 
 #[unsafe(no_mangle)]

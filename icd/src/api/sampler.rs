@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::device::features::{self, Version};
 use gantry_runtime::{Context, Result, Sampler, SamplerSpec, bail};
 
 use crate::boundary::{InfoSink, Object, Properties, create, entry};
@@ -46,6 +47,7 @@ pub unsafe extern "C" fn clCreateSamplerWithProperties(
     // SAFETY: the API's contract.
     unsafe {
         create("clCreateSamplerWithProperties", context, errcode_ret, || {
+            features::require_version(Version(2, 0))?;
             let context = Context::from_handle(context)?;
             let properties = Properties::read(properties, &known.map(u64::from), CL_INVALID_VALUE)?;
             Sampler::new(&context, read_spec(properties))

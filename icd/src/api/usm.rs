@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::check::host;
 use gantry_runtime::schedule::Nothing;
 use gantry_runtime::storage::svm::Unified;
 use gantry_runtime::{Context, Device, Result, bail};
@@ -85,6 +86,7 @@ pub unsafe extern "C" fn clMemBlockingFreeINTEL(
         entry("clMemBlockingFreeINTEL", context, || {
             let context = Context::from_handle(context)?;
             context.queues.finish_all()?;
+            context.queues.all().iter().for_each(host::observe_queue);
             context.svm.free(pointer.addr())
         })
     }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Once};
 
 use gantry_cl_headers::*;
 use gantry_runtime::error::catch_panic;
+use gantry_runtime::report::call::{self, Call};
 use gantry_runtime::{Error, Result, settings};
 
 use super::handle::context_of;
@@ -18,7 +19,12 @@ use super::{Handle, Object, Out};
 /// # Safety
 /// `subject` follows the API's contract.
 #[inline]
-pub unsafe fn entry(name: &str, subject: Handle, body: impl FnOnce() -> Result<()>) -> cl_int {
+pub unsafe fn entry(
+    name: &'static str,
+    subject: Handle,
+    body: impl FnOnce() -> Result<()>,
+) -> cl_int {
+    let _call = Call::enter(name);
     match catch_panic(body) {
         Ok(()) => CL_SUCCESS,
         // SAFETY: passed on from the caller.
@@ -31,7 +37,7 @@ pub unsafe fn entry(name: &str, subject: Handle, body: impl FnOnce() -> Result<(
 /// # Safety
 /// `subject` and `errcode_ret` follow the API's contract.
 pub unsafe fn entry_with_value<T>(
-    name: &str,
+    name: &'static str,
     subject: Handle,
     errcode_ret: *mut cl_int,
     body: impl FnOnce() -> Result<*mut T>,
@@ -47,7 +53,7 @@ pub unsafe fn entry_with_value<T>(
 /// # Safety
 /// `subject` and `errcode_ret` follow the API's contract.
 pub unsafe fn create<T: Object>(
-    name: &str,
+    name: &'static str,
     subject: Handle,
     errcode_ret: *mut cl_int,
     body: impl FnOnce() -> Result<Arc<T>>,
@@ -66,7 +72,8 @@ pub fn quieten_panics() {
 }
 
 #[cold]
-unsafe fn report(name: &str, subject: Handle, error: &Error) -> cl_int {
+unsafe fn report(name: &'static str, subject: Handle, error: &Error) -> cl_int {
+    call::failed(error);
     let message = format!("{name}: {error}");
     // SAFETY: passed on from the caller.
     match unsafe { context_of(subject) } {

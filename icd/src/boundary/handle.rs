@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use gantry_cl_headers::*;
 use gantry_runtime::object::Header;
+use gantry_runtime::report::leaks;
 use gantry_runtime::{Context, Result, bail, ensure};
 use smallvec::SmallVec;
 
@@ -97,8 +98,12 @@ pub trait Object: Sized {
 
     /// Hands this reference to the application.
     fn into_handle(self: Arc<Self>) -> Handle {
-        self.header().retains.fetch_add(1, Relaxed);
-        ManuallyDrop::new(self).handle()
+        let is_first = self.header().retains.fetch_add(1, Relaxed) == 0;
+        let handle = ManuallyDrop::new(self).handle();
+        if is_first {
+            leaks::note_held(handle.addr(), Self::NOUN);
+        }
+        handle
     }
 
     /// How many references the application holds.
@@ -159,6 +164,9 @@ pub trait Object: Sized {
         let object = unsafe { Self::from_handle(handle) }?;
         let held = object.header().retains.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1));
         ensure!(held.is_ok(), Self::INVALID, "the {} has been released too often", Self::NOUN);
+        if held == Ok(1) {
+            leaks::note_released(handle.addr());
+        }
         drop(ManuallyDrop::into_inner(object));
         Ok(())
     }

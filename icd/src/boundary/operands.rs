@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::check::host::{Access, Effects, Role};
 use gantry_runtime::memory::{HostMemory, View};
 use gantry_runtime::rect::Rect;
 use gantry_runtime::schedule::{Child, Plan, Work};
@@ -108,5 +109,23 @@ impl<W: Work> Work for Bound<W> {
 
     fn children(&mut self) -> Vec<Child> {
         self.work.children()
+    }
+}
+
+impl<W: Effects> Effects for Bound<W> {
+    fn reach(&self) -> Vec<Access> {
+        self.work.reach()
+    }
+
+    fn accesses(&self) -> Option<Vec<Access>> {
+        self.work.accesses()
+    }
+
+    fn role(&self) -> Role<'_> {
+        self.work.role()
+    }
+
+    fn kernel(&self) -> Option<&str> {
+        self.work.kernel()
     }
 }

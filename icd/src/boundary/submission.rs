@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
+use gantry_runtime::check::host::{self, Effects};
 use gantry_runtime::schedule::{Order, Work};
 use gantry_runtime::{Error, Event, Queue, Result, ensure};
 use smallvec::SmallVec;
@@ -58,13 +59,13 @@ impl Submission {
 
     /// Enqueues work that names no memory, or that was made from a kernel's arguments.
     #[inline]
-    pub fn enqueue(self, kind: cl_command_type, work: impl Work + 'static) -> Result<()> {
+    pub fn enqueue(self, kind: cl_command_type, work: impl Work + Effects + 'static) -> Result<()> {
         self.enqueue_made(kind, |_| Ok(work))
     }
 
     /// Enqueues the work that `make` gives.
     #[inline]
-    pub fn enqueue_made<W: Work + 'static>(
+    pub fn enqueue_made<W: Work + Effects + 'static>(
         self,
         kind: cl_command_type,
         make: impl FnOnce(&Operands<'_>) -> Result<W>,
@@ -73,7 +74,11 @@ impl Submission {
         let wants_event = self.event.is_wanted();
         let order =
             Order { kind, wait_list: &self.wait_list, blocking: self.blocking, wants_event };
-        if let Some(event) = self.queue.enqueue(&order, work)?.filter(|_| wants_event) {
+        let event = match host::is_on() {
+            true => host::enqueue(&self.queue, &order, Box::new(work)),
+            false => self.queue.enqueue(&order, work),
+        };
+        if let Some(event) = event?.filter(|_| wants_event) {
             self.event.set(event.into_handle());
         }
         Ok(())

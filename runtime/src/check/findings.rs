@@ -3,18 +3,14 @@
 //! A fault is reported once in a process for each place in the source. The launch that reported it
 //! then says how often it happened.
 
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::mem::{Discriminant, discriminant};
 
-use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Scene;
+use super::narrator::narrate;
 use super::objects::Region;
-use super::report::Report;
-use crate::os::PerProcess;
-use crate::settings::settings;
+use crate::report::{Place, printable, show};
 
 /// Bytes of an object. The offset wraps for those before it.
 #[derive(Clone, Copy)]
@@ -90,17 +86,14 @@ struct Tally {
 
 impl Findings {
     pub fn add(&mut self, finding: Finding, scene: &Scene, regions: &[Region]) {
-        static REPORTED: PerProcess<Mutex<FxHashSet<String>>> = PerProcess::new();
         let rival = if let Fault::Race { site, .. } = finding.fault { site } else { 0 };
         let key = (discriminant(&finding.fault), [finding.site, rival], finding.object);
         let tally = self.0.entry(key).or_insert_with(|| {
-            let Report { identity, place, text } =
-                Report::new(finding, scene, &regions[finding.object]);
-            let is_new = REPORTED.get_or_init(Mutex::default).lock().insert(identity.clone());
-            if is_new {
-                publish(&text);
-            }
-            Tally { identity, reported_at: is_new.then_some(place), count: 0 }
+            let (report, places) = narrate(finding, scene, &regions[finding.object]);
+            let note =
+                || format!("{}note: the {}", Place::prefix(report.place.as_ref()), report.title);
+            let reported_at = report.publish(&places).then(note);
+            Tally { identity: report.title + &places, reported_at, count: 0 }
         });
         tally.count += 1;
     }
@@ -120,18 +113,6 @@ pub fn count_repeats(threads: impl Iterator<Item = Findings>) {
     let mut lines: Vec<String> = tallies.iter().filter_map(line).collect();
     lines.sort();
     if !lines.is_empty() {
-        publish(&lines.concat());
-    }
-}
-
-/// Writes `text` in one piece, so that threads and processes do not mix theirs.
-fn publish(text: &str) {
-    let mut errors = std::io::stderr();
-    // A closed standard error is no reason to disturb the host.
-    _ = errors.write_all(text.as_bytes());
-    let Some(path) = &settings().check_log else { return };
-    let file = OpenOptions::new().append(true).create(true).open(path);
-    if let Err(why) = file.and_then(|mut file| file.write_all(text.as_bytes())) {
-        _ = writeln!(errors, "gantry: cannot write to GANTRY_CHECK_LOG={path:?}: {why}");
+        show(&printable(&lines.concat()), true);
     }
 }

@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Scene;
+use super::footprint::Footprints;
 
 const WORD: u64 = 4;
 const PAGE: usize = 1024;
@@ -28,6 +29,7 @@ pub struct Archive {
     histories: Mutex<FxHashMap<Range<usize>, Arc<History>>>,
     /// For each group, its clock when one of its items last wrote atomically.
     pub releases: Sparse<AtomicU64>,
+    pub footprints: Option<Footprints>,
 }
 
 impl Archive {
@@ -35,6 +37,7 @@ impl Archive {
         Self {
             histories: Mutex::default(),
             releases: Sparse::new(scene.range.num_groups.iter().product()),
+            footprints: scene.inventory.checks.footprints.then(|| Footprints::new(scene)),
         }
     }
 
@@ -113,7 +116,7 @@ pub struct Sparse<T> {
 }
 
 impl<T: Default> Sparse<T> {
-    fn new(length: u64) -> Self {
+    pub fn new(length: u64) -> Self {
         Self { length, pages: OnceLock::new() }
     }
 
@@ -125,6 +128,12 @@ impl<T: Default> Sparse<T> {
         let (index, length) = (index as usize, self.length as usize);
         let pages = self.pages.get_or_init(|| defaults(length.div_ceil(PAGE)));
         &pages[index / PAGE].get_or_init(|| defaults(PAGE.min(length)))[index % PAGE]
+    }
+
+    /// The elements of the pages that are in use, each with its index.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
+        let pages = (0..).step_by(PAGE).zip(self.pages.get().into_iter().flatten());
+        pages.flat_map(|(first, page)| (first..).zip(page.get().into_iter().flatten()))
     }
 }
 

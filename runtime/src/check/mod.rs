@@ -4,14 +4,19 @@
 //! knows the launch's [objects], follows the [order] that barriers and atomics give to accesses, and
 //! keeps their [history]. A [finding](findings) is reported at once, so that it survives a crash or a hang.
 //!
+//! The checks of the [host] follow its commands, and are told each launch's [footprint].
+//!
 //! Invariant: checks err towards silence. What cannot be known to be a fault is carried out.
 
 mod barriers;
 mod findings;
+mod footprint;
 mod history;
+pub mod host;
+mod narrator;
 mod objects;
 mod order;
-mod report;
+mod remarks;
 mod watcher;
 
 use std::ops::Range;
@@ -22,19 +27,21 @@ use gantry_abi::{KernelInfo, NdRange};
 use parking_lot::Mutex;
 
 use self::history::Archive;
+use self::host::Access;
+pub(crate) use self::remarks::report_remarks;
 use self::watcher::Watcher;
 use crate::{Memory, Result};
 
 /// What an argument was set to, where its bytes do not tell.
 #[derive(Clone)]
-pub enum Passed {
+pub(crate) enum Passed {
     Bytes,
     Local(u64),
     Memory(Arc<Memory>),
 }
 
 /// A launch as the checks see it.
-pub struct Scene {
+pub(crate) struct Scene {
     pub inventory: Arc<Inventory>,
     pub kernel: KernelInfo,
     pub range: NdRange,
@@ -45,9 +52,11 @@ pub struct Scene {
 }
 
 /// Watches a launch. A command buffer may run that many times, and each run starts afresh.
-pub struct Checker {
+pub(crate) struct Checker {
     scene: Arc<Scene>,
     run: Mutex<Option<Run>>,
+    /// Those of the last run, if the kernel was compiled to tell them.
+    accesses: Mutex<Option<Vec<Access>>>,
 }
 
 struct Run {
@@ -57,7 +66,7 @@ struct Run {
 
 impl Checker {
     pub fn new(scene: Scene) -> Self {
-        Self { scene: Arc::new(scene), run: Mutex::default() }
+        Self { scene: Arc::new(scene), run: Mutex::default(), accesses: Mutex::default() }
     }
 
     /// Has `enter` run `groups`, with the argument block and the monitor that it is given.
@@ -86,6 +95,11 @@ impl Checker {
     pub fn finish(&self) {
         let Some(run) = self.run.lock().take() else { return };
         findings::count_repeats(run.idle.into_iter().map(Watcher::into_findings));
+        *self.accesses.lock() = run.archive.footprints.as_ref().map(|it| it.accesses(&self.scene));
+    }
+
+    pub fn take_accesses(&self) -> Option<Vec<Access>> {
+        self.accesses.lock().take()
     }
 }
 

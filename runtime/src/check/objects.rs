@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use gantry_abi::ArgumentKind;
 use gantry_abi::monitor::{Declaration, Extent, Inventory, Object};
-use gantry_abi::{AccessQualifier, ArgumentKind};
 use gantry_ir::{Home, Space};
 use zerocopy::IntoBytes;
 
+use super::footprint::Footprint;
 use super::history::{Archive, History};
 use super::{Passed, Scene};
+use crate::os;
 use crate::storage::ledger::{self, Entry};
-use crate::{Memory, os};
 
 /// Nothing is mapped below this address.
 pub const NULL_PAGES: u64 = 1 << 16;
@@ -27,6 +28,7 @@ pub struct Region {
     pub denies_writes: bool,
     /// With the region's offset in it.
     pub history: Option<(Arc<History>, u64)>,
+    pub footprint: Option<Arc<Footprint>>,
     shadow: Shadow,
 }
 
@@ -57,7 +59,9 @@ impl Region {
     }
 
     fn flags(&self) -> u32 {
-        let is_watched = self.history.is_some() || !matches!(self.shadow, Shadow::None);
+        let is_watched = self.history.is_some()
+            || self.footprint.is_some()
+            || !matches!(self.shadow, Shadow::None);
         if is_watched { Object::WATCHED } else { 0 }
     }
 
@@ -103,7 +107,11 @@ impl Objects {
         for (index, declaration) in scene.inventory.objects.iter().enumerate() {
             let region = match *declaration {
                 Declaration::Unknown => Region::default(),
-                Declaration::Argument(argument) => objects.argument(argument),
+                Declaration::Argument(argument) => {
+                    let footprints = objects.archive.footprints.as_ref();
+                    let footprint = footprints.and_then(|all| all.0[argument].clone());
+                    Region { footprint, ..objects.argument(argument) }
+                }
                 Declaration::Variable { size, home: Some(Home::Group), .. } => objects.local(size),
                 Declaration::Variable {
                     size, space, home: Some(Home::Program(offset)), ..
@@ -167,18 +175,17 @@ impl Objects {
         };
         let overlaps =
             |other: Range<usize>| other.start < addresses.end && addresses.start < other.end;
-        let may_race = (0..scene.arguments.len())
-            .any(|other| scene.may_write(other) && scene.reach(other).is_some_and(overlaps));
+        let may_race = (0..scene.arguments.len()).any(|other| {
+            scene.kernel.arguments[other].may_write() && scene.reach(other).is_some_and(overlaps)
+        });
         let Passed::Memory(memory) = &scene.arguments[index] else {
             return self.global(addresses.clone(), addresses, may_race);
         };
-        let root =
-            std::iter::successors(Some(memory), |memory| memory.parent()).last().unwrap_or(memory);
         let (flags, bounds) = (memory.flags(), scene.inventory.checks.bounds);
         Region {
             denies_reads: bounds && !flags.kernel_reads(),
             denies_writes: bounds && !flags.kernel_writes(),
-            ..self.global(addresses, addresses_of(root), may_race)
+            ..self.global(addresses, memory.root().addresses(), may_race)
         }
     }
 
@@ -297,23 +304,24 @@ impl Scene {
     }
 
     /// The addresses of an argument's memory object, or of the allocation that it points into.
-    fn reach(&self, index: usize) -> Option<Range<usize>> {
+    pub(super) fn reach(&self, index: usize) -> Option<Range<usize>> {
         match &self.arguments[index] {
-            Passed::Memory(memory) => Some(addresses_of(memory)),
+            Passed::Memory(memory) => Some(memory.addresses()),
             _ => Some(ledger::find(self.address(index)?)?.addresses.clone()),
         }
     }
 
-    fn may_write(&self, index: usize) -> bool {
+    /// As a report calls it.
+    pub(super) fn argument_name(&self, index: usize) -> String {
         let argument = &self.kernel.arguments[index];
-        match argument.kind {
-            ArgumentKind::Global => !argument.is_const,
-            ArgumentKind::Image { access, .. } => access != AccessQualifier::ReadOnly,
-            _ => false,
+        let kind = match argument.kind {
+            ArgumentKind::Local => "local argument",
+            ArgumentKind::Image { .. } => "image argument",
+            _ => "argument",
+        };
+        match argument.name.as_str() {
+            "" => format!("{kind} {index}"),
+            name => format!("{kind} '{name}'"),
         }
     }
-}
-
-fn addresses_of(memory: &Memory) -> Range<usize> {
-    memory.as_ptr().addr()..memory.as_ptr().addr() + memory.size()
 }

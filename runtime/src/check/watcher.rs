@@ -177,6 +177,7 @@ impl Watcher {
         let Touch { site, item, span: Span { offset, bytes }, .. } = touch;
         let region = &mut self.objects.regions[touch.object.index()];
         let shadow = region.shadow(offset);
+        region.footprint.iter().for_each(|it| it.mark(offset..offset + bytes, access, site));
         let Some(order) = &mut self.order else { return shadow };
         let present =
             Present { site, item, deed: order::deed(access, digest), is_local: region.is_local };
@@ -283,7 +284,10 @@ impl Watcher {
         let (image, object) = (memory.image().ok()?, Object::new(Inventory::argument(argument), 0));
         if access.is_copy || image.geometry.levels() > 1 {
             // Blocks of bytes and the levels of a mipmap are not followed pixel by pixel.
-            self.objects.regions[object.index()].assume_written();
+            let region = &mut self.objects.regions[object.index()];
+            region.assume_written();
+            let footprint = region.footprint.iter().filter(|_| access.writes);
+            footprint.for_each(|it| it.mark(0..region.size, access, site));
             return None;
         }
         let sampler = access.reads.then(|| SamplerMode::from_bits(detail));

@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 use gantry_cl_headers::CL_COMMAND_COMMAND_BUFFER_KHR;
 
 use super::Step;
+use crate::check::host::{Access, Effects};
 use crate::schedule::{Child, Executor, Plan, Work};
 use crate::{Queue, Result};
 
@@ -53,6 +54,17 @@ impl Work for Replay {
         let rest =
             self.queue.hold(CL_COMMAND_COMMAND_BUFFER_KHR, slice::from_ref(step.event()), rest);
         vec![rest, step]
+    }
+}
+
+/// The checks of the host do not look inside.
+impl Effects for Replay {
+    fn reach(&self) -> Vec<Access> {
+        vec![Access::anywhere()]
+    }
+
+    fn accesses(&self) -> Option<Vec<Access>> {
+        None
     }
 }
 

@@ -1,104 +1,43 @@
-//! What the device claims to support. Queries and checks of API calls follow these tables, and
-//! the front end's for all that the language sees, so a capability is switched by its row alone.
+//! What the device claims to support: the catalogue, less what its profile withholds. Queries and
+//! checks of API calls ask here.
 
-use std::fmt;
+use std::sync::LazyLock;
 
-use gantry_cl_headers::{CL_INVALID_OPERATION, cl_version, make_version};
+use gantry_cl_headers::{CL_INVALID_OPERATION, cl_version};
 use gantry_frontend::features as language;
 
+pub use super::catalogue::Version;
+use super::{catalogue, profile};
 use crate::{Result, ensure};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version(pub u32, pub u32);
-
-impl Version {
-    pub const fn packed(self) -> cl_version {
-        make_version(self.0, self.1, 0)
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.0, self.1)
-    }
-}
-
-/// What OpenCL 3.1 makes compulsory, besides its version of OpenCL C.
-const REQUIRED_BY_3_1: &[&str] = &[
-    SUB_GROUPS,
-    "cl_khr_device_uuid",
-    "cl_khr_extended_bit_ops",
-    "cl_khr_integer_dot_product",
-    "cl_khr_spirv_queries",
-    "cl_khr_subgroup_extended_types",
-    "cl_khr_subgroup_rotate",
-    "cl_khr_subgroup_shuffle",
-    "cl_khr_subgroup_shuffle_relative",
-    "cl_khr_suggested_local_work_size",
-];
-
-pub const SPIRV: &[Version] = &[
-    Version(1, 0),
-    Version(1, 1),
-    Version(1, 2),
-    Version(1, 3),
-    Version(1, 4),
-    Version(1, 5),
-    Version(1, 6),
-];
-
-pub const NON_UNIFORM_WORK_GROUPS: bool = true;
-
+pub const IMAGES: &str = "__opencl_c_images";
 pub const PIPES: &str = "__opencl_c_pipes";
 pub const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
-pub const SUB_GROUPS: &str = "__opencl_c_subgroups";
+pub const IL: &str = "cl_khr_il_program";
 
-const FIRST: cl_version = make_version(1, 0, 0);
-
-/// Extensions that OpenCL C does not see.
-const API_EXTENSIONS: &[(&str, cl_version)] = &[
-    ("cl_khr_icd", make_version(2, 0, 0)),
-    ("cl_khr_create_command_queue", FIRST),
-    ("cl_khr_extended_versioning", FIRST),
-    ("cl_khr_semaphore", FIRST),
-    ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
-    ("cl_ext_immutable_memory_objects", FIRST),
-    ("cl_intel_spirv_subgroups", FIRST),
-    ("cl_intel_unified_shared_memory", make_version(1, 1, 0)),
-    ("cl_khr_command_buffer", make_version(0, 9, 8)),
-    ("cl_khr_command_buffer_mutable_dispatch", make_version(0, 9, 5)),
-    ("cl_khr_device_uuid", FIRST),
-    ("cl_khr_expect_assume", FIRST),
-    ("cl_khr_il_program", FIRST),
-    ("cl_khr_spirv_linkonce_odr", FIRST),
-    ("cl_khr_image2d_from_buffer", FIRST),
-    ("cl_khr_spirv_no_integer_wrap_decoration", FIRST),
-    ("cl_khr_spirv_queries", FIRST),
-    ("cl_khr_suggested_local_work_size", FIRST),
-];
-
-/// The optional features of OpenCL C 3.0 and later.
-pub const OPENCL_C_FEATURES: &[&str] = language::FEATURES;
-
-/// The latest version of OpenCL for which the device has all that is compulsory.
 pub fn opencl() -> Version {
-    let latest = Version(3, 1);
-    let complete = opencl_c().any(|c| c == latest) && REQUIRED_BY_3_1.iter().all(|name| has(name));
-    if complete { latest } else { Version(3, 0) }
+    profile().version
 }
 
 /// The platform lists them too, because all of its devices have them.
 pub fn extensions() -> impl Iterator<Item = (&'static str, cl_version)> {
-    let of_the_language = language::EXTENSIONS.iter().map(|&name| match name {
-        "cl_khr_integer_dot_product" => (name, make_version(2, 0, 0)),
-        _ => (name, FIRST),
-    });
-    API_EXTENSIONS.iter().copied().chain(of_the_language)
+    catalogue::extensions().filter(|(name, _)| has(name))
 }
 
-/// Whether the device has the extension or the OpenCL C feature of this name.
+/// The optional features of OpenCL C 3.0 and later.
+pub fn opencl_c_features() -> impl Iterator<Item = &'static str> {
+    language::FEATURES.iter().copied().filter(|name| has(name))
+}
+
+/// Whether the device has an extension or a feature of the catalogue.
 pub fn has(name: &str) -> bool {
-    OPENCL_C_FEATURES.contains(&name) || extensions().any(|(extension, _)| extension == name)
+    debug_assert!(catalogue::names().any(|known| known == name), "{name} is not in the catalogue");
+    !profile().withheld.contains(&name)
+}
+
+/// An extension brings them to devices that are too old for the feature.
+pub fn has_sub_groups() -> bool {
+    has("__opencl_c_subgroups") || has("cl_intel_subgroups")
 }
 
 /// Refuses a call that belongs to a feature which the device lacks.
@@ -107,9 +46,35 @@ pub fn require(name: &str) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a call that came with `version`, if the device is older.
+pub fn require_version(version: Version) -> Result<()> {
+    let own = opencl();
+    ensure!(
+        own >= version,
+        CL_INVALID_OPERATION,
+        "it needs OpenCL {version}, and the device has {own}"
+    );
+    Ok(())
+}
+
+pub fn spirv() -> impl Iterator<Item = Version> {
+    (0..=6).map(|minor| Version(1, minor)).filter(|_| has(IL))
+}
+
+/// The device as the front end sees it.
+pub fn language() -> language::Device {
+    static VERSIONS: LazyLock<Vec<gantry_frontend::Version>> = LazyLock::new(|| {
+        let has_2_0 = opencl().0 == 2 || catalogue::has_opencl_c_2_0(&profile().withheld);
+        let is_offered = |version: Version| version <= opencl() && (version.0 != 2 || has_2_0);
+        let all = gantry_frontend::Version::ALL.into_iter();
+        all.filter(|it| is_offered(Version(it.major(), it.minor()))).collect()
+    });
+    language::Device { versions: &VERSIONS, withheld: &profile().withheld }
+}
+
 /// The versions of OpenCL C that programs may ask for.
 pub fn opencl_c() -> impl Iterator<Item = Version> {
-    language::VERSIONS.iter().map(|version| Version(version.major(), version.minor()))
+    language().versions.iter().map(|version| Version(version.major(), version.minor()))
 }
 
 /// The latest version of OpenCL C that includes all of the earlier ones, which 3.0 does not.

@@ -1,29 +1,15 @@
-//! The limits that the device reports and enforces.
+//! The limits that no device profile changes, and those that also depend on the machine.
 
-pub use abi::SUB_GROUP_SIZES;
-use gantry_abi as abi;
+pub use gantry_abi::SUB_GROUP_SIZES;
 pub use gantry_frontend::features::GLOBAL_VARIABLE_SIZE;
 
+pub use super::catalogue::BUFFER_ALIGNMENT;
+use super::catalogue::IMAGE_2D_SIZE;
+use super::profile;
 use crate::os::machine;
 
-/// Work-items in a work-group, in all and along each dimension.
-pub const WORK_GROUP_SIZE: usize = abi::MAX_GROUP_SIZE as usize;
-/// Work-groups of a multiple of this size fill whole vector registers.
-pub const WORK_GROUP_MULTIPLE: usize = 8;
-pub const SUB_GROUPS: u32 = WORK_GROUP_SIZE as u32 / abi::DEFAULT_SUB_GROUP_SIZE;
-pub const LOCAL_MEMORY: usize = 256 << 10;
-/// Bytes in all the arguments of a kernel.
-pub const PARAMETER_SIZE: usize = 4096;
-pub const CONSTANT_ARGUMENTS: u32 = 64;
-/// Reported only: constant memory is ordinary memory, so a larger buffer works too.
-pub const CONSTANT_BUFFER_SIZE: u64 = 4 << 20;
 pub const PRINTF_BUFFER_SIZE: usize = 4 << 20;
-/// The alignment of buffers and sub-buffers, in bytes: that of `long16`, the largest type.
-pub const BUFFER_ALIGNMENT: usize = 128;
 
-/// Pixels along each side of a 1D or 2D image.
-pub const IMAGE_2D_SIZE: usize = 16384;
-pub const IMAGE_3D_SIZE: usize = 2048;
 pub const IMAGE_ARRAY_SIZE: usize = 2048;
 /// Enough to take the largest image down to one pixel. A smaller one may stay there for some levels.
 pub const MIPMAP_LEVELS: u32 = IMAGE_2D_SIZE.ilog2() + 1;
@@ -46,10 +32,16 @@ pub const DEVICE_QUEUE_SIZE: u32 = 16 << 20;
 pub const DEVICE_EVENTS: u32 = 1024;
 
 pub fn global_memory() -> u64 {
-    machine::memory_size()
+    machine::memory_size().min(profile().global_memory)
 }
 
 /// Bytes in one memory object.
 pub fn allocation_size() -> usize {
-    (global_memory() / 2) as usize
+    (machine::memory_size() / 2).min(profile().allocation_size) as usize
+}
+
+/// Work-groups of a multiple of this size fill whole vector registers and sub-groups.
+pub fn work_group_multiple() -> usize {
+    let groups = profile().groups;
+    groups.items.min(groups.sub_group_size.max(8).into()) as usize
 }

@@ -1,17 +1,22 @@
 //! The platform, its one CPU device, and the sub-devices that it can be split into.
 
+mod catalogue;
 pub mod features;
+pub mod identity;
 pub mod limits;
+mod profile;
 pub mod spirv;
 
 use std::sync::{Arc, LazyLock};
 
 use gantry_cl_headers::*;
 
+pub use self::profile::{DeviceProfile, SHIPPED, profile};
 use crate::object::Header;
 use crate::os::topology::Level;
 use crate::os::{Cpus, PerProcess, machine};
 use crate::pool::Pool;
+use crate::report::call::lenient;
 use crate::{Result, bail, ensure};
 
 pub struct Platform {
@@ -33,25 +38,26 @@ impl Platform {
 
     /// The device, if it is of one of `types`.
     pub fn device_of_type(&self, types: cl_device_type) -> Result<&Arc<Device>> {
-        const OURS: cl_device_type = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
-        const KNOWN: cl_device_type =
-            OURS | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+        const KNOWN: cl_device_type = CL_DEVICE_TYPE_DEFAULT
+            | CL_DEVICE_TYPE_CPU
+            | CL_DEVICE_TYPE_GPU
+            | CL_DEVICE_TYPE_ACCELERATOR
+            | CL_DEVICE_TYPE_CUSTOM;
         // Other bits may come along: bindings without unsigned numbers pass "all" as -1.
         let valid = types & KNOWN != 0;
         ensure!(valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a device type");
-        ensure!(types & OURS != 0, CL_DEVICE_NOT_FOUND, "Gantry's only device is a CPU");
+        lenient(
+            types & !KNOWN != 0 && types != CL_DEVICE_TYPE_ALL,
+            "device type with unknown bits",
+        );
+        ensure!(
+            types & (CL_DEVICE_TYPE_DEFAULT | profile().device_type) != 0,
+            CL_DEVICE_NOT_FOUND,
+            "Gantry's only device is of another type, which GANTRY_DEVICE_TYPE can change"
+        );
         machine::check_processor()?;
         Ok(&self.device)
     }
-}
-
-/// An identifier that is the same wherever `name` is: a UUID of version 8, made from its hash.
-pub fn uuid(name: &str) -> [u8; 16] {
-    let mut uuid = [0; 16];
-    uuid.copy_from_slice(&blake3::hash(name.as_bytes()).as_bytes()[..16]);
-    uuid[6] = uuid[6] & 0x0f | 0x80;
-    uuid[8] = uuid[8] & 0x3f | 0x80;
-    uuid
 }
 
 pub struct Device {

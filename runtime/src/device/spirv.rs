@@ -28,6 +28,7 @@ const OPTIONAL: &[(&str, Option<&CStr>, &[Capability])] = &[
     ("cl_ext_float_atomics", None, &[AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT]),
     ("cl_intel_spirv_subgroups", Some(c"SPV_INTEL_subgroups"), &[SubgroupShuffleINTEL]),
     ("cl_intel_spirv_subgroups", None, &[SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL]),
+    ("cl_intel_subgroups", None, &[Groups, SubgroupDispatch]),
     ("cl_khr_expect_assume", Some(c"SPV_KHR_expect_assume"), &[ExpectAssumeKHR]),
     ("cl_khr_extended_bit_ops", Some(c"SPV_KHR_bit_instructions"), &[BitInstructions]),
     ("cl_khr_fp16", None, &[Float16]),
@@ -58,10 +59,24 @@ pub fn extensions() -> impl Iterator<Item = &'static CStr> {
 
 pub fn capabilities() -> Vec<u32> {
     let optional = OPTIONAL.iter().filter(|row| features::has(row.0)).flat_map(|row| row.2);
-    let of_version = features::SPIRV.contains(&Version(1, 6)).then_some(&UniformDecoration);
+    let of_version = features::spirv().any(|it| it == Version(1, 6)).then_some(&UniformDecoration);
     let mut all: Vec<_> =
         ALWAYS.iter().chain(optional).chain(of_version).map(|&c| c as u32).collect();
     all.sort_unstable();
     all.dedup();
     all
+}
+
+/// The extensions whose functions the front end offers whatever the device.
+const UNGATED: [&str; 3] =
+    ["cl_ext_float_atomics", "cl_khr_int64_base_atomics", "cl_khr_mipmap_image_writes"];
+
+/// The feature or extension that a module with these capabilities needs, and the device lacks.
+pub fn missing(capabilities: &[Capability], is_foreign: bool) -> Option<&'static str> {
+    let missing = |capability| {
+        let rows = OPTIONAL.iter().filter(move |row| row.2.contains(capability));
+        let mut bringers = rows.map(|row| row.0);
+        bringers.clone().next().filter(|_| !bringers.any(features::has))
+    };
+    capabilities.iter().filter_map(missing).find(|name| is_foreign || UNGATED.contains(name))
 }

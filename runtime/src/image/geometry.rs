@@ -9,8 +9,9 @@ use std::mem;
 use gantry_abi::image::{first_column, level_extent, row_length};
 use gantry_cl_headers::*;
 
-use crate::device::limits;
+use crate::device::{limits, profile};
 use crate::rect::Rect;
+use crate::report::call::lenient;
 use crate::{Result, bail, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,14 +54,14 @@ impl ImageType {
     }
 
     fn largest(self) -> [usize; 3] {
-        let (side, layers) = (limits::IMAGE_2D_SIZE, limits::IMAGE_ARRAY_SIZE);
+        let (side, layers) = (profile().image_2d_size as usize, limits::IMAGE_ARRAY_SIZE);
         match self {
             Self::Line => [side, 1, 1],
             Self::Buffer => [limits::IMAGE_BUFFER_SIZE, 1, 1],
             Self::Lines => [side, layers, 1],
             Self::Plane => [side, side, 1],
             Self::Planes => [side, side, layers],
-            Self::Volume => [limits::IMAGE_3D_SIZE; 3],
+            Self::Volume => [profile().image_3d_size as usize; 3],
         }
     }
 
@@ -235,18 +236,29 @@ impl Geometry {
     /// have passed [`Self::rect`].
     pub(crate) fn outside_rect(&self, region: Region, pitches: Pitches) -> Result<Rect> {
         // A pitch that the region never steps by may be anything.
+        let [width, height, _] = region.size;
+        let is_short = |pitch, least| (1..least).contains(&pitch);
+        let is_invalid = is_short(pitches.row, width * self.pixel_size)
+            || (!self.image_type.has_slices() && pitches.slice != 0)
+            || (self.image_type.dimensions() > 1
+                && is_short(
+                    pitches.slice,
+                    pitches.row.max(width * self.pixel_size).saturating_mul(height),
+                ));
         let pitches = match region.size {
             [_, 1, 1] => Pitches::default(),
             [_, _, 1] if self.image_type != ImageType::Lines => Pitches { slice: 0, ..pitches },
             _ => pitches,
         };
         self.rect_with([0; 3], region.size, pitches)
+            .inspect(|_| lenient(is_invalid, "invalid pitch"))
     }
 
     fn rect_with(&self, origin: [usize; 3], size: [usize; 3], pitches: Pitches) -> Result<Rect> {
         // A zero on an axis that the image lacks is more likely a mistake for 1, and is refused.
         let (own, lacking) = size.split_at(self.image_type.axes());
         if own.contains(&0) && !lacking.contains(&0) {
+            lenient(true, "empty region");
             return Ok(Rect::range(0, 0));
         }
         let in_bytes = |[x, y, z]: [usize; 3]| [x * self.pixel_size, y, z];

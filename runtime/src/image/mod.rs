@@ -10,6 +10,7 @@ use gantry_cl_headers::*;
 
 pub use self::format::Format;
 pub use self::geometry::{Geometry, ImageType, Pitches, Region};
+use crate::device::features;
 use crate::{Result, bail, ensure};
 
 /// How the bytes of a memory object make an image.
@@ -24,6 +25,10 @@ pub struct Image {
 impl Image {
     /// Reads all of `desc` but its memory object.
     pub fn new(format: cl_image_format, desc: &cl_image_desc) -> Result<Self> {
+        features::require(features::IMAGES)?;
+        if desc.num_mip_levels > 1 {
+            features::require("cl_khr_mipmap_image")?;
+        }
         let Some(image_type) = ImageType::new(desc.image_type) else {
             bail!(CL_INVALID_IMAGE_DESCRIPTOR, "{:#x} is not a type of image", desc.image_type);
         };

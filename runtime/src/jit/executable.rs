@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use gantry_abi::KernelInfo;
+use gantry_abi::monitor::Checks;
 use gantry_backend::Tier;
 use gantry_cl_headers::*;
 use gantry_codegen::{self as codegen, Specialization};
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 use super::guest::run_in_team;
 use super::{Code, Dump, Variants, cache, debugger, perf, run_compiler};
 use crate::binary::{Binary, ModuleOptions};
+use crate::device::{self, spirv};
 use crate::os::{self, machine};
 use crate::profile::{self, Activity, Stopwatch};
 use crate::settings::settings;
@@ -37,8 +39,17 @@ impl Executable {
             library: &LIBRARY,
             has_fma: machine::target().has_fma(),
             fast_math: binary.modules().iter().all(|module| module.options.math.unsafe_math),
+            group_limits: device::profile().groups,
         };
         let linked = gantry_spirv::Program::link(&modules, settings)?;
+        for (index, module) in binary.modules().iter().enumerate() {
+            if let Some(name) =
+                spirv::missing(linked.capabilities(index), module.options.is_foreign)
+            {
+                let reason = format!("the program needs {name}, which the device lacks");
+                return Err(gantry_ir::Error::Invalid(reason));
+            }
+        }
         if binary.modules().iter().any(|module| module.options.is_foreign) {
             linked.check_bodies()?;
         }
@@ -95,7 +106,7 @@ impl Executable {
         let kernel = run_compiler(|| {
             match self.is_stepped {
                 true => codegen::Kernel::for_stepping(&self.linked, index),
-                false => codegen::Kernel::with_checks(&self.linked, index, settings().checks),
+                false => codegen::Kernel::with_checks(&self.linked, index, self.checks(index)),
             }
             .map_err(launch_error)
         })?;
@@ -150,7 +161,11 @@ impl Executable {
 
     /// What tells kernel `index` from every other, in any process.
     pub(crate) fn identity(&self, index: usize) -> impl Hash + Send + use<> {
-        (self.binary.checksum().to_owned(), index, settings().checks)
+        (self.binary.checksum().to_owned(), index, self.checks(index), device::profile().groups)
+    }
+
+    fn checks(&self, index: usize) -> Checks {
+        settings().checks_in(self.kernel_name(index))
     }
 
     fn kernel_name(&self, index: usize) -> &str {

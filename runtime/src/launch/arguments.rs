@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::family::queue_number;
 use crate::check::Passed;
 use crate::device::features::{self, Version};
+use crate::report::call::recent;
 use crate::storage::Allocation;
 use crate::storage::svm::SvmHeap;
 use crate::{Context, Memory, Queue, Result, Sampler, bail, ensure};
@@ -90,6 +91,7 @@ impl Arguments {
             (Kind::Local, Argument::Local(size)) => {
                 let allowed = size > 0 || features::opencl() >= Version(3, 1);
                 ensure!(allowed, CL_INVALID_ARG_SIZE, "local memory needs a size");
+                recent(size == 0, "local argument of no bytes", "3.1");
                 Slot::Local(size as u64)
             }
             (Kind::Sampler, Argument::Sampler(sampler)) => {
@@ -193,7 +195,26 @@ impl Arguments {
     }
 }
 
+/// Memory that a launch can get at.
+pub(crate) struct Reach {
+    pub addresses: Range<usize>,
+    pub object: Option<Arc<Memory>>,
+    pub may_write: bool,
+}
+
 impl Captured {
+    pub fn reach(&self, kernel: &KernelInfo) -> impl Iterator<Item = Reach> {
+        let objects = self.passed(kernel).into_iter().map(|passed| match passed {
+            Passed::Memory(memory) => Some(memory),
+            _ => None,
+        });
+        let direct = self.extents.iter().cloned().zip(objects).zip(&kernel.arguments);
+        let direct = direct.map(|((at, object), argument)| (at, object, argument.may_write()));
+        let shared = self.shared.iter().map(|it| (it.addresses(), None, true));
+        let reach = |(addresses, object, may_write)| Reach { addresses, object, may_write };
+        direct.chain(shared).map(reach).filter(|it| !it.addresses.is_empty())
+    }
+
     /// Must come before the kernel runs on any thread.
     pub fn clear_new_objects(&self) {
         self.objects.iter().for_each(|object| object.clear_if_new());

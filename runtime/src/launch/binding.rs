@@ -7,7 +7,7 @@ use gantry_abi::{KernelInfo, NdRange};
 use gantry_codegen::{Kernel, Specialization};
 
 use super::RangeRequest;
-use crate::device::features;
+use crate::device::profile;
 use crate::jit::{Code, Compiler, Executable, Variants};
 use crate::{Device, Result};
 
@@ -41,7 +41,7 @@ impl Binding {
 
     /// The index space for a launch on `device`; `None` if it is empty.
     pub fn resolve(&self, device: &Device, request: &RangeRequest) -> Result<Option<NdRange>> {
-        let uniform = !features::NON_UNIFORM_WORK_GROUPS || self.executable.needs_uniform_groups();
+        let uniform = !profile().has_non_uniform_groups || self.executable.needs_uniform_groups();
         // Finding out the compute units costs more than a tiny launch does.
         let threads = if request.global == [1; 3] { 1 } else { device.compute_units() };
         let range = request.resolve(self.info(), uniform, |global| {

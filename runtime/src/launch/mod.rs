@@ -9,6 +9,7 @@ mod enter;
 mod family;
 mod initializers;
 mod range;
+mod resources;
 mod scratch;
 mod stack;
 mod work;

@@ -1,9 +1,10 @@
 //! The index space of a launch: from what the application asks for to what the kernel gets.
 
-use gantry_abi::{KernelInfo, NdRange};
+use gantry_abi::{GroupLimits, KernelInfo, NdRange};
 use gantry_cl_headers::*;
 
-use crate::device::limits::WORK_GROUP_SIZE;
+use crate::device::features::{self, Version};
+use crate::report::call::recent;
 use crate::{Result, ensure};
 
 /// Unused dimensions have offset 0 and size 1.
@@ -35,6 +36,13 @@ impl RangeRequest {
     ) -> Result<Option<NdRange>> {
         let Self { dimensions, offset, global, local } = *self;
         if global.contains(&0) {
+            let is_allowed = features::opencl() >= Version(2, 1);
+            ensure!(
+                is_allowed,
+                CL_INVALID_GLOBAL_WORK_SIZE,
+                "before OpenCL 2.1, no global size is 0"
+            );
+            recent(true, "launch of no work-items", "2.1");
             return Ok(None);
         }
         ensure!(
@@ -50,7 +58,7 @@ impl RangeRequest {
         let (required, lanes) = (kernel.required_group_size, u64::from(kernel.sub_group_size()));
         let in_a_row = kernel.required_sub_groups.map(|count| [count.saturating_mul(lanes), 1, 1]);
         let local = local.or(required).or(in_a_row).map_or_else(|| suggest(global), Ok)?;
-        check_local_size(local)?;
+        check_local_size(local, kernel.group_limits)?;
         if let Some(count) = kernel.required_sub_groups {
             ensure!(
                 local.iter().product::<u64>().div_ceil(lanes) == count,
@@ -70,24 +78,23 @@ impl RangeRequest {
             !uniform
                 || (0..3).all(|d| range.num_groups[d].checked_mul(local[d]) == Some(global[d])),
             CL_INVALID_WORK_GROUP_SIZE,
-            "the local size {local:?} must divide the global size {global:?}, unless the program \
-             is OpenCL C 2.0 or later and built without -cl-uniform-work-group-size"
+            "the local size {local:?} must divide the global size {global:?}, unless the device \
+             allows otherwise and the program is OpenCL C 2.0 or later and built without -cl-uniform-work-group-size"
         );
         Ok(Some(range))
     }
 }
 
-fn check_local_size(local: [u64; 3]) -> Result<()> {
-    const LIMIT: u64 = WORK_GROUP_SIZE as u64;
+fn check_local_size(local: [u64; 3], GroupLimits { items, sides, .. }: GroupLimits) -> Result<()> {
     ensure!(
-        local.iter().all(|&size| size <= LIMIT),
+        (0..3).all(|d| local[d] <= sides[d]),
         CL_INVALID_WORK_ITEM_SIZE,
-        "the local size {local:?} is more than {LIMIT} in one dimension"
+        "the local size {local:?} is more than {sides:?} in one dimension"
     );
     ensure!(
-        (1..=LIMIT).contains(&local.iter().product()),
+        (1..=items).contains(&local.iter().product()),
         CL_INVALID_WORK_GROUP_SIZE,
-        "a work-group has 1 to {LIMIT} work-items, so the local size cannot be {local:?}"
+        "a work-group has 1 to {items} work-items, so the local size cannot be {local:?}"
     );
     Ok(())
 }

@@ -12,19 +12,22 @@ use gantry_cl_headers::*;
 use gantry_codegen::LaunchView;
 use parking_lot::Mutex;
 
-use super::arguments::Captured;
+use super::arguments::{Captured, Reach};
 use super::audit::audit;
 use super::enter::enter;
+use super::resources::check_resources;
 use super::stack::with_stack;
 use super::{Arguments, Binding, Family, RangeRequest, Scratch, enqueue_helper};
+use crate::check::host::{Access, Effects, Usage};
 use crate::check::{Checker, Scene};
 use crate::device::limits;
 use crate::jit::{Code, Compiler, Lap, Run, Variant};
 use crate::os::FloatMode;
 use crate::profile::{self, Activity, Stopwatch};
+use crate::report::Record;
 use crate::schedule::{Child, Executor, Plan, Work};
 use crate::settings::settings;
-use crate::storage::Allocation;
+use crate::storage::{Allocation, ledger};
 use crate::{Device, Result, ensure, error, os, printf};
 
 /// Nanoseconds of work that are over sooner than another thread could be woken for them.
@@ -79,14 +82,7 @@ impl Launch {
         family: Option<Arc<Family>>,
     ) -> Result<Option<Self>> {
         let Some(range) = binding.resolve(device, request)? else { return Ok(None) };
-        let local = binding.info().local_bytes.saturating_add(arguments.local_bytes);
-        ensure!(
-            local <= limits::LOCAL_MEMORY as u64,
-            CL_OUT_OF_RESOURCES,
-            "kernel '{}' needs {local} bytes of local memory, and the device has {}",
-            binding.info().name,
-            limits::LOCAL_MEMORY
-        );
+        check_resources(binding.info(), &arguments)?;
         let variant = binding.variants().select(&binding, view(&range, &arguments))?;
         let is_provisional = binding.variants().is_provisional(&variant);
         let descent = family.map(|family| Descent::new(family, None));
@@ -206,6 +202,25 @@ impl Launch {
         Activity::Launch { variant, global: self.range.global_size, local: self.range.local_size }
     }
 
+    #[cold]
+    fn finish_checks(&self) {
+        let name = &self.binding.info().name;
+        match &self.checker {
+            Some(checker) => checker.finish(),
+            // What it has written cannot be told, so all that it may have counts.
+            None => {
+                self.arguments.reach(self.binding.info()).filter(|it| it.may_write).for_each(|it| {
+                    ledger::mark_written(
+                        ptr::without_provenance(it.addresses.start),
+                        it.addresses.len(),
+                    );
+                })
+            }
+        }
+        let is_chosen = settings().checked_kernels.admits(name);
+        [Record::Skipped, Record::Checked][usize::from(is_chosen)](name.clone()).append();
+    }
+
     fn enter(&self, code: &Code, parts: Range<u64>) -> Result<()> {
         if settings().audit {
             audit(&self.binding, code, view(&self.range, &self.arguments), parts.clone())?;
@@ -321,13 +336,31 @@ impl Work for Launch {
         if self.binding.info().uses_printf {
             printf::flush();
         }
-        if let Some(checker) = &self.checker {
-            checker.finish();
+        if settings().checks.any() {
+            self.finish_checks();
         }
         Ok(())
     }
 
     fn children(&mut self) -> Vec<Child> {
         self.descent.take().map_or_else(Vec::new, |descent| descent.children.into_inner())
+    }
+}
+
+impl Effects for Launch {
+    fn reach(&self) -> Vec<Access> {
+        let access = |Reach { addresses, object, may_write }| {
+            let usage = if may_write { Usage::Write } else { Usage::Read };
+            Access::new(usage, vec![addresses], object)
+        };
+        self.arguments.reach(self.binding.info()).map(access).collect()
+    }
+
+    fn accesses(&self) -> Option<Vec<Access>> {
+        self.checker.as_ref().filter(|_| self.descent.is_none())?.take_accesses()
+    }
+
+    fn kernel(&self) -> Option<&str> {
+        Some(&self.binding.info().name)
     }
 }

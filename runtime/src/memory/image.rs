@@ -6,8 +6,10 @@ use gantry_abi::image::ImageDescriptor;
 use gantry_cl_headers::*;
 
 use super::{Fill, HostMemory, Memory, MemoryKind, Storage, Transfer, View};
+use crate::device::features;
 use crate::image::{Image, ImageType, Pitches, Region};
 use crate::rect::Rect;
+use crate::report::call::lenient;
 use crate::storage::{Allocation, MemoryFlags};
 use crate::{Context, Result, bail, ensure};
 
@@ -42,6 +44,8 @@ impl Memory {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "without a host pointer the pitches must be 0"
         );
+        let has_idle_pitch = !has_pitch && desc.image_row_pitch | desc.image_slice_pitch != 0;
+        lenient(host.is_none() && has_idle_pitch, "pitch without a host pointer");
         let size = image.geometry.bytes();
         let storage = match host {
             Some(host) if flags.has(CL_MEM_USE_HOST_PTR) => Storage::Host(host),
@@ -70,6 +74,9 @@ impl Memory {
         let admits_it = !self.flags.has(CL_MEM_IMMUTABLE_EXT & !flags);
         ensure!(admits_it, CL_INVALID_VALUE, "an image of an immutable object must be immutable");
         let flags = self.flags.inherit(flags)?;
+        if desc.image_type == CL_MEM_OBJECT_IMAGE2D && features::opencl().0 != 2 {
+            features::require("cl_khr_image2d_from_buffer")?;
+        }
         let mut desc = *desc;
         if let (MemoryKind::Image(parent), 0) = (&self.kind, desc.image_row_pitch) {
             desc.image_row_pitch = parent.geometry.pitches().row;
@@ -115,7 +122,7 @@ impl Memory {
         Ok(self.image()?.descriptor(self.as_ptr()))
     }
 
-    fn pixels(self: &Arc<Self>, region: Region) -> Result<View> {
+    pub fn pixels(self: &Arc<Self>, region: Region) -> Result<View> {
         self.view(self.image()?.geometry.rect(region)?)
     }
 

@@ -11,17 +11,18 @@ mod pipe;
 mod transfer;
 mod view;
 
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use gantry_cl_headers::*;
 use parking_lot::Mutex;
 
-pub use self::mapping::Mapping;
+pub use self::mapping::{Mapping, Unmapping};
 pub use self::pipe::Pipe;
 pub use self::transfer::{Fill, Transfer};
 pub use self::view::View;
-use crate::device::limits;
+use crate::device::{limits, profile};
 use crate::image::Image;
 use crate::object::{Destructors, Header};
 use crate::rect::Rect;
@@ -38,7 +39,7 @@ pub struct Memory {
     size: usize,
     storage: Storage,
     /// The shared virtual memory that `storage` lies in.
-    _shared: Option<Arc<Allocation>>,
+    shared: Option<Arc<Allocation>>,
     /// The offset of each mapping that has not been unmapped. Each holds the object itself, since
     /// the application may go on using the pointer after it has released the handle.
     mappings: Mutex<Vec<(usize, Arc<Memory>)>>,
@@ -113,7 +114,7 @@ impl Memory {
             properties,
             size,
             storage,
-            _shared: shared,
+            shared,
             mappings: Mutex::default(),
             context: context.clone(),
         })
@@ -164,11 +165,11 @@ impl Memory {
         let flags = self.flags.inherit(flags)?;
         ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "a sub-buffer cannot be empty");
         Rect::range(offset, size).check_within(self.size)?;
+        let alignment = profile().buffer_alignment as usize;
         ensure!(
-            offset.is_multiple_of(limits::BUFFER_ALIGNMENT),
+            offset.is_multiple_of(alignment),
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
-            "a sub-buffer starts at a multiple of {} bytes, not at {offset}",
-            limits::BUFFER_ALIGNMENT
+            "a sub-buffer starts at a multiple of {alignment} bytes, not at {offset}"
         );
         let storage = Storage::Within { parent: self.clone(), offset };
         Ok(Self::new(&self.context, MemoryKind::Buffer, flags, Vec::new(), size, storage))
@@ -214,6 +215,20 @@ impl Memory {
             Storage::Within { parent, .. } => Some(parent),
             _ => None,
         }
+    }
+
+    /// The object that has the storage: this one, or its farthest ancestor.
+    pub(crate) fn root(self: &Arc<Self>) -> &Arc<Self> {
+        self.parent().map_or(self, Self::root)
+    }
+
+    /// Whether its bytes are the application's own, of which a discrete device would keep a copy.
+    pub(crate) fn is_lent(&self) -> bool {
+        matches!(self.storage, Storage::Host(_)) && self.shared.is_none()
+    }
+
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.as_ptr().addr()..self.as_ptr().addr() + self.size
     }
 
     /// Where the object starts in its parent.
@@ -269,14 +284,13 @@ impl Memory {
         self.as_ptr().wrapping_add(offset)
     }
 
-    pub fn unmap(&self, pointer: *mut u8) -> Result<()> {
+    pub fn unmap(self: &Arc<Self>, pointer: *mut u8) -> Result<Unmapping> {
         let offset = pointer.addr().wrapping_sub(self.as_ptr().addr());
         let mut mappings = self.mappings.lock();
         let Some(index) = mappings.iter().rposition(|&(mapped, _)| mapped == offset) else {
             bail!(CL_INVALID_VALUE, "{pointer:p} is not a current mapping of the memory object");
         };
-        mappings.swap_remove(index);
-        Ok(())
+        Ok(Unmapping { object: mappings.swap_remove(index).1, address: pointer.addr() })
     }
 
     pub fn map_count(&self) -> usize {

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::View;
 use crate::pool::Chore;
+use crate::report::call::lenient;
 use crate::schedule::{Executor, Plan, Work};
 use crate::storage::ledger;
 use crate::{Device, Result, ensure};
@@ -24,8 +25,8 @@ const SHARED: usize = 512 << 10;
 
 /// Copies one view to another of the same extent.
 pub struct Transfer {
-    from: View,
-    to: View,
+    pub(crate) from: View,
+    pub(crate) to: View,
     /// Then it is done as one part, in the order that reads each byte before it is overwritten.
     overlaps: bool,
 }
@@ -43,6 +44,7 @@ impl Transfer {
         let overlaps = from.overlaps(&to);
         let is_plain = !overlaps || (from.may_alias(&to) && from.is_laid_out_like(&to));
         ensure!(is_plain, CL_MEM_COPY_OVERLAP, "the source and destination overlap");
+        lenient(overlaps, "copy whose source and destination overlap");
         Ok(Self { overlaps, ..Self::new(from, to) })
     }
 
@@ -93,7 +95,7 @@ impl Work for Transfer {
 
 /// Repeats a pattern along each row of a view.
 pub struct Fill {
-    to: View,
+    pub(crate) to: View,
     /// Bytes in the pattern.
     period: usize,
     /// The pattern, repeated to a length at which `memcpy` is at full speed.

@@ -38,6 +38,11 @@ impl View {
         Self { start: base.wrapping_add(offset), extent, row_pitch, slice_pitch, owner }
     }
 
+    /// `None` for the application's memory, and for shared virtual memory.
+    pub(crate) fn owner(&self) -> Option<&Arc<Memory>> {
+        self.owner.as_ref()
+    }
+
     fn allocation(&self) -> Option<&Allocation> {
         self.owner.as_ref()?.allocation()
     }
@@ -111,7 +116,8 @@ impl View {
         false
     }
 
-    fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+    /// The addresses of each row, in ascending order.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Range<usize>> {
         let starts = (0..self.extent[1] * self.extent[2]).map(|index| self.row(index).addr());
         starts.map(|start| start..start + self.extent[0])
     }

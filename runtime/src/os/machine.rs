@@ -13,7 +13,6 @@ use crate::settings::settings;
 /// What the processor calls itself.
 pub struct Identity {
     pub name: String,
-    pub vendor: String,
     pub vendor_id: u32,
     pub megahertz: u32,
 }
@@ -35,16 +34,15 @@ impl Identity {
             fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
         };
         // The numbers are the vendors' PCI identifiers.
-        let (vendor, vendor_id) = match field("vendor_id").or(field("CPU implementer")) {
-            Some("AuthenticAMD") => ("Advanced Micro Devices, Inc.", 0x1022),
-            Some("GenuineIntel") => ("Intel Corporation", 0x8086),
-            Some("0x41") => ("Arm", 0x13b5),
-            other => (other.unwrap_or("Unknown"), 0),
+        let vendor_id = match field("vendor_id").or(field("CPU implementer")) {
+            Some("AuthenticAMD") => 0x1022,
+            Some("GenuineIntel") => 0x8086,
+            Some("0x41") => 0x13b5,
+            _ => 0,
         };
         let unnamed = || format!("{} processor", std::env::consts::ARCH);
         Self {
             name: field("model name").map_or_else(unnamed, str::to_owned),
-            vendor: vendor.to_owned(),
             vendor_id,
             megahertz: field("cpu MHz").and_then(|text| text.parse().ok()).unwrap_or(0.0) as u32,
         }

@@ -7,6 +7,7 @@ mod executable;
 mod float_mode;
 mod fork;
 pub mod machine;
+mod process;
 mod threads;
 pub mod topology;
 
@@ -14,6 +15,7 @@ pub use cpus::{Cpus, current_cpu};
 pub use executable::CodePages;
 pub use float_mode::FloatMode;
 pub use fork::{PerProcess, forks, without_forks};
+pub use process::{at_exit, read_memory};
 pub use threads::{affordable_threads, run_together, try_spawn};
 
 /// Nanoseconds on the clock of profiling and of the host and device timers.

@@ -8,6 +8,8 @@ use gantry_frontend::{LinkOptions, Options};
 use super::job::{self, EmbeddedHeader, Input, Product};
 use super::{BuildStatus, DeviceBuild, Origin, Program};
 use crate::binary::BinaryType;
+use crate::device::features;
+use crate::report::call::lenient;
 use crate::settings::settings;
 use crate::{Context, Device, Error, Result, bail, ensure};
 
@@ -41,6 +43,7 @@ impl Program {
             let is_linked = self.builds().iter().any(|build| build.binary().is_some());
             ensure!(is_linked, CL_INVALID_OPERATION, "the program's link has failed");
             request.devices.iter().try_for_each(|device| self.index_of(device).map(drop))?;
+            lenient(true, "build of a program that was linked");
             request.listener.into_iter().for_each(|listener| listener(self));
             return Ok(());
         }
@@ -81,6 +84,7 @@ impl Program {
         let program = Self::new(context, devices, Origin::Link)?;
         let options = LinkOptions::parse(&request.options)
             .map_err(|error| Error::new(CL_INVALID_LINKER_OPTIONS, error.to_string()))?;
+        lenient(options.has_compiler_options, "compiler's option for the linker");
 
         let goal =
             if options.create_library { BinaryType::Library } else { BinaryType::Executable };
@@ -109,6 +113,7 @@ impl Program {
         }
         for (index, binary) in binaries.iter().enumerate() {
             if binary.binary_type() == BinaryType::Executable {
+                lenient(true, "kernel of a binary that was not built");
                 let product =
                     job::run(&Input::Binaries(vec![binary.clone()]), BinaryType::Executable);
                 let build = &mut self.state.lock().builds[index];
@@ -139,10 +144,14 @@ impl Program {
             devices => devices.iter().map(|device| self.index_of(device)).collect::<Result<_>>()?,
         };
         self.begin(&indices, &request.options)?;
+        let text = match settings().build_options.as_str() {
+            "" => &request.options,
+            extra => &format!("{} {extra}", request.options),
+        };
         let parsed = match self.origin {
             // SPIR-V has no language version to forbid it non-uniform work-groups.
-            Origin::Il { .. } => Options::parse(&format!("{} -cl-std=CL3.0", request.options)),
-            _ => Options::parse(&request.options),
+            Origin::Il { .. } => Options::parse(&format!("{text} -cl-std=CL3.0")),
+            _ => Options::parse_for(text, features::language()),
         };
         let options = match parsed {
             Ok(options) => Options {

@@ -8,9 +8,11 @@ use gantry_frontend::{Header, Options, STAND_IN, Unit};
 use gantry_spirv::Il;
 
 use crate::binary::{Binary, BinaryType, Module, ModuleOptions};
+use crate::check::report_remarks;
 use crate::jit::{Dump, Executable, run_compiler};
 use crate::launch::run_initializers;
 use crate::profile::{Activity, Stopwatch};
+use crate::settings::settings;
 
 /// A header that is found by its name before any folder is searched.
 #[derive(Clone)]
@@ -58,7 +60,9 @@ pub fn run(input: &Input, goal: BinaryType) -> Product {
         Ok(product)
     });
     stopwatch.stop(|| (Activity::Build, ""));
-    product.unwrap_or_else(|error| Product::failure(&error.reason))
+    let product = product.unwrap_or_else(|error| Product::failure(&error.reason));
+    product.executable.iter().for_each(|it| report_remarks(it.linked().strings()));
+    product
 }
 
 fn produce(input: &Input, goal: BinaryType) -> Product {
@@ -72,7 +76,10 @@ fn produce(input: &Input, goal: BinaryType) -> Product {
             Some(vec![Module { words: il.words().into(), options }])
         }
         Input::Binaries(binaries) => {
-            Some(binaries.iter().flat_map(|binary| binary.modules()).cloned().collect())
+            let mut modules = Vec::from_iter(binaries.iter().flat_map(|it| it.modules()).cloned());
+            // Some hosts keep a binary whatever the driver's version. It has lines, at least.
+            modules.iter_mut().for_each(|module| module.options.debug |= settings().debug);
+            Some(modules)
         }
     };
     let mut binary = modules.map(|modules| Arc::new(Binary::new(goal, modules)));

@@ -21,8 +21,11 @@ use rustc_hash::FxHashSet;
 pub use self::build::{Build, BuildListener, BuildRequest};
 use self::job::Product;
 use crate::binary::{Binary, BinaryType};
+use crate::device::features;
 use crate::jit::Executable;
 use crate::object::Header;
+use crate::report::call::lenient;
+use crate::settings::settings;
 use crate::{Context, Device, Error, Result, bail, ensure, error};
 
 pub struct Program {
@@ -101,10 +104,15 @@ impl Program {
     pub fn from_source(context: &Arc<Context>, strings: &[&[u8]]) -> Result<Arc<Self>> {
         let ended = strings.iter().flat_map(|string| string.split(|&byte| byte == 0).next());
         let text = Vec::from_iter(ended).concat();
+        if settings().checks.any() {
+            let written = strings.iter().flat_map(|it| it.iter()).filter(|&&byte| byte != 0);
+            lenient(written.count() > text.len(), "source string with text after a NUL");
+        }
         Self::new(context, context.devices(), Origin::Source(text.into()))
     }
 
     pub fn from_il(context: &Arc<Context>, bytes: &[u8]) -> Result<Arc<Self>> {
+        features::require(features::IL)?;
         let il = Il::parse(bytes).map_err(|why| Error::new(CL_INVALID_VALUE, why.to_string()))?;
         #[cfg(feature = "validate-spirv")]
         validate::validate(il.words())?;

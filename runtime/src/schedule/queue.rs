@@ -217,14 +217,24 @@ impl Queue {
         self.ticket.fetch_max(ticket, Relaxed);
     }
 
+    #[inline]
+    pub(crate) fn is_in_order(&self) -> bool {
+        self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
+    }
+
+    /// Whether a command would follow all the earlier ones.
+    #[inline]
+    pub(crate) fn follows_all(&self, order: &Order<'_>) -> bool {
+        let is_marker = matches!(order.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        self.is_in_order() || (is_marker && order.wait_list.is_empty())
+    }
+
     fn submit(
         self: &Arc<Self>,
         order: &Order<'_>,
         work: impl Work + 'static,
     ) -> Result<Option<Arc<Event>>> {
-        let in_order = self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-        let is_marker = matches!(order.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
-        let follows_all = in_order || (is_marker && order.wait_list.is_empty());
+        let (in_order, follows_all) = (self.is_in_order(), self.follows_all(order));
         let plan = work.plan();
         let may_run_here = plan.executor == Executor::AnyThread
             && (plan.parts == 0 || self.admits_callers())

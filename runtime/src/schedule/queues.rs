@@ -54,7 +54,7 @@ impl Queues {
         queue
     }
 
-    fn all(&self) -> Vec<Arc<Queue>> {
+    pub fn all(&self) -> Vec<Arc<Queue>> {
         self.0.lock().all.iter().filter_map(Weak::upgrade).collect()
     }
 }

@@ -11,6 +11,7 @@ use gantry_cl_headers::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use super::ledger;
 use super::pages::{HUGE_PAGE, Pages};
 use crate::device::limits::BUFFER_ALIGNMENT;
+use crate::device::profile;
 use crate::pool::Chore;
 use crate::{Device, Platform, Result, error};
 
@@ -35,6 +36,39 @@ pub struct Allocation {
     /// Only for reused pages: clearing them, and the device whose threads help with that.
     stale: Option<(Arc<Chore>, Arc<Device>)>,
     source: Source,
+    _charge: Charge,
+}
+
+/// Bytes that count against the global memory of a device profile.
+struct Charge(usize);
+
+impl Charge {
+    fn total() -> &'static AtomicUsize {
+        static TOTAL: AtomicUsize = AtomicUsize::new(0);
+        &TOTAL
+    }
+
+    fn new(size: usize) -> Result<Self> {
+        let limit = profile().global_memory;
+        if limit == u64::MAX {
+            return Ok(Self(0));
+        }
+        let add = |used: usize| used.checked_add(size).filter(|&sum| sum as u64 <= limit);
+        Self::total().fetch_update(Relaxed, Relaxed, add).map(|_| Self(size)).map_err(|used| {
+            error!(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "{used} of the device's {limit} bytes are in use, which leaves no {size}"
+            )
+        })
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        if self.0 > 0 {
+            Self::total().fetch_sub(self.0, Relaxed);
+        }
+    }
 }
 
 enum Source {
@@ -71,7 +105,8 @@ impl Allocation {
     }
 
     fn reserve(size: usize, alignment: usize, home: &Arc<Device>) -> Result<Self> {
-        let alignment = alignment.max(BUFFER_ALIGNMENT);
+        let _charge = Charge::new(size)?;
+        let alignment = alignment.max(profile().buffer_alignment as usize);
         // The room does not depend on the lead, so a released block fits the next of its size.
         let (lead, room) =
             if size < STAGGERED_SIZE { (0, 0) } else { (stagger(), (STAGGERS - 1) * STAGGER_STEP) };
@@ -95,7 +130,7 @@ impl Allocation {
             (start, stale)
         };
         ledger::enter(start.as_ptr(), size);
-        Ok(Self { start, size, stale, source })
+        Ok(Self { start, size, stale, source, _charge })
     }
 
     pub(crate) fn is_stale(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use gantry_cl_headers::*;
 
+use crate::report::call::lenient;
 use crate::{Result, ensure};
 
 const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
@@ -109,6 +110,8 @@ impl MemoryFlags {
 
     /// A mapping is the memory itself, so any mix of map flags means the same.
     pub fn check_map(self, map: cl_map_flags) -> Result<()> {
+        let is_plain = map & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
+        lenient(!is_plain && map != CL_MAP_WRITE_INVALIDATE_REGION, "invalid mix of map flags");
         if map & CL_MAP_READ != 0 {
             self.check_host_read()?;
         }

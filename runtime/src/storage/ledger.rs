@@ -13,7 +13,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use crate::device::limits::BUFFER_ALIGNMENT;
-use crate::settings::settings;
+use crate::settings::{Check, settings};
 
 static ENTRIES: RwLock<BTreeMap<usize, Arc<Entry>>> = RwLock::new(BTreeMap::new());
 
@@ -38,7 +38,7 @@ pub(crate) fn enter(start: *mut u8, size: usize) {
     if !settings().checks.any() {
         return;
     }
-    let shadow = settings().checks.uninit.then(|| {
+    let shadow = settings().checks.has(Check::Uninit).then(|| {
         let zeros = Box::into_raw(vec![0u8; size].into_boxed_slice());
         // SAFETY: the pointer is a box's, and `UnsafeCell` has the layout of its contents.
         unsafe { Box::from_raw(zeros as *mut UnsafeCell<[u8]>) }
@@ -62,7 +62,7 @@ pub fn find(address: usize) -> Option<Arc<Entry>> {
 
 /// The shadow of as many of these bytes as lie in the allocation of the first.
 fn shadow_of(start: usize, size: usize) -> Option<(Arc<Entry>, *mut u8, usize)> {
-    let entry = settings().checks.uninit.then(|| find(start))??;
+    let entry = settings().checks.has(Check::Uninit).then(|| find(start))??;
     let (shadow, room) = (entry.shadow(start)?, entry.addresses.end.checked_sub(start)?);
     Some((entry, shadow, size.min(room)))
 }

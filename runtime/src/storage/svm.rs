@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 
 use super::pages::HUGE_PAGE;
 use super::{Allocation, MemoryFlags, ledger};
-use crate::device::limits;
+use crate::device::{limits, profile};
+use crate::report::leaks;
 use crate::{Device, Result, ensure, error};
 
 /// A context's allocations, by address.
@@ -50,6 +51,16 @@ impl SvmHeap {
             [0, FINE, FINE | CL_MEM_SVM_ATOMICS].contains(&(flags & !ACCESS)),
             CL_INVALID_VALUE,
             "{flags:#x} is not a valid set of SVM flags"
+        );
+        let needed = match flags & !ACCESS {
+            0 => CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
+            FINE => CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
+            _ => CL_DEVICE_SVM_ATOMICS,
+        };
+        ensure!(
+            profile().svm & needed != 0,
+            CL_INVALID_OPERATION,
+            "the device lacks this kind of SVM"
         );
         self.insert(size, alignment, None, flags & FINE != 0)
     }
@@ -100,6 +111,7 @@ impl SvmHeap {
         if is_open {
             ledger::mark_written(pointer, size);
         }
+        leaks::note_held(pointer.addr(), "shared allocation");
         self.entries.lock().insert(pointer.addr(), (Arc::new(allocation), unified));
         Ok(pointer)
     }
@@ -109,6 +121,7 @@ impl SvmHeap {
         if address == 0 {
             return Ok(());
         }
+        leaks::note_released(address);
         let allocation = self.entries.lock().remove(&address);
         allocation.map(drop).ok_or_else(|| {
             error!(CL_INVALID_VALUE, "{address:#x} is not an SVM allocation of this context")

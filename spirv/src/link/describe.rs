@@ -64,6 +64,7 @@ impl Program {
                 entries.push(symbol);
             }
         }
+        kernels.iter_mut().for_each(|kernel| kernel.group_limits = self.settings.group_limits);
         (self.kernels, self.entries) = (kernels, entries);
         (self.public_kernels, self.blocks) = (public_kernels, blocks);
         Ok(())

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use data::PrivateBlock;
 pub(crate) use data::scratch_room;
-use gantry_abi::KernelInfo;
+use gantry_abi::{GroupLimits, KernelInfo};
 use gantry_ir::Result;
 use gantry_ir::symbols::Symbols;
 pub use library::Library;
@@ -30,6 +30,7 @@ pub struct LinkSettings {
     pub has_fma: bool,
     /// Whether a separate multiply and add may be fused.
     pub fast_math: bool,
+    pub group_limits: GroupLimits,
 }
 
 /// Which module, by its index.
@@ -128,6 +129,16 @@ impl Program {
     /// The text of a source file, if a module that was built with `-g` has it.
     pub fn source_text(&self, name: &str) -> Option<&str> {
         self.modules.iter().find_map(|module| super::translate::source_text(module, name))
+    }
+
+    /// What the given module at `index` declares that it needs.
+    pub fn capabilities(&self, index: usize) -> &[spirv::Capability] {
+        &self.modules[index].capabilities
+    }
+
+    /// The strings of the modules' debugging sections.
+    pub fn strings(&self) -> impl Iterator<Item = &str> {
+        self.modules.iter().flat_map(|module| module.strings.values()).map(String::as_str)
     }
 
     /// Fails if a kernel cannot be translated. It takes time in proportion to the whole program.

@@ -34,6 +34,7 @@ pub struct Module {
     /// The position of each id's `OpName`.
     names: FxHashMap<Id, usize>,
     pub linkage: FxHashMap<Id, Linkage>,
+    pub capabilities: Vec<spirv::Capability>,
     pub strings: FxHashMap<Id, String>,
     /// For the string that names a file, the position of its `OpSource`.
     sources: FxHashMap<Id, usize>,

@@ -42,7 +42,7 @@ impl Module {
     fn declare(&mut self, inst: Instruction<'_>) -> Result<()> {
         match inst.op {
             Op::Nop | Op::Extension | Op::ModuleProcessed => {}
-            Op::Capability => _ = inst.enumerant(0, Capability::from_u32)?,
+            Op::Capability => self.capabilities.push(inst.enumerant(0, Capability::from_u32)?),
             Op::Source => self.sources.extend(inst.optional(2).map(|file| (file, inst.position))),
             Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine => {}
             Op::MemberName | Op::MemberDecorate | Op::GroupMemberDecorate => {}

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use gantry_abi::{DEFAULT_SUB_GROUP_SIZE, DeviceRange, Helpers, MAX_GROUP_SIZE, QueueRequest};
+use gantry_abi::{DeviceRange, GroupLimits, Helpers, QueueRequest};
 use gantry_ir::{BinOp, Cast, Result, Scalar, Type, Value};
 use spirv::Op;
 
@@ -114,10 +114,11 @@ impl<'p> Body<'_, 'p> {
 
     /// Every block has the device's limits and its default sub-group size.
     pub fn block_query(&mut self, e: Expression<'p>) -> Result<Value> {
-        let (ty, lanes) = (e.ty.ir()?, i64::from(DEFAULT_SUB_GROUP_SIZE));
+        let GroupLimits { items, sub_group_size, .. } = self.translation.kernel.group_limits;
+        let (ty, lanes) = (e.ty.ir()?, i64::from(sub_group_size));
         Ok(match e.op {
-            Op::GetKernelWorkGroupSize => self.b.int(ty, MAX_GROUP_SIZE as i64),
-            Op::GetKernelMaxNumSubgroups => self.b.int(ty, MAX_GROUP_SIZE as i64 / lanes),
+            Op::GetKernelWorkGroupSize => self.b.int(ty, items as i64),
+            Op::GetKernelMaxNumSubgroups => self.b.int(ty, items.div_ceil(lanes as u64) as i64),
             Op::GetKernelLocalSizeForSubgroupCount => {
                 let [count] = self.values(e.args)?;
                 self.b.binary_imm(BinOp::Mul, count, lanes)

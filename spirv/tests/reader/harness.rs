@@ -16,7 +16,7 @@ static LIBRARY: Library =
     Library::new(gantry_builtins::ARCHIVE).with_mangled_names(gantry_builtins::define_mangled);
 
 pub fn settings(has_fma: bool) -> LinkSettings {
-    LinkSettings { library: &LIBRARY, has_fma, fast_math: false }
+    LinkSettings { library: &LIBRARY, has_fma, fast_math: false, group_limits: Default::default() }
 }
 
 pub fn compile(source: &str, unit: Unit) -> Arc<[u32]> {

@@ -72,7 +72,7 @@ pub(super) static SECTIONS: &[Section] = &[
     .extending("SPV_KHR_uniform_group_instructions"),
     // With the types that cl_khr_subgroup_extended_types adds. cl_intel_subgroups brings them to
     // every version of the language, and its forms for chars and shorts name some again.
-    section(Needs::Extension("cl_intel_subgroups"), rows! {
+    section(Needs::Either("__opencl_c_subgroups", "cl_intel_subgroups"), rows! {
         get_sub_group_size:          FIXED, fn() -> UINT, Input(BuiltIn::SubgroupSize);
         get_max_sub_group_size:      FIXED, fn() -> UINT, Input(BuiltIn::SubgroupMaxSize);
         get_num_sub_groups:          FIXED, fn() -> UINT, Input(BuiltIn::NumSubgroups);

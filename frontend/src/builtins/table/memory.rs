@@ -156,7 +156,7 @@ pub(super) static SECTIONS: &[Section] = &[
     }),
     // The atomics of C11, with the types that cl_ext_float_atomics adds. OpenCL C 1.x has them
     // too, because programs that find that extension use it without choosing a version.
-    section(Needs::Nothing, rows! {
+    section(Needs::ElsewhereSince(Version::Cl20), rows! {
         atomic_init: ANY_ATOMIC, fn(OBJECT, T) -> VOID, Plain(Op::Store);
         atomic_load: ANY_ATOMIC, fn(OBJECT) -> T, Atomically(AtomicOp::Unary(Op::AtomicLoad));
         atomic_load_explicit: ANY_ATOMIC, fn(OBJECT, ORDER) -> T

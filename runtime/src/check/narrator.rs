@@ -1,28 +1,18 @@
-//! Puts a finding into words, laid out like the compiler's diagnostics.
+//! Puts a finding into words.
 
-use gantry_abi::ArgumentKind;
-use gantry_abi::monitor::{Access, Action, Declaration, LOCAL_ID_BITS, Site};
+use gantry_abi::monitor::{Access, Action, Declaration, Inventory, LOCAL_ID_BITS, Site};
 use gantry_ir::Space;
 
 use super::findings::{Fault, Finding, Span};
 use super::objects::Region;
 use super::order::local_id;
 use super::{Passed, Scene, unflatten};
-
-/// How much of a long line is shown on each side of the column.
-const CONTEXT_BYTES: usize = 100;
-
-pub struct Report {
-    /// The same for findings that a user would call the same.
-    pub identity: String,
-    /// The start of a note about it.
-    pub place: String,
-    pub text: String,
-}
+use crate::report::{Place, Report};
+use crate::settings::Check;
 
 /// The parts of a report that depend on the fault.
 struct Account {
-    check: &'static str,
+    check: Check,
     title: String,
     /// What the work-item did.
     deed: String,
@@ -37,41 +27,44 @@ struct Narrator<'a> {
     region: &'a Region,
 }
 
-impl Report {
-    pub fn new(finding: Finding, scene: &Scene, region: &Region) -> Self {
-        let narrator = Narrator { finding, scene, region };
-        let Account { check, title, deed, aside, help } = narrator.account();
-        let (kernel, place) = (&scene.kernel.name, narrator.place(finding.site));
-        let mut text = format!("gantry: {place}error: {title} in kernel '{kernel}' [{check}]\n");
-        text += &narrator.quote(finding.site);
-        text += &format!("      = {} {deed}\n", narrator.item(finding.item));
-        if let Some((site, remark, deed)) = aside {
-            text += &format!(
-                "gantry: {}note: {remark}\n{}",
-                narrator.place(site),
-                narrator.quote(site)
-            );
-            text.extend(deed.map(|deed| format!("      = {deed}\n")));
-        }
-        text.extend(help.map(|help| format!("      = help: {help}\n")));
-
-        // A race is the same whichever access came first, and whichever part of its line it is.
-        let places = match finding.fault {
-            Fault::Race { site, .. } => {
-                let mut lines = [finding.site, site].map(|site| narrator.line_identity(site));
-                lines.sort();
-                lines.concat()
-            }
-            _ => narrator.line_identity(finding.site) + &place,
-        };
-        let printable =
-            |text: String| text.replace(|c: char| c.is_control() && !"\t\n".contains(c), " ");
-        Self {
-            identity: format!("{kernel} {title} {places}"),
-            place: printable(format!("{place}note: the {title}")),
-            text: printable(text),
-        }
+/// Also gives what is the same for findings of one title that a user would call the same.
+pub fn narrate(finding: Finding, scene: &Scene, region: &Region) -> (Report, String) {
+    let narrator = Narrator { finding, scene, region };
+    let Account { check, title, deed, aside, help } = narrator.account();
+    let (kernel, place) =
+        (Some(scene.kernel.name.clone()), place_of(&scene.inventory, finding.site));
+    let mut report = Report { kernel, place, ..Report::error(check, title) }
+        .saying(&format!("{} {deed}", narrator.item(finding.item)));
+    if let Some((site, remark, deed)) = aside {
+        let place = place_of(&scene.inventory, site);
+        report.details += &Place::remark(place.as_ref(), &format!("note: {remark}"));
+        report = deed.as_deref().into_iter().fold(report, Report::saying);
     }
+    report = help.into_iter().fold(report, |it, help| it.saying(&format!("help: {help}")));
+
+    // A race is the same whichever access came first, and whichever part of its line it is.
+    let places = match finding.fault {
+        Fault::Race { site, .. } => {
+            let mut lines = [finding.site, site].map(|site| narrator.line_identity(site));
+            lines.sort();
+            lines.concat()
+        }
+        _ => narrator.line_identity(finding.site) + &Place::prefix(report.place.as_ref()),
+    };
+    (report, places)
+}
+
+/// `None` if the program has no lines.
+pub fn place_of(inventory: &Inventory, site: u32) -> Option<Place> {
+    let location = inventory.sites[site as usize].location;
+    let file = inventory.files.get(usize::from(location.file))?;
+    let text = file.text.lines().nth((location.line as usize).checked_sub(1)?);
+    Some(Place {
+        file: file.name.clone(),
+        line: location.line,
+        column: location.column.into(),
+        text: text.unwrap_or_default().into(),
+    })
 }
 
 impl Narrator<'_> {
@@ -80,7 +73,7 @@ impl Narrator<'_> {
         let (noun, verb) = words(access);
         let of_span = |span| format!("{verb} {}", self.span(span));
         let bounds =
-            |title, deed| Account { check: "bounds", title, deed, aside: None, help: None };
+            |title, deed| Account { check: Check::Bounds, title, deed, aside: None, help: None };
         match self.finding.fault {
             Fault::Outside(span) => bounds(format!("{noun} outside {object}"), of_span(span)),
             Fault::OutsideImage(pixel) => {
@@ -123,7 +116,7 @@ impl Narrator<'_> {
                 let aside = is_elsewhere.then(|| (used_at, "the value is used here".into(), None));
                 let title = format!("read of uninitialised memory from {object}");
                 Account {
-                    check: "uninit",
+                    check: Check::Uninit,
                     title,
                     deed: format!("reads {}", self.span(span)),
                     aside,
@@ -133,7 +126,7 @@ impl Narrator<'_> {
             Fault::Unset => {
                 let deed = "uses a value that was read before anything was assigned to it".into();
                 Account {
-                    check: "uninit",
+                    check: Check::Uninit,
                     title: format!("use of uninitialised {object}"),
                     deed,
                     aside: None,
@@ -141,17 +134,17 @@ impl Narrator<'_> {
                 }
             }
             Fault::Absent { item, arrived, expected, of } => Account {
-                check: "barriers",
+                check: Check::Barriers,
                 title: format!("barrier that only part of a {of} reaches"),
                 deed: format!(
-                    "waits here, as {arrived} of {expected} do\n      = {} does not",
+                    "waits here, as {arrived} of {expected} do, and {} does not",
                     self.item(item)
                 ),
                 aside: None,
                 help: None,
             },
             Fault::OtherBarrier { site, item } => Account {
-                check: "barriers",
+                check: Check::Barriers,
                 title: "barrier that only part of a group reaches".into(),
                 deed: "waits here".into(),
                 aside: Some((
@@ -175,7 +168,7 @@ impl Narrator<'_> {
             false => "no barrier with CLK_GLOBAL_MEM_FENCE lies between the two",
         };
         Account {
-            check: "races",
+            check: Check::Races,
             title: format!("data race on {}", self.object()),
             deed: format!("{verb} at offset {offset} of {} bytes", self.region.size),
             aside: Some((
@@ -197,19 +190,7 @@ impl Narrator<'_> {
 
     fn object(&self) -> String {
         match self.scene.inventory.objects.get(self.finding.object) {
-            Some(&Declaration::Argument(index)) => {
-                let argument = &self.scene.kernel.arguments[index];
-                let kind = match argument.kind {
-                    ArgumentKind::Local => "local argument",
-                    ArgumentKind::Image { .. } => "image argument",
-                    _ => "argument",
-                };
-                if argument.name.is_empty() {
-                    format!("{kind} {index}")
-                } else {
-                    format!("{kind} '{}'", argument.name)
-                }
-            }
+            Some(&Declaration::Argument(index)) => self.scene.argument_name(index),
             Some(Declaration::Variable { name, space: Space::Private, .. }) if name.is_empty() => {
                 "private memory".into()
             }
@@ -263,50 +244,12 @@ impl Narrator<'_> {
         format!("work-item {global} (item {local} of group {group})")
     }
 
-    /// `file:line:column: `, or nothing if the program has no lines.
-    fn place(&self, site: u32) -> String {
-        let location = self.site(site).location;
-        match self.scene.inventory.files.get(usize::from(location.file)) {
-            Some(file) if location.line > 0 => {
-                format!("{}:{}:{}: ", file.name, location.line, location.column)
-            }
-            _ => String::new(),
-        }
-    }
-
-    fn line(&self, site: u32) -> Option<&str> {
-        let location = self.site(site).location;
-        let file = self.scene.inventory.files.get(usize::from(location.file))?;
-        file.text
-            .lines()
-            .nth((location.line as usize).checked_sub(1)?)
-            .filter(|line| !line.is_empty())
-    }
-
     /// Tells lines apart, even those of two programs that have the same name and number.
     fn line_identity(&self, site: u32) -> String {
-        match self.site(site).location {
-            location if location.line == 0 => format!("site {site} "),
-            location => format!(
-                "{} {} {} ",
-                location.file,
-                location.line,
-                self.line(site).unwrap_or_default()
-            ),
+        match place_of(&self.scene.inventory, site) {
+            Some(Place { file, line, text, .. }) => format!("{file} {line} {text} "),
+            None => format!("site {site} "),
         }
-    }
-
-    fn quote(&self, site: u32) -> String {
-        let (Some(line), location) = (self.line(site), self.site(site).location) else {
-            return String::new();
-        };
-        let (before, after) =
-            line.split_at(line.floor_char_boundary(usize::from(location.column).saturating_sub(1)));
-        let before =
-            &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..];
-        let after = &after[..after.floor_char_boundary(CONTEXT_BYTES)];
-        let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-        format!("{:5} | {before}{after}\n      | {indent}^\n", location.line)
     }
 }
 

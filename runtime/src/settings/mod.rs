@@ -3,6 +3,9 @@
 //! They are read once. A value that makes no sense, or a name that is nearly one of ours, is
 //! reported on standard error and ignored.
 
+mod checks;
+pub mod file;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::Write;
@@ -10,11 +13,20 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-pub use gantry_abi::monitor::Checks;
 pub use gantry_backend::Tier;
+use gantry_cl_headers::*;
 pub use gantry_codegen::Schedule;
 
+pub use self::checks::{Check, Checks, KernelFilter};
+
 pub const PREFIX: &str = "GANTRY_";
+
+pub const DEVICE_TYPES: [(&str, cl_device_type); 4] = [
+    ("cpu", CL_DEVICE_TYPE_CPU),
+    ("gpu", CL_DEVICE_TYPE_GPU),
+    ("accelerator", CL_DEVICE_TYPE_ACCELERATOR),
+    ("all", CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR),
+];
 
 /// Which compiles are kept in the disk cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,14 +42,30 @@ pub enum CacheMode {
 pub struct Settings {
     /// `GANTRY_AUDIT`: whether the compiler's claims are tested on each launch.
     pub audit: bool,
+    /// `GANTRY_BUILD_OPTIONS`: what follows the options of every build.
+    pub build_options: String,
     /// `GANTRY_CACHE`.
     pub cache: CacheMode,
     /// `GANTRY_CHECK`.
     pub checks: Checks,
-    /// `GANTRY_CHECK_LOG`: the file that each report of checked mode is also appended to.
+    /// `GANTRY_CHECK_KERNELS`.
+    pub checked_kernels: KernelFilter,
+    /// `GANTRY_CHECK_LOG`: the file that each error of checked mode is also appended to.
     pub check_log: Option<PathBuf>,
+    /// `GANTRY_CHECK_RECORDS`: the file that tells `gantry check` what was checked and found.
+    pub check_records: Option<PathBuf>,
+    /// `GANTRY_CHECK_SUPPRESSIONS`.
+    pub suppressions: Option<PathBuf>,
     /// `GANTRY_DEBUG`: whether every program is built as with `-g`.
     pub debug: bool,
+    /// `GANTRY_DEVICE_NAME`.
+    pub device_name: Option<String>,
+    /// `GANTRY_DEVICE_PROFILE`: the name of one that is shipped, or a file.
+    pub device_profile: Option<PathBuf>,
+    /// `GANTRY_DEVICE_TYPE`.
+    pub device_type: Option<cl_device_type>,
+    /// `GANTRY_DEVICE_VENDOR`.
+    pub device_vendor: Option<String>,
     /// `GANTRY_DUMP`: the folder that receives each stage of each compile.
     pub dump: Option<PathBuf>,
     /// `GANTRY_FMA=0`: compile as for a CPU without fused multiply-add or AVX2.
@@ -77,6 +105,12 @@ pub(crate) fn say(message: &str) {
 }
 
 impl Settings {
+    /// What the kernel of this name is compiled to look for.
+    pub fn checks_in(&self, kernel: &str) -> gantry_abi::monitor::Checks {
+        let is_chosen = self.checked_kernels.admits(kernel);
+        if is_chosen { self.checks.of_kernels() } else { Default::default() }
+    }
+
     fn read(variables: &mut Variables<impl FnMut(&str)>) -> Self {
         let switch = [("0", false), ("1", true)];
         let caches =
@@ -91,13 +125,22 @@ impl Settings {
         let schedule =
             |text: &str| if text == "auto" { Some(None) } else { text.parse().ok().map(Some) };
         let schedules = format!("one of auto, {}", Schedule::syntax());
-        let checks = "all, or a list with commas of bounds, races, uninit and barriers";
+        let checks = format!("all, or a list with commas of {}", Checks::syntax());
+        let types = DEVICE_TYPES.map(|(name, bits)| (name, Some(bits)));
         let settings = Self {
             audit: variables.choice("GANTRY_AUDIT", &switch),
+            build_options: variables.text("GANTRY_BUILD_OPTIONS").unwrap_or_default(),
             cache: variables.choice("GANTRY_CACHE", &caches),
-            checks: variables.parse("GANTRY_CHECK", checks, Checks::parse).unwrap_or_default(),
+            checks: variables.parse("GANTRY_CHECK", &checks, Checks::parse).unwrap_or_default(),
+            checked_kernels: KernelFilter::new(variables.text("GANTRY_CHECK_KERNELS")),
             check_log: variables.value("GANTRY_CHECK_LOG").map(PathBuf::from),
+            check_records: variables.value("GANTRY_CHECK_RECORDS").map(PathBuf::from),
+            suppressions: variables.value("GANTRY_CHECK_SUPPRESSIONS").map(PathBuf::from),
             debug: variables.choice("GANTRY_DEBUG", &switch),
+            device_name: variables.text("GANTRY_DEVICE_NAME"),
+            device_profile: variables.value("GANTRY_DEVICE_PROFILE").map(PathBuf::from),
+            device_type: variables.choice("GANTRY_DEVICE_TYPE", &types),
+            device_vendor: variables.text("GANTRY_DEVICE_VENDOR"),
             dump: variables.value("GANTRY_DUMP").map(PathBuf::from),
             without_fma: variables.choice("GANTRY_FMA", &[("0", true), ("1", false)]),
             log: variables.choice("GANTRY_LOG", &switch),
@@ -131,6 +174,10 @@ impl<C: FnMut(&str)> Variables<C> {
     fn value(&mut self, name: &'static str) -> Option<OsString> {
         self.known.push(name);
         self.unread.remove(name)
+    }
+
+    fn text(&mut self, name: &'static str) -> Option<String> {
+        Some(self.value(name)?.to_string_lossy().into())
     }
 
     /// Other programs are called Gantry too, so a name unlike any of ours is left alone.
@@ -205,7 +252,7 @@ mod tests {
         Settings::read(&mut variables);
         for name in variables.known {
             let row = format!("\n| `{name}` |");
-            assert!(include_str!("../../docs/environment.md").contains(&row), "{name}");
+            assert!(include_str!("../../../docs/environment.md").contains(&row), "{name}");
         }
     }
 
@@ -221,8 +268,12 @@ mod tests {
     #[test]
     fn checks_are_a_list_that_is_taken_whole_or_not_at_all() {
         let checks = |list| read(&[("GANTRY_CHECK", list)]).0.checks;
-        assert_eq!(checks("all"), Checks::ALL);
-        assert_eq!(checks("races, uninit,barriers"), Checks { bounds: false, ..Checks::ALL });
+        let listed =
+            |list| Vec::from_iter(Check::ALL.into_iter().filter(|&it| checks(list).has(it)));
+        assert_eq!(listed("all"), Check::ALL);
+        assert_eq!(listed("races, uninit,order"), [Check::Races, Check::Uninit, Check::Order]);
+        assert_eq!(listed("kernels,host"), Check::ALL);
+        assert!(!checks("all").forbids_leaks && checks("all,leaks").forbids_leaks);
         let (settings, complaints) = read(&[("GANTRY_CHECK", "bounds,race")]);
         assert!(!settings.checks.any());
         assert!(complaints[0].starts_with("ignoring GANTRY_CHECK=\"bounds,race\": expected all"));

@@ -1,0 +1,1 @@
+GANTRY_DEVICE_TYPE=gpu python "$CLIENTS/use_ufo.py"
