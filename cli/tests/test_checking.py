@@ -3,6 +3,8 @@
 import json
 import shlex
 from pathlib import Path
+from textwrap import dedent
+from typing import Any
 from xml.etree import ElementTree
 
 from .support import KERNELS, CommandTest, Word, host
@@ -40,9 +42,12 @@ class Check(CommandTest):
         self.assertIn("SIGTERM", self.gantry("check", "sh", "-c", "kill $$", status=143).stderr)
 
     def test_a_call_that_the_loader_would_answer_is_seen(self) -> None:
-        code = "import ctypes; ctypes.CDLL('libOpenCL.so.1').clReleaseKernel(None)"
-        opening = "import ctypes as c; c.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, c.byref(c.c_int()))"
-        done = self.gantry("check", "python3", "-c", f"{opening}; {code}", status=1)
+        code = dedent("""
+            from ctypes import CDLL, byref, c_int
+            loader = CDLL("libOpenCL.so.1")
+            loader.clGetPlatformIDs(0, None, byref(c_int()))
+            loader.clReleaseKernel(None)""")
+        done = self.gantry("check", "python3", "-c", code, status=1)
         self.assertIn("failure with CL_INVALID_KERNEL in clReleaseKernel", done.stderr)
 
     def test_the_filter_picks_kernels(self) -> None:
@@ -71,7 +76,7 @@ class Check(CommandTest):
 
 
 class Reports(CommandTest):
-    def reports(self, *program: Word) -> tuple[dict, ElementTree.Element]:
+    def reports(self, *program: Word) -> tuple[Any, ElementTree.Element]:
         self.gantry("check", "--sarif", "r.sarif", "--junit", "r.xml", *program, status=1)
         run = json.loads((self.folder / "r.sarif").read_text())["runs"][0]
         return run, ElementTree.parse(self.folder / "r.xml").getroot()
@@ -95,9 +100,8 @@ class Reports(CommandTest):
     def test_names_and_source_stay_text(self) -> None:
         line = 'data[count] = 0; // ]]></failure> "&\\ {0} \x1b[2J'
         source = self.folder / "odd.cl"
-        source.write_text(
-            f'#line 1 "a <b> #c.cl"\nkernel void overrun(global int *data, int count) {{\n{line}\n}}'
-        )
+        head = '#line 1 "a <b> #c.cl"\nkernel void overrun(global int *data, int count) {'
+        source.write_text(f"{head}\n{line}\n}}")
         run, tests = self.reports(*host(source, "overrun"))
         place = run["results"][0]["locations"][0]["physicalLocation"]
         self.assertEqual(place["artifactLocation"]["uri"], "a%20%3Cb%3E%20%23c.cl")

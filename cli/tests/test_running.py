@@ -49,7 +49,7 @@ class Run(CommandTest):
 
 class Device(CommandTest):
     def answers(self, *options: str, **variables: str) -> dict[str, str]:
-        text = self.gantry("run", *options, "clinfo", "--raw", **variables).stdout
+        text = self.gantry("run", *options, "clinfo", "--raw", status=0, **variables).stdout
         return dict(re.findall(r"^\[\w+/0\] +CL_(?:DEVICE_)?(\w+) +(.*)", text, re.M))
 
     def test_the_default_is_a_cpu_of_no_maker_of_gpus(self) -> None:

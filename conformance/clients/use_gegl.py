@@ -15,7 +15,7 @@ def filtered(operation: str, uses_opencl: str) -> np.ndarray:
     command = ["gegl", "in.ppm", "-o", "out.ppm", "--", *chain]
     subprocess.run(command, env=os.environ | variables, check=True)
     samples = Path("out.ppm").read_bytes()[-6 * WIDTH * HEIGHT :]
-    return np.frombuffer(samples, ">u2") / 257
+    return np.asarray(np.frombuffer(samples, ">u2") / 257)
 
 
 pixels = np.random.default_rng(1).bytes(3 * WIDTH * HEIGHT)

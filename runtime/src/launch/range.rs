@@ -79,7 +79,8 @@ impl RangeRequest {
                 || (0..3).all(|d| range.num_groups[d].checked_mul(local[d]) == Some(global[d])),
             CL_INVALID_WORK_GROUP_SIZE,
             "the local size {local:?} must divide the global size {global:?}, unless the device \
-             allows otherwise and the program is OpenCL C 2.0 or later and built without -cl-uniform-work-group-size"
+             allows otherwise and the program is OpenCL C 2.0 or later and built without \
+             -cl-uniform-work-group-size"
         );
         Ok(Some(range))
     }
