@@ -58,9 +58,12 @@ impl NdRange {
     }
 }
 
+/// The first function of a kernel's machine code.
+pub type Entry = crate::extern_fn!((&Launch, &Span));
+
 /// A service of the runtime. `request` points at 64-bit words whose meaning is the service's own.
 /// It must not unwind.
-pub type Helper = unsafe extern "C" fn(launch: *const Launch, request: *mut u64) -> u64;
+pub type Helper = crate::extern_fn!((launch: *const Launch, request: *mut u64) -> u64);
 
 /// The services that generated code may call.
 #[repr(C)]

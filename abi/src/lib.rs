@@ -3,6 +3,7 @@
 //!
 //! Invariant: it is only layouts and numbers. It neither compiles nor runs anything.
 
+mod convention;
 pub mod image;
 mod kernel;
 mod launch;

@@ -36,7 +36,7 @@ impl Checks {
 #[repr(C)]
 pub struct Monitor {
     /// Takes a [`Subject`], the number of the work-item, and the request's operands.
-    pub serve: unsafe extern "C" fn(*mut Monitor, u64, u64, u64, u64, u64) -> u64,
+    pub serve: crate::extern_fn!((*mut Monitor, u64, u64, u64, u64, u64) -> u64),
 }
 
 /// A work-item's number is its group's linear id, and then this many bits of linear local id.

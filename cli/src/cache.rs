@@ -53,8 +53,7 @@ pub struct Usage {
 
 impl Usage {
     pub fn measure() -> Result<Self> {
-        let folder = cache::folder()
-            .context("there is no cache: neither XDG_CACHE_HOME nor HOME is an absolute path")?;
+        let folder = cache::folder().map_err(anyhow::Error::msg).context("there is no cache")?;
         let mut pending = entries(&folder)?;
         let mut usage = Self { folder, files: 0, bytes: 0 };
         while let Some(entry) = pending.pop() {

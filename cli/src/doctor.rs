@@ -1,9 +1,8 @@
 //! `gantry doctor`: what Gantry sees of the machine, what the loader sees of Gantry, and the fix.
 
+use std::env;
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs};
 
 use anyhow::Result;
 use gantry_backend::Tier;
@@ -13,14 +12,11 @@ use gantry_runtime::os::{Cpus, machine};
 use gantry_runtime::settings::{self, CacheMode, settings};
 
 use crate::cache::Usage;
-use crate::loader::{self, Loader};
+use crate::loader::Loader;
+use crate::system::{self, LOADER_VARIABLES, Vendors};
 use crate::{library, table};
 
 const PLATFORM: &str = "Gantry";
-const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
-
-/// The loaders' variables that say where drivers are, the one that wins first.
-const LOADER_VARIABLES: [&str; 3] = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "OCL_ICD_FILENAMES"];
 
 #[derive(Default)]
 struct Findings(Vec<[String; 2]>);
@@ -70,9 +66,9 @@ pub fn examine(out: &mut impl Write) -> Result<ExitCode> {
             "Gantry's library is missing. Build it with `make`, or install it.".into()
         }
         (None, _, Err(_)) => format!(
-            "Programs need an ICD loader, {}, to find any driver. On Debian or Ubuntu:\n\
-             \x20   sudo apt install ocl-icd-libopencl1",
-            loader::NAME
+            "Programs need an ICD loader, {}, to find any driver. {}",
+            system::LOADER,
+            system::WITHOUT_LOADER
         ),
         (None, Ok(library), Ok(_)) => vendors.remedy(library),
     };
@@ -117,61 +113,4 @@ fn describe_topology(cpus: &Cpus) -> String {
     let [nodes, l3, l2, cores] = Level::ALL.map(|level| cpus.domains(level).count());
     let all = cpus.located().len();
     format!("nodes {nodes}, L3 caches {l3}, L2 caches {l2}, cores {cores}, hardware threads {all}")
-}
-
-/// Where the loader looks for drivers.
-struct Vendors {
-    /// The variable that moved it from the system's folder.
-    variable: Option<&'static str>,
-    place: PathBuf,
-}
-
-impl Vendors {
-    fn read() -> Self {
-        let is_set = |name: &&str| env::var_os(name).is_some_and(|value| !value.is_empty());
-        let variable = LOADER_VARIABLES[..2].iter().copied().find(is_set);
-        Self {
-            variable,
-            place: variable.and_then(env::var_os).unwrap_or(SYSTEM_VENDORS.into()).into(),
-        }
-    }
-
-    fn describe(&self) -> Vec<String> {
-        let is_icd = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "icd");
-        let listed = fs::read_dir(&self.place).into_iter().flatten().flatten();
-        let paths = listed.map(|entry| entry.path()).chain([self.place.clone()]);
-        let mut files: Vec<_> = paths.filter(is_icd).collect();
-        files.sort();
-        if files.is_empty() {
-            let state = match &self.place {
-                place if place.is_dir() => "has no .icd file",
-                place if place.exists() => "is the library itself",
-                _ => "does not exist",
-            };
-            return vec![format!("{} {state}", self.place.display())];
-        }
-        let describe = |file: PathBuf| match library::named_by(&file) {
-            Ok(library) => {
-                let is_missing = library.is_absolute() && !library.exists();
-                let fault = if is_missing { ", which does not exist" } else { "" };
-                format!("{} names {}{fault}", file.display(), library.display())
-            }
-            Err(why) => format!("{} cannot be read: {why}", file.display()),
-        };
-        files.into_iter().map(describe).collect()
-    }
-
-    fn remedy(&self, library: &Path) -> String {
-        let library = library.to_string_lossy();
-        let quoted = shlex::try_quote(&library).expect("a path has no NUL");
-        let register = format!(
-            "    sudo mkdir -p {SYSTEM_VENDORS}\n    \
-             echo {quoted} | sudo tee {SYSTEM_VENDORS}/gantry.icd"
-        );
-        let unset = self.variable.map(|name| format!("    unset {name}\n")).unwrap_or_default();
-        format!(
-            "Programs do not find Gantry. To run one on it:\n    gantry run -- PROGRAM\n\
-             To register it for all:\n{unset}{register}"
-        )
-    }
 }

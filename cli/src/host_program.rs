@@ -2,17 +2,14 @@
 //! the start of `check` and `profile`.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::device::DeviceOptions;
-use crate::library;
+use crate::{library, system};
 
 #[derive(Args)]
 pub struct HostProgram {
@@ -27,30 +24,19 @@ pub struct HostProgram {
 impl HostProgram {
     /// Runs it to its end with these `variables` set. Gives its status as a shell would.
     pub fn run<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a OsStr)>) -> Result<u8> {
-        // A folder is the one way to name a driver that all loaders take, and take once.
-        let vendors = TempDir::with_prefix("gantry-").context("cannot make a temporary folder")?;
-        fs::write(vendors.path().join("gantry.icd"), library::find()?.as_os_str().as_bytes())?;
-
         let (name, mut command) = (self.words[0].display(), Command::new(&self.words[0]));
         command.args(&self.words[1..]).envs(variables).envs(self.device.variables()?);
-        command.env("OCL_ICD_VENDORS", vendors.path()).env_remove("OCL_ICD_FILENAMES");
-        // SAFETY: the hook makes one system call, which is allowed between `fork` and `exec`.
-        unsafe {
-            // Whoever ends this command means to end the program.
-            command.pre_exec(|| {
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM as libc::c_ulong);
-                Ok(())
-            });
-        }
+        let folder = TempDir::with_prefix("gantry-").context("cannot make a temporary folder")?;
+        system::select_driver(&mut command, &library::find()?, folder.path())?;
         let mut child = command.spawn().with_context(|| format!("cannot run {name}"))?;
         // The terminal interrupts the program too, and what it has done so far is worth reporting.
-        // SAFETY: ignoring a signal installs no handler.
-        unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+        system::ignore_interrupts();
         let status = child.wait()?;
-        if status.signal().is_some_and(|signal| signal != libc::SIGPIPE) {
+        let (code, is_remarkable) = system::exit_code(status);
+        if is_remarkable {
             eprintln!("gantry: {name} ended with {status}");
         }
-        Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+        Ok(code)
     }
 }
 
@@ -73,6 +59,8 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
+        let has_tools = cfg!(target_os = "linux");
+        ensure!(has_tools || !(self.perf || self.debug), "perf and gdb see kernels only on Linux");
         let perf = self.perf.then_some("GANTRY_PERF");
         let switches = perf.into_iter().chain(self.debug.then_some("GANTRY_DEBUG"));
         Ok(self.program.run(switches.map(|name| (name, "1".as_ref())))?.into())

@@ -7,7 +7,7 @@ use anyhow::Result;
 use gantry_cl_headers::*;
 use libloading::Library;
 
-pub const NAME: &str = "libOpenCL.so.1";
+use crate::system::{LOADER, file_of};
 
 type GetPlatformIds = unsafe extern "C" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
 type GetPlatformInfo =
@@ -23,7 +23,7 @@ impl Loader {
     pub fn ask() -> Result<Self> {
         // SAFETY: this runs the start-up code of the loader and its drivers, as programs do. It is
         // never unloaded, for a driver may have started threads.
-        let library = mem::ManuallyDrop::new(unsafe { Library::new(NAME) }?);
+        let library = mem::ManuallyDrop::new(unsafe { Library::new(LOADER) }?);
         // SAFETY: these are the types that the specification gives the two functions.
         let (get_ids, get_info) = unsafe {
             let get_ids = *library.get::<GetPlatformIds>(b"clGetPlatformIDs")?;
@@ -45,18 +45,5 @@ impl Loader {
         };
         let platforms = ids.into_iter().map(name).collect();
         Ok(Self { path: file_of(get_ids as *const c_void), platforms })
-    }
-}
-
-/// The path of the library that holds `function`.
-fn file_of(function: *const c_void) -> String {
-    // SAFETY: zeros are a valid record. If the call succeeds it has set the name to a C string that
-    // lasts while the library is loaded.
-    unsafe {
-        let mut info: libc::Dl_info = mem::zeroed();
-        match libc::dladdr(function, &mut info) {
-            0 => NAME.into(),
-            _ => CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned(),
-        }
     }
 }

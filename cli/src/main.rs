@@ -17,6 +17,9 @@ mod listing;
 mod loader;
 mod profile;
 mod source;
+#[cfg_attr(target_os = "linux", path = "system/linux.rs")]
+#[cfg_attr(windows, path = "system/windows.rs")]
+mod system;
 mod table;
 
 use std::io::{self, Write};
@@ -45,6 +48,10 @@ enum Command {
     Explain(explain::Explain),
     /// Shows what Gantry sees of this machine, and whether programs can find it
     Doctor,
+    /// Registers the library with the system's loader, so that all programs find it
+    Install,
+    /// Undoes that
+    Uninstall,
     /// Shows or clears the disk cache of machine code
     Cache(cache::Cache),
     /// Prints a script that completes this command in a shell
@@ -62,6 +69,15 @@ impl Command {
             Self::Doctor => return doctor::examine(out),
             Self::Build(build) => build.execute(out)?,
             Self::Explain(explain) => explain.execute(out)?,
+            Self::Install => {
+                let library = library::find()?;
+                let place = system::Vendors::read().register(&library)?;
+                writeln!(out, "Registered {} in {place}", library.display())?;
+            }
+            Self::Uninstall => match system::Vendors::read().unregister()?.first() {
+                Some(place) => writeln!(out, "Removed the registration in {place}")?,
+                None => writeln!(out, "Gantry was not registered")?,
+            },
             Self::Cache(cache) => cache.execute(out)?,
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -46,9 +46,9 @@ impl Source {
         let own = self.path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         let own = own.to_string_lossy();
         let folders = [&*own].into_iter().chain(self.folders.iter().map(String::as_str));
-        let macros = self.macros.iter().flat_map(|definition| ["-D", definition]);
-        let words = folders.flat_map(|folder| ["-I", folder]).chain(macros);
-        let quoted = words.map(gantry_frontend::quote);
+        let macros = self.macros.iter().map(|definition| format!("-D{definition}"));
+        let words = folders.map(|folder| format!("-I{folder}")).chain(macros);
+        let quoted = words.map(|word| gantry_frontend::quote(&word));
         Vec::from_iter(quoted.chain(self.options.iter().cloned())).join(" ")
     }
 

@@ -25,7 +25,7 @@ pub(crate) struct Needs {
 
 /// One variant of a kernel.
 pub struct Compiled {
-    /// Position independent, with the entry first: `extern "C" fn(&Launch, &Span)`.
+    /// Position independent, with the [entry](gantry_abi::Entry) first.
     pub bytes: Vec<u8>,
     /// It is empty for code that was stored.
     pub map: CodeMap,

@@ -3,15 +3,15 @@
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::StackSlot;
 use cranelift_codegen::isa::unwind::UnwindInst;
-use gimli::write::CallFrameInstruction::{self, CfaOffset, CfaRegister, Offset};
-use gimli::{AArch64, Register, X86_64};
 
 use super::LINKAGE_BYTES;
+use crate::debug::frames::FrameChange::{self, Base, SavedFromBase};
 use crate::debug::{Layout, Row};
 use crate::lir::{Function, Op, Value};
 
 const X86: bool = cfg!(target_arch = "x86_64");
-const FRAME_POINTER: Register = if X86 { X86_64::RBP } else { AArch64::X29 };
+const FRAME_POINTER: u8 = if X86 { 5 } else { 29 };
+const LINK_REGISTER: u8 = 30;
 
 pub fn layout(function: &Function, code: &CompiledCode, anchor: StackSlot) -> Layout {
     let frame = code.buffer.frame_layout().expect("compiled code has a frame");
@@ -30,32 +30,29 @@ pub fn layout(function: &Function, code: &CompiledCode, anchor: StackSlot) -> La
 }
 
 /// Every frame has a frame pointer. Epilogues are not described, and debuggers know their `ret`.
-fn unwinding(prologue: &[(u32, UnwindInst)]) -> Vec<(u32, CallFrameInstruction)> {
+fn unwinding(prologue: &[(u32, UnwindInst)]) -> Vec<(u32, FrameChange)> {
     let (mut changes, mut saved) = (Vec::new(), 0);
     for (offset, inst) in prologue {
         let mut change = |change| changes.push((*offset, change));
         match *inst {
             UnwindInst::PushFrameRegs { offset_upward_to_caller_sp: pushed } => {
-                change(CfaOffset(pushed as i32));
-                change(Offset(FRAME_POINTER, -(pushed as i32)));
+                change(Base(None, pushed as i32));
+                change(SavedFromBase(FRAME_POINTER, -(pushed as i32)));
                 if !X86 {
-                    change(Offset(AArch64::X30, 8 - pushed as i32));
+                    change(SavedFromBase(LINK_REGISTER, 8 - pushed as i32));
                 }
             }
             UnwindInst::DefineNewFrame {
                 offset_upward_to_caller_sp,
                 offset_downward_to_clobbers,
             } => {
-                change(CfaRegister(FRAME_POINTER));
+                change(Base(Some(FRAME_POINTER), offset_upward_to_caller_sp as i32));
                 saved = -((offset_upward_to_caller_sp + offset_downward_to_clobbers) as i32);
             }
             UnwindInst::SaveReg { clobber_offset, reg }
                 if reg.class() == regalloc2::RegClass::Int =>
             {
-                change(Offset(
-                    crate::debug::general_register(reg.hw_enc()),
-                    saved + clobber_offset as i32,
-                ));
+                change(SavedFromBase(reg.hw_enc(), saved + clobber_offset as i32));
             }
             _ => {}
         }

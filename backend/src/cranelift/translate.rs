@@ -20,7 +20,8 @@ pub fn translate(
     has_avx: bool,
     target: &mut clif::Function,
 ) -> clif::StackSlot {
-    target.signature = signature(source, isa.default_call_conv(), source.params(), source.result);
+    let convention = if X86 { CallConv::SystemV } else { isa.default_call_conv() };
+    target.signature = signature(source, convention, source.params(), source.result);
     // An instruction's source location is the number of the value that it is for.
     target.params.ensure_base_srcloc(clif::SourceLoc::new(0));
     let kind = clif::StackSlotKind::ExplicitSlot;

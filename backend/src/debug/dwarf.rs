@@ -14,6 +14,7 @@ use gimli::write::{
 use gimli::{AArch64, Encoding, Format, LineEncoding, LittleEndian, X86_64};
 use rustc_hash::FxHashSet;
 
+use super::frames::to_dwarf;
 use super::{CodeMap, FunctionMap, Row, types};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
@@ -57,8 +58,8 @@ pub fn write(
         let start = start + function.bytes.start as u64;
         let mut frame =
             FrameDescriptionEntry::new(Address::Constant(start), function.bytes.len() as u32);
-        for (offset, change) in &function.layout.unwinding {
-            frame.add_instruction(*offset, change.clone());
+        for (offset, change) in to_dwarf(&function.layout.unwinding) {
+            frame.add_instruction(offset, change);
         }
         frames.add_fde(common, frame);
         // A debugger steps over a function without lines, as are those of the built-in library.

@@ -3,19 +3,21 @@
 //! Every compile leaves a [`CodeMap`]: where each function is, its source lines, and how to unwind
 //! its frame. A kernel that is compiled for stepping also has [`Symbols`]: scopes, variables
 //! and types. [`dwarf`] encodes both, [`elf`] wraps that in a file in memory, and [`gdb`] hands it
-//! over.
+//! over. On [`windows`], the system is told how to unwind all code.
 
 mod dwarf;
 mod elf;
+pub(crate) mod frames;
 mod gdb;
 mod types;
+pub mod windows;
 
 use std::ops::Range;
 
 use gantry_ir::symbols::{Scope, Symbols};
 use gantry_ir::{Error, FuncId, Location, Result, SecondaryMap};
-use gimli::write::CallFrameInstruction;
 
+use self::frames::FrameChange;
 pub use self::gdb::Registration;
 
 #[derive(Default)]
@@ -41,7 +43,7 @@ pub struct FunctionMap {
 pub struct Layout {
     pub rows: Vec<Row>,
     /// Each takes effect at its offset.
-    pub(crate) unwinding: Vec<(u32, CallFrameInstruction)>,
+    pub(crate) unwinding: Vec<(u32, FrameChange)>,
     /// Where marks leave their operand, from the canonical frame address.
     pub(crate) anchor: i64,
 }
@@ -72,11 +74,4 @@ pub fn register(code: &[u8], map: &CodeMap, symbols: Option<&Symbols>) -> Result
     let sections = dwarf::write(start, map, symbols)
         .map_err(|why| Error::Internal(format!("cannot write DWARF: {why}")))?;
     Ok(Registration::new(elf::write(start..start + code.len() as u64, map, &sections)?))
-}
-
-/// DWARF's name for the general register that instructions encode with this number.
-pub fn general_register(number: u8) -> gimli::Register {
-    const X86: [u8; 8] = [0, 2, 1, 3, 7, 6, 4, 5];
-    let renamed = X86.get(usize::from(number)).filter(|_| cfg!(target_arch = "x86_64"));
-    gimli::Register(renamed.copied().unwrap_or(number).into())
 }

@@ -2,11 +2,11 @@
 //!
 //! Needs: SSA form, work-groups lowered, no slots, no `MemCopy` or `MemSet`. Functions have at most
 //! six `i32`, `i64` or pointer parameters, and at most one such result.
-//! Leaves: the entry at offset 0, with the platform's C convention.
+//! Leaves: the entry at offset 0, with C's convention, which on x86-64 is always System V's.
 
 use gantry_ir::{EntityRef, EntitySet, FuncId, Module, Result, SecondaryMap};
 
-use crate::debug::{CodeMap, FunctionMap};
+use crate::debug::{CodeMap, FunctionMap, windows};
 use crate::legalize::legalize;
 use crate::machine::{Emitter, Machine};
 use crate::object::Object;
@@ -87,6 +87,9 @@ fn link(mut compile: impl FnMut(FuncId) -> Result<Object>) -> Result<MachineCode
     }
     for (site, callee) in calls {
         link_call(&mut code.bytes, site, starts[callee].expect("every callee was compiled"));
+    }
+    if cfg!(windows) {
+        windows::append_function_table(&mut code.bytes, &code.map);
     }
     Ok(code)
 }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use gantry_ir::{FuncId, Location};
-use gimli::write::CallFrameInstruction;
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output};
 
 use super::code::{Action, Code};
@@ -11,6 +10,7 @@ use super::encode::{Address, Base, Immediate, Instruction, Rm};
 use super::frame::{self, Frame, VZEROUPPER};
 use super::mirrors::Mirrors;
 use super::opcodes::CALL;
+use crate::debug::frames::FrameChange;
 
 const CALL_RELATIVE: u8 = 0xe8;
 
@@ -25,7 +25,7 @@ pub enum Reference {
 /// What a debugger must know of the code from some offset on.
 pub enum Note {
     Source(Location),
-    Frame(CallFrameInstruction),
+    Frame(FrameChange),
 }
 
 /// A block without its jumps, as ranges of the [`Assembly`].
@@ -45,7 +45,7 @@ pub struct Assembly {
 
 impl Assembly {
     /// Says how the instructions so far have changed the frame.
-    pub fn note_frame(&mut self, change: CallFrameInstruction) {
+    pub fn note_frame(&mut self, change: FrameChange) {
         self.notes.push((self.bytes.len(), Note::Frame(change)));
     }
 }

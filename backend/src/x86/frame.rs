@@ -3,23 +3,23 @@
 //! From the stack pointer up: the staging area, the spill slots, the saved registers. The stack
 //! pointer is a multiple of 64 throughout, and no register is given up as a frame pointer.
 
-use gimli::X86_64;
-use gimli::write::{CallFrameInstruction as Unwind, Expression};
 use regalloc2::{Edit, Function, OperandKind, Output, PReg, PRegSet, SpillSlot};
 
 use super::assemble::Assembly;
 use super::code::{ALIGN, Action, Code, GENERAL, MASK, RAX, SLOT_BYTES, VECTOR, general};
 use super::encode::{Address, Base, Immediate, Instruction, RSP, Rm};
 use super::opcodes::{
-    ADD_IMM, AND_IMM, KMOV, KMOV_TO, MOV, MOV_TO, Opcode, SUB_IMM, VMOVUPS, VMOVUPS_TO,
+    ADD_IMM, AND_IMM, KMOV, KMOV_TO, LEA, MOV, MOV_TO, Opcode, SUB_IMM, VMOVUPS, VMOVUPS_TO,
 };
 use super::slots::Slots;
-use crate::debug::general_register;
+use crate::debug::frames::{FrameChange, RETURN_ADDRESS_BYTES};
+use crate::debug::windows::MACHINE_FRAME;
 
 /// A frame that is any larger touches each page in turn, so as not to step over a guard page.
 const PAGE_BYTES: usize = 4096;
 
-const RETURN_ADDRESS_BYTES: usize = 8;
+/// At the top of the entry's frame: room for the caller's stack pointer, and a [`MACHINE_FRAME`].
+const LINK_BYTES: usize = 32;
 
 /// Carries the caller's stack pointer while the entry aligns its own.
 const R11: PReg = general(11);
@@ -34,7 +34,7 @@ pub struct Frame {
     spills: usize,
     slots: Slots,
     saved: Vec<(PReg, usize)>,
-    /// How far the stack pointer moves. In the entry, the caller's is in the last slot.
+    /// How far the stack pointer moves.
     bytes: usize,
 }
 
@@ -53,14 +53,15 @@ impl Frame {
         };
         let saved =
             (written(code, allocation) & free.invert()).into_iter().map(&mut reserve).collect();
-        let aligned = (end + SLOT_BYTES).next_multiple_of(ALIGN);
+        let aligned =
+            (end + if is_entry { LINK_BYTES } else { SLOT_BYTES }).next_multiple_of(ALIGN);
         Self {
             is_entry,
             saved_vector_bytes,
             spills,
             slots,
             saved,
-            bytes: aligned - if is_entry { 0 } else { RETURN_ADDRESS_BYTES },
+            bytes: aligned - if is_entry { 0 } else { RETURN_ADDRESS_BYTES as usize },
         }
     }
 
@@ -75,7 +76,7 @@ impl Frame {
     pub fn enter(&self, out: &mut Assembly) {
         if self.is_entry {
             load(R11, Rm::Register(RSP), 8, &mut out.bytes);
-            out.note_frame(Unwind::CfaRegister(X86_64::R11));
+            out.note_frame(FrameChange::Base(Some(R11.hw_enc() as u8), RETURN_ADDRESS_BYTES));
             adjust(AND_IMM, -(ALIGN as i32), &mut out.bytes);
         }
         let mut made = 0;
@@ -84,25 +85,43 @@ impl Frame {
             adjust(SUB_IMM, step as i32, &mut out.bytes);
             made += step;
             if !self.is_entry {
-                out.note_frame(Unwind::CfaOffset((made + RETURN_ADDRESS_BYTES) as i32));
+                out.note_frame(FrameChange::Base(None, made as i32 + RETURN_ADDRESS_BYTES));
             }
             if made < self.bytes {
                 store(stack(0), RAX, 8, &mut out.bytes);
             }
         }
         if self.is_entry {
-            store(stack(self.bytes - SLOT_BYTES), R11, 8, &mut out.bytes);
-            let mut callers_stack = stack_address(self.bytes - SLOT_BYTES);
-            callers_stack.op_deref();
-            callers_stack.op_plus_uconst(RETURN_ADDRESS_BYTES as u64);
-            out.note_frame(Unwind::CfaExpression(callers_stack));
+            self.link(out);
         }
         for &(register, offset) in &self.saved {
             store(stack(offset), register, self.saved_vector_bytes, &mut out.bytes);
-            if let Some(name) = dwarf_name(register) {
-                out.note_frame(Unwind::Expression(name, stack_address(offset)));
+            // No debugger looks for a caller's vector registers.
+            if register.class() == GENERAL {
+                out.note_frame(FrameChange::SavedFromStack(register.hw_enc() as u8, offset as i32));
             }
         }
+    }
+
+    /// Where the entry keeps its caller's stack pointer.
+    fn callers_stack(&self) -> usize {
+        self.bytes - LINK_BYTES / 2
+    }
+
+    fn link(&self, out: &mut Assembly) {
+        store(stack(self.callers_stack()), R11, 8, &mut out.bytes);
+        if cfg!(windows) {
+            for (place, (opcode, offset)) in
+                MACHINE_FRAME.into_iter().zip([(MOV, 0), (LEA, RETURN_ADDRESS_BYTES)])
+            {
+                let source = Rm::Memory(Address::new(Base::Register(R11.hw_enc() as u8), offset));
+                Instruction::new(opcode.sized(8), Some(RAX.hw_enc() as u8), source)
+                    .encode(&mut out.bytes);
+                let place = self.callers_stack().wrapping_add_signed(place as isize);
+                store(stack(place), RAX, 8, &mut out.bytes);
+            }
+        }
+        out.note_frame(FrameChange::StoredStack(self.callers_stack() as i32));
     }
 
     pub fn leave(&self, out: &mut Assembly) {
@@ -111,30 +130,14 @@ impl Frame {
         }
         if self.is_entry {
             out.bytes.extend(VZEROUPPER);
-            load(general(RSP.into()), stack(self.bytes - SLOT_BYTES), 8, &mut out.bytes);
+            load(general(RSP.into()), stack(self.callers_stack()), 8, &mut out.bytes);
         } else {
             adjust(ADD_IMM, self.bytes as i32, &mut out.bytes);
         }
-        // More of the body may follow, and that still has the frame.
-        out.note_frame(Unwind::RememberState);
-        out.note_frame(Unwind::Cfa(X86_64::RSP, RETURN_ADDRESS_BYTES as i32));
-        for name in self.saved.iter().filter_map(|&(register, _)| dwarf_name(register)) {
-            out.note_frame(Unwind::Restore(name));
-        }
+        out.note_frame(FrameChange::Left);
         out.bytes.push(RET);
-        out.note_frame(Unwind::RestoreState);
+        out.note_frame(FrameChange::Resumed);
     }
-}
-
-/// No debugger looks for a caller's vector registers.
-fn dwarf_name(register: PReg) -> Option<gimli::Register> {
-    (register.class() == GENERAL).then(|| general_register(register.hw_enc() as u8))
-}
-
-fn stack_address(offset: usize) -> Expression {
-    let mut address = Expression::new();
-    address.op_breg(X86_64::RSP, offset as i64);
-    address
 }
 
 /// Every register that the body of the function changes.

@@ -4,7 +4,7 @@
 //! [`select`] picks instructions on virtual registers, regalloc2 gives them real ones, [`assemble`]
 //! encodes each block within its [`frame`], and [`place`] lays the blocks out.
 //!
-//! The entry has the C convention. Other functions take their arguments in the same registers but
+//! The entry has System V's convention. Other functions take their arguments in the same registers but
 //! preserve every register except `rax`, so a call on a rare path costs the loop around it nothing.
 
 mod assemble;

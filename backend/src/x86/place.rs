@@ -80,7 +80,7 @@ pub fn place(code: &Code, assembly: &Assembly, frame_bytes: usize) -> Object {
             let offset = (start + offset - body.bytes.start) as u32;
             match *note {
                 Note::Source(location) => layout.add_row(Row { offset, location, statement: None }),
-                Note::Frame(ref change) => layout.unwinding.push((offset, change.clone())),
+                Note::Frame(change) => layout.unwinding.push((offset, change)),
             }
         }
         jumps.iter().for_each(|jump| jump.encode(starts[jump.target], &mut bytes));

@@ -3,14 +3,24 @@
 //! Double quotes group and vanish, and a backslash protects a quote, a blank or a backslash. An
 //! apostrophe is an ordinary character, so `-DC='W'` defines a character constant. Those drivers
 //! refuse `-D 'F(x)=(x + 1)'`, where apostrophes enclose a whole word; here they group it.
+//!
+//! On Windows, a backslash in the folder of `-I` is part of the path, wherever it stands.
 
 use super::OptionsError;
 
 pub(super) fn split(text: &str) -> Result<Vec<String>, OptionsError> {
-    let mut words = Vec::new();
+    split_for(text, cfg!(windows))
+}
+
+fn split_for(text: &str, is_windows: bool) -> Result<Vec<String>, OptionsError> {
+    let mut words = Vec::<String>::new();
     let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
-        let (word, after) = enclosed_word(rest).map_or_else(|| plain_word(rest), Ok)?;
+        let is_folder = rest.trim_start_matches('"').starts_with("-I")
+            || words.last().is_some_and(|last| last == "-I");
+        let has_escapes = !(is_windows && is_folder);
+        let (word, after) =
+            enclosed_word(rest).map_or_else(|| plain_word(rest, has_escapes), Ok)?;
         words.push(word);
         rest = after.trim_ascii_start();
     }
@@ -19,6 +29,9 @@ pub(super) fn split(text: &str) -> Result<Vec<String>, OptionsError> {
 
 /// `word` as it must be written among options to stay one word, with every character kept.
 pub fn quote(word: &str) -> String {
+    if cfg!(windows) && word.starts_with("-I") {
+        return format!("\"{word}\"");
+    }
     format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
@@ -29,14 +42,14 @@ fn enclosed_word(text: &str) -> Option<(String, &str)> {
     rest.chars().next().is_none_or(is_blank).then(|| ([flag, inside].concat(), rest))
 }
 
-fn plain_word(mut text: &str) -> Result<(String, &str), OptionsError> {
+fn plain_word(mut text: &str, has_escapes: bool) -> Result<(String, &str), OptionsError> {
     let (mut word, mut is_quoted) = (String::new(), false);
     while let Some(first) = text.chars().next().filter(|&first| is_quoted || !is_blank(first)) {
         let (kept, length) = match *text.as_bytes() {
             // These character constants are not to be taken apart.
             [b'\'', b' ' | b'"', b'\'', ..] if !is_quoted => (0..3, 3),
             [b'\'', b'\\', b'\\', b'\'', ..] if !is_quoted => (0..4, 4),
-            [b'\\', b'"' | b' ' | b'\\', ..] => (1..2, 2),
+            [b'\\', b'"' | b' ' | b'\\', ..] if has_escapes => (1..2, 2),
             [b'"', ..] => {
                 is_quoted = !is_quoted;
                 (0..0, 1)
@@ -74,6 +87,13 @@ mod tests {
         ] {
             assert_eq!(split(text).unwrap(), words, "{text}");
         }
+    }
+
+    #[test]
+    fn folders_on_windows_keep_their_backslashes() {
+        let text = r#"-I "C:\My Kernels\" -I\\host\share\ "-ID:\a b\" -DS=\"a\""#;
+        let words = ["-I", r"C:\My Kernels\", r"-I\\host\share\", r"-ID:\a b\", r#"-DS="a""#];
+        assert_eq!(split_for(text, true).unwrap(), words);
     }
 
     #[test]

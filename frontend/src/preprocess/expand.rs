@@ -306,7 +306,7 @@ impl Preprocessor<'_, '_> {
         let (kind, text) = match dynamic {
             Dynamic::File => (TokenKind::String, format!("\"{}\"", escaped(file))),
             Dynamic::FileName => {
-                let name = file.rsplit('/').next().unwrap_or(file);
+                let name = file.rsplit(std::path::is_separator).next().unwrap_or(file);
                 (TokenKind::String, format!("\"{}\"", escaped(name)))
             }
             Dynamic::IncludeLevel => (TokenKind::Number, (self.files.len() - 1).to_string()),

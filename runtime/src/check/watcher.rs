@@ -50,21 +50,12 @@ impl Touch {
     }
 }
 
-/// # Safety
-/// `monitor` is a [`Watcher`]'s that nothing else is using, and the rest is a [`Request`] from the
-/// code of its launch.
-unsafe extern "C" fn serve(
-    monitor: *mut Monitor,
-    subject: u64,
-    item: u64,
-    a: u64,
-    b: u64,
-    c: u64,
-) -> u64 {
+gantry_abi::extern_fn!(serve(monitor: *mut Monitor, subject: u64, item: u64, a: u64, b: u64, c: u64) -> u64 {
     let (watcher, subject) = (monitor.cast::<Watcher>(), Subject::from_word(subject));
-    // SAFETY: passed on from the caller.
+    // SAFETY: generated code passes the monitor of a `Watcher` that nothing else is using, and a
+    // `Request` of its launch.
     catch_panic(|| Ok(unsafe { (*watcher).serve(subject, item, [a, b, c]) })).unwrap_or(0)
-}
+});
 
 fn pointer<T>(address: u64) -> *mut T {
     ptr::with_exposed_provenance_mut(address as usize)

@@ -178,7 +178,7 @@ fn is_stepped(binary: &Binary) -> bool {
     let debugged = || binary.modules().iter().map(|module| module.options).filter(|it| it.debug);
     let is_wanted = || match settings().tier {
         Some(tier) => tier == Tier::Baseline,
-        None => debugged().any(|options| options.opt_disable) || debugger::is_attached(),
+        None => debugged().any(|options| options.opt_disable) || crate::os::is_debugged(),
     };
     debugged().next().is_some() && !settings().checks.any() && is_wanted()
 }

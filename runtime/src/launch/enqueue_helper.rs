@@ -15,7 +15,7 @@ use crate::{Result, ensure, settings};
 /// # Safety
 /// `launch` was made by [`Launch`], and `request` is a [`QueueRequest`] and its operands. Addresses
 /// among them are valid as OpenCL C demands of the built-in function's arguments.
-pub(crate) unsafe extern "C" fn helper(launch: *const abi::Launch, request: *mut u64) -> u64 {
+pub(crate) unsafe fn helper(launch: *const abi::Launch, request: *mut u64) -> u64 {
     // SAFETY: passed on from the caller.
     let parent = unsafe { &*(*launch).host.cast::<Launch>() };
     // SAFETY: passed on from the caller.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gantry_abi::{Bounds, Launch, MAX_ALIGN, Span};
+use gantry_abi::{Bounds, Entry, Launch, MAX_ALIGN, Span};
 use gantry_ir::Result;
 
 use super::Scratch;
@@ -26,7 +26,7 @@ pub unsafe fn enter(
         if memory == 0 { std::ptr::null_mut() } else { scratch.reserve(memory)? };
     let variables = local_arguments.wrapping_add(local_bytes as usize);
     // SAFETY: `code` holds the bytes of a `Compiled`, whose entry has this signature.
-    let entry: unsafe extern "C" fn(&Launch, &Span) = unsafe { std::mem::transmute(code.entry()) };
+    let entry: Entry = unsafe { std::mem::transmute(code.entry()) };
 
     for Bounds { start, end } in code.spans(&launch.range, parts) {
         // SAFETY: the span lies within the launch and has the memory that the code needs.

@@ -36,12 +36,18 @@ const BRIEF: u64 = 6_000;
 /// Reading the clock would show in the cost of brief runs, so one in this many is timed.
 const TIMED_EVERY: u64 = 16;
 
-static HELPERS: Helpers =
-    Helpers { printf: printf::helper, enqueue: enqueue_helper::helper, clock };
-
-extern "C" fn clock(_: *const abi::Launch, _: *mut u64) -> u64 {
-    os::now()
-}
+static HELPERS: Helpers = {
+    abi::extern_fn!(printf(_: *const abi::Launch, request: *mut u64) -> u64 {
+        // SAFETY: generated code makes a request of the form that the helper asks for.
+        unsafe { printf::helper(request) }
+    });
+    abi::extern_fn!(enqueue(launch: *const abi::Launch, request: *mut u64) -> u64 {
+        // SAFETY: as above, and it passes the launch that it was entered with.
+        unsafe { enqueue_helper::helper(launch, request) }
+    });
+    abi::extern_fn!(clock(_: *const abi::Launch, _: *mut u64) -> u64 { os::now() });
+    Helpers { printf, enqueue, clock }
+};
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
@@ -334,7 +340,7 @@ impl Work for Launch {
         }
         self.stopwatch.stop(|| (self.activity(), &self.binding.info().name));
         if self.binding.info().uses_printf {
-            printf::flush();
+            os::flush_output();
         }
         if settings().checks.any() {
             self.finish_checks();

@@ -83,8 +83,8 @@ pub fn forks() -> u32 {
         after();
     }
     WATCH.call_once(|| {
-        // SAFETY: the handlers use only atomics and futexes, and the library is never unloaded.
-        unsafe { libc::pthread_atfork(Some(before), Some(after), Some(in_child)) };
+        // SAFETY: the handlers use only atomics and futexes.
+        unsafe { super::system::process::at_fork([before, after, in_child]) };
     });
     FORKS.load(Relaxed)
 }

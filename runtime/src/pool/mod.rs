@@ -144,7 +144,7 @@ impl Pool {
     fn formation(&self, width: usize) -> Arc<Formation> {
         let make = || match width {
             // Two seats need no order, and a short program then never reads the topology.
-            ..=2 => Formation::new(&topology::describe(&[0, 1][..width], |_| None)),
+            ..=2 => Formation::new(&[0, 1].map(topology::Cpu::plain)[..width]),
             _ => Formation::new(&self.layout().ranked[..width]),
         };
         let cell = &self.formations[width.next_power_of_two().ilog2() as usize];

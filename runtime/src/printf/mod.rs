@@ -1,8 +1,7 @@
 //! The host's half of a kernel's `printf`.
 //!
-//! Each call is formatted whole and handed to C's `stdout` in one piece. So the calls of different
-//! work-items never mix, they keep their order with what the application prints, and a launch may
-//! print any amount in bounded memory.
+//! Each call is formatted whole and handed to the host's output in one piece. So the calls of different
+//! work-items never mix, and a launch may print any amount in bounded memory.
 
 mod conversion;
 mod format;
@@ -13,16 +12,10 @@ mod tests;
 use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
-use gantry_abi::Launch;
-
 use self::format::{Argument, Kind};
 use crate::device::limits::PRINTF_BUFFER_SIZE;
 use crate::error::catch_panic;
 use crate::os;
-
-unsafe extern "C" {
-    static mut stdout: *mut libc::FILE;
-}
 
 /// Prints one call, and gives `printf`'s result: 0, or -1 if it printed nothing.
 ///
@@ -30,7 +23,7 @@ unsafe extern "C" {
 /// `request` has the address of the format and the number of arguments. Each of those is a
 /// [`Header`] and then its lanes, padded to whole words. The format, and any pointer that
 /// it prints with `%s`, are C strings.
-pub unsafe extern "C" fn helper(_launch: *const Launch, request: *mut u64) -> u64 {
+pub unsafe fn helper(request: *mut u64) -> u64 {
     let printed = catch_panic(|| {
         // SAFETY: passed on from the caller.
         let (format, count) = unsafe {
@@ -42,20 +35,9 @@ pub unsafe extern "C" fn helper(_launch: *const Launch, request: *mut u64) -> u6
         // SAFETY: the caller vouches for what the format prints with `%s`.
         let string = |argument: &Argument, limit| unsafe { read_string(argument, limit) };
         Ok(format::render(format.to_bytes(), arguments, string, PRINTF_BUFFER_SIZE)
-            .is_some_and(write))
+            .is_some_and(|text| os::write_output(&text)))
     });
     if printed == Ok(true) { 0 } else { u64::MAX }
-}
-
-/// Ends a launch that may have printed.
-pub fn flush() {
-    // SAFETY: `stdout` is the C library's own stream.
-    unsafe { libc::fflush(stdout) };
-}
-
-fn write(text: Vec<u8>) -> bool {
-    // SAFETY: `stdout` is the C library's own stream, and `text` has this many bytes.
-    unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) == text.len() }
 }
 
 /// The word before an argument's lanes.

@@ -1,6 +1,7 @@
 //! The objects that the application holds, and a report on those that it still does at its exit.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -40,9 +41,9 @@ pub fn note_released(address: usize) {
 
 fn report() {
     let mut kinds = BTreeMap::<_, Vec<Call>>::new();
-    for (noun, call) in
-        held().into_iter().flat_map(|it| std::mem::take(&mut *it.lock()).into_values())
-    {
+    // Windows has ended the other threads by now, wherever they were.
+    let held = held().and_then(|it| it.try_lock_for(Duration::from_secs(1)));
+    for (noun, call) in held.into_iter().flat_map(|mut it| std::mem::take(&mut *it).into_values()) {
         kinds.entry((noun, call.name)).or_default().push(call);
     }
     for ((noun, _), mut calls) in kinds {

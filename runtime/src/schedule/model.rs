@@ -30,7 +30,7 @@ const ANY_ORDER: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_E
 fn check(test: fn(&Arc<Context>)) {
     let run = move || {
         let seats = thread_rng().gen_range(1..=4);
-        let cpus = Cpus::new(topology::describe(&Vec::from_iter(0..seats), |_| None), seats);
+        let cpus = Cpus::new((0..seats).map(topology::Cpu::plain).collect(), seats);
         let device = Device::with_pool(Pool::new(cpus));
         test(&Context::new(&[device], Vec::new(), None));
     };

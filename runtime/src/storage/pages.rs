@@ -11,11 +11,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::Mutex;
 
+pub use crate::os::HUGE_PAGE;
 use crate::os::{self, machine};
 
-pub const HUGE_PAGE: usize = 2 << 20;
-
-/// A multiple of the size of a page on every Linux.
+/// A multiple of the size of a page on every system.
 const PAGE: usize = 64 << 10;
 
 /// A mapping is longer than was asked for by at most this fraction.
@@ -99,9 +98,8 @@ impl Mapping {
         // The system makes a page huge only if the mapping has all of it.
         let length = if whole - size <= size / WASTE { whole } else { plain };
         let is_huge = length >= HUGE_PAGE && MAPPINGS.load(Relaxed) < MAX_MAPPINGS;
-        let start = if is_huge { map_huge(length)? } else { map(length)? };
+        let start = os::map_pages(length, is_huge, node)?;
         MAPPINGS.fetch_add(1, Relaxed);
-        node.inspect(|&node| os::prefer_node(start, length, node));
         Some(Self { start, length, node })
     }
 }
@@ -110,38 +108,7 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         MAPPINGS.fetch_sub(1, Relaxed);
         // SAFETY: the pages are this value's, and whatever used them held it.
-        unsafe { unmap(self.start, self.length) };
-    }
-}
-
-fn map(length: usize) -> Option<usize> {
-    let (access, kind) =
-        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: the system picks a place that nothing else has.
-    let start = unsafe { libc::mmap(ptr::null_mut(), length, access, kind, -1, 0) };
-    (start != libc::MAP_FAILED).then(|| start.expose_provenance())
-}
-
-/// Maps a huge page too much, and keeps the part that starts on one.
-fn map_huge(length: usize) -> Option<usize> {
-    let first = map(length.checked_add(HUGE_PAGE)?)?;
-    let start = first.next_multiple_of(HUGE_PAGE);
-    // SAFETY: all three ranges lie in the mapping that was just made.
-    unsafe {
-        unmap(first, start - first);
-        unmap(start + length, first + HUGE_PAGE - start);
-        // Only advice: a system without transparent huge pages refuses it, and all still works.
-        libc::madvise(ptr::with_exposed_provenance_mut(start), length, libc::MADV_HUGEPAGE);
-    }
-    Some(start)
-}
-
-/// # Safety
-/// Nothing uses the pages again.
-unsafe fn unmap(start: usize, length: usize) {
-    if length > 0 {
-        // SAFETY: passed on from the caller.
-        unsafe { libc::munmap(ptr::with_exposed_provenance_mut(start), length) };
+        unsafe { os::unmap_pages(self.start, self.length) };
     }
 }
 

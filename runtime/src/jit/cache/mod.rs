@@ -3,10 +3,8 @@
 //! Invariant: it only ever saves time. A key covers all that the code depends on, and any failure
 //! to read or write is a miss.
 
-mod build_id;
 mod store;
 
-use std::env;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -16,7 +14,7 @@ use gantry_codegen::Compiled;
 use gantry_ir::Result;
 
 use self::store::Store;
-use crate::os::machine;
+use crate::os::{self, machine};
 use crate::settings::{self, CacheMode, settings};
 
 /// About the most bytes that it takes on disk.
@@ -94,15 +92,13 @@ fn open(inputs: impl Hash) -> Option<(Store, blake3::Hash)> {
         return None;
     }
     let mut key = KeyHasher::default();
-    (build_id::build_id()?, inputs).hash(&mut key);
-    Some((Store::new(folder()?, CAPACITY), key.0.finalize()))
+    (os::build_id()?, inputs).hash(&mut key);
+    Some((Store::new(folder().ok()?, CAPACITY), key.0.finalize()))
 }
 
-/// By the XDG Base Directory Specification, which ignores a relative path.
-pub fn folder() -> Option<PathBuf> {
-    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
-    Some(base.join("gantry"))
+/// Or why there is none.
+pub fn folder() -> std::result::Result<PathBuf, &'static str> {
+    Ok(os::files::caches()?.join("gantry"))
 }
 
 /// Feeds a value's `Hash` to a hash that does not collide.

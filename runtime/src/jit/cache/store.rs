@@ -3,15 +3,14 @@
 //! A file appears whole, by rename. Its checksum covers its key, so one that is damaged or
 //! misplaced is a miss. So is one that another user could have written: the bytes will be executed.
 
-use std::fs::{self, DirBuilder, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use blake3::Hash;
 use tempfile::NamedTempFile;
 
-use crate::os;
+use crate::os::files;
 
 /// Each shard is bounded alone, so that a write lists a small part of the store.
 const SHARDS: u8 = 64;
@@ -29,11 +28,7 @@ impl Store {
 
     pub fn get(&self, key: &Hash) -> io::Result<Vec<u8>> {
         let shard = self.shard(key);
-        // Neither a link nor a pipe in the file's place may lead elsewhere or block.
-        let mut file = File::options()
-            .read(true)
-            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
-            .open(shard.join(key.to_hex().as_str()))?;
+        let mut file = files::plain().read(true).open(shard.join(key.to_hex().as_str()))?;
         require_private(&file.metadata()?)?;
         self.require_private_folders(&shard)?;
 
@@ -47,11 +42,11 @@ impl Store {
     }
 
     pub fn put(&self, key: &Hash, value: &[u8]) -> io::Result<()> {
-        if (blake3::OUT_LEN + value.len()) as u64 > os::file_size_limit() {
+        if (blake3::OUT_LEN + value.len()) as u64 > files::size_limit() {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let shard = self.shard(key);
-        DirBuilder::new().recursive(true).mode(0o700).create(&shard)?;
+        files::create_private_folders(&shard)?;
         self.require_private_folders(&shard)?;
         let shard_capacity = self.capacity / u64::from(SHARDS);
         trim(&shard, shard_capacity.saturating_sub(value.len() as u64))?;
@@ -74,13 +69,7 @@ impl Store {
 }
 
 fn require_private(metadata: &Metadata) -> io::Result<()> {
-    const WRITABLE_BY_OTHERS: u32 = 0o022;
-    // SAFETY: `geteuid` takes nothing and cannot fail.
-    let user = unsafe { libc::geteuid() };
-    if metadata.uid() != user || metadata.mode() & WRITABLE_BY_OTHERS != 0 {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    Ok(())
+    files::is_private(metadata).then_some(()).ok_or(io::ErrorKind::PermissionDenied.into())
 }
 
 /// Keeps the most recently used files that fit in `room` bytes. What a killed writer left behind
@@ -90,7 +79,7 @@ fn trim(shard: &Path, mut room: u64) -> io::Result<()> {
         .flatten()
         .filter_map(|entry| Some((entry.metadata().ok()?, entry.path())))
         .collect();
-    files.sort_by_key(|(metadata, _)| std::cmp::Reverse((metadata.atime(), metadata.atime_nsec())));
+    files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.accessed().ok()));
     for (metadata, path) in files {
         match room.checked_sub(metadata.len().next_multiple_of(4096)) {
             Some(left) => room = left,
