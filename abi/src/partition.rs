@@ -19,6 +19,9 @@ pub enum Parts {
     /// Tiles that are sooner made small. A large kernel has no use for more than one register's
     /// worth of items at once, and a thread that ends up with one long part keeps the rest waiting.
     FineTiles,
+    /// Single items, which stand alone and are few, so that unequal ones can be shared out evenly.
+    /// The code is planned as for tiles, and gets as many at once as fill its lanes.
+    Items,
 }
 
 /// A box of the grid of parts.
@@ -40,6 +43,9 @@ impl Partition {
             let shrink = |dim: usize| ((range.global_size[dim] - 1) >> tile[dim].ilog2()) + 1;
             Self { tile, counts: std::array::from_fn(shrink) }
         };
+        if parts == Parts::Items {
+            return tiled([1; 3]);
+        }
         // Smaller tiles waste lanes, so each is tried only if there are too few parts per thread.
         let mut partition = tiled(TILE);
         let [fair, few, fewer] = match parts {

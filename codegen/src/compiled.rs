@@ -126,7 +126,8 @@ impl Compiled {
             scratch_bytes,
             stack_bytes,
             lanes,
-            parts: *[Parts::Groups, Parts::Tiles, Parts::FineTiles].get(parts as usize)?,
+            parts: *[Parts::Groups, Parts::Tiles, Parts::FineTiles, Parts::Items]
+                .get(parts as usize)?,
             by_groups: by_groups != 0,
             block_width,
             may_wait: may_wait != 0,

@@ -37,7 +37,6 @@ pub struct Kernel {
     pub(crate) traits: Traits,
     inventory: Option<Arc<Inventory>>,
     symbols: Option<Box<Symbols>>,
-    has_loops: bool,
     pub(crate) division: Division,
     /// The integer arguments, and the sizes of the images.
     pub(crate) scalars: Vec<Range<u32>>,
@@ -94,12 +93,12 @@ impl Kernel {
         let division = Division {
             grouping: traits.grouping,
             is_large: size > LARGE,
+            has_loops,
             may_wait: has_loops && functions().any(|f| f.insts().any(|v| synchronises(f, v))),
         };
         Self {
             traits,
             inventory,
-            has_loops,
             division,
             scalars: if size > HUGE { Vec::new() } else { integer_arguments(&module, &info) },
             symbols: None,
@@ -125,7 +124,7 @@ impl Kernel {
 
     /// Whether a work-item's cost has no bound that is known before it runs.
     pub fn has_loops(&self) -> bool {
-        self.has_loops
+        self.division.has_loops
     }
 
     /// Into how many independent parts a launch is divided.

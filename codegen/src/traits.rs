@@ -54,7 +54,12 @@ pub struct Division {
     pub is_large: bool,
     /// It has a loop and a means of synchronising, so the order of its items may matter.
     pub may_wait: bool,
+    /// Its items may then differ in their cost.
+    pub has_loops: bool,
 }
+
+/// With no more items than this for each thread, tiles would be too few to even out their costs.
+const FEW_ITEMS: u64 = 128;
 
 impl Division {
     pub fn parts(self, range: &NdRange) -> Parts {
@@ -64,6 +69,8 @@ impl Division {
         let could_wrap = (0..3).any(|dim| end(dim) > u64::MAX - MAX_GROUP_SIZE);
         // Each group of so few has a thread, and may count on the others running meanwhile.
         let is_few = self.grouping != Grouping::Unseen && range.num_groups[0] <= range.threads;
+        let are_few_and_alone = range.local_size == [1; 3]
+            && matches!(range.global_size, [items, 1, 1] if items <= FEW_ITEMS * range.threads);
         match self.grouping {
             _ if could_wrap => Parts::Groups,
             // Tiles are in the order of the groups only in one dimension.
@@ -71,6 +78,7 @@ impl Division {
             Grouping::Shared => Parts::Groups,
             Grouping::Numbered if has_whole_registers || !range.has_even_groups() => Parts::Groups,
             _ if self.is_large => Parts::FineTiles,
+            _ if self.has_loops && are_few_and_alone => Parts::Items,
             _ => Parts::Tiles,
         }
     }

@@ -330,7 +330,7 @@ fn has_small_ids(range: &NdRange) -> bool {
 
 /// The lengths of the work-item loops, as far as they matter for the lanes.
 fn loop_lengths(range: &NdRange, parts: Parts) -> [u64; 3] {
-    let partition = Partition::new(range, parts);
+    let partition = Partition::new(range, if parts == Parts::Items { Parts::Tiles } else { parts });
     let tile = partition.tile;
     std::array::from_fn(|dim| {
         // Tiles join into boxes, across rows only if those are whole. One thread takes all at once.

@@ -26,6 +26,9 @@ const SLICE: u64 = 150_000;
 /// The accesses of work-items in lockstep stream only if about this many run at once.
 const LOCKSTEP_ITEMS: u64 = 512;
 
+/// More lanes than this are not worth an idle thread.
+const FILLED_LANES: u32 = 16;
+
 type Compile = Job<Option<(Code, u64)>>;
 
 pub struct Variant {
@@ -99,7 +102,14 @@ impl Variant {
     pub fn least_run(&self, items: u64) -> u64 {
         let mut running = self.tuner.challenger().into_iter().chain([self.code()]);
         let has_lockstep = running.any(|code| code.schedule.strip > Some(0));
-        if has_lockstep { LOCKSTEP_ITEMS.div_ceil(items) } else { 1 }
+        if has_lockstep { LOCKSTEP_ITEMS.div_ceil(items) } else { self.parts_to_fill_lanes(items) }
+    }
+
+    /// How many parts of `items` work-items each give the lanes enough to do.
+    pub fn parts_to_fill_lanes(&self, items: u64) -> u64 {
+        let running = self.tuner.challenger().into_iter().chain([self.code()]);
+        u64::from(running.map(|code| code.lanes().min(FILLED_LANES)).fold(1, u32::max))
+            .div_ceil(items)
     }
 
     /// The best code so far.

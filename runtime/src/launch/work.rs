@@ -295,9 +295,12 @@ impl Work for Launch {
         let nanos = variant.estimate(self.range.global_size.iter().product());
         let plan = Plan::of_launch(parts, nanos, self.range.threads, variant.is_predictable());
         if !variant.is_predictable() {
-            let least =
-                variant.least_run(self.items_per_part()).min(parts / (4 * self.range.threads));
-            return Plan { grain: plan.grain.max(least), ..plan };
+            let items = self.items_per_part();
+            let least = variant.least_run(items).min(parts / (4 * self.range.threads));
+            let stands_alone = self.range.local_size == [1; 3];
+            let step = if stands_alone { variant.parts_to_fill_lanes(items) } else { 1 };
+            let step = step.min(parts / self.range.threads).max(1);
+            return Plan { grain: plan.grain.max(least).max(1).next_multiple_of(step), ..plan };
         }
         // Printing can block, and enqueueing can compile.
         if !self.is_brief() || self.binding.info().uses_printf || self.descent.is_some() {

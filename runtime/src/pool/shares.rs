@@ -98,7 +98,9 @@ impl Shares {
         let width = self.formation.width();
         let runs = (width + 1).clamp(3, FINEST) * threads.div_ceil(width);
         let shortest = self.hoped_grain.min(self.parts / (8 * threads as u64));
-        let length = (left / runs as u64).max(shortest).min(longest).max(self.grain).min(left);
+        let length = (left / runs as u64).max(shortest).min(longest);
+        // A whole number of grains keeps the lanes full.
+        let length = (length - length % self.grain).max(self.grain).min(left);
         // It may overshoot, but unlike a compare-and-swap it never has to be tried again.
         let done =
             Some(self.claimed[share].fetch_add(length, Relaxed)).filter(|&done| done < count)?;
