@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <glob.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -56,6 +57,28 @@ static void launch_and_close(const char *path, cl_uint *data, size_t items, cl_u
     REQUIRE(dlclose(library) == 0, "%s", dlerror());
 }
 
+/* Workers start as launches prove to need them, so the first thread of each seat is not counted. */
+static long threads_beyond_seats(void)
+{
+    bool is_seated[1024] = {false};
+    long count = 0;
+    glob_t names;
+    REQUIRE(glob("/proc/self/task/*/comm", 0, NULL, &names) == 0, "no threads are listed");
+    for (size_t i = 0; i < names.gl_pathc; i++) {
+        unsigned seat;
+        FILE *name = fopen(names.gl_pathv[i], "r");
+        if (!name)
+            continue;
+        if (fscanf(name, "gantry-%u", &seat) == 1 && seat < 1024 && !is_seated[seat])
+            is_seated[seat] = true;
+        else
+            count++;
+        fclose(name);
+    }
+    globfree(&names);
+    return count;
+}
+
 PRODUCT_SCENARIO(guest, unload_and_reload)
 {
     enum { ROUNDS = 20, ITEMS = 1024, STEPS = 2000 };
@@ -66,12 +89,13 @@ PRODUCT_SCENARIO(guest, unload_and_reload)
     for (int round = 1; round <= ROUNDS; round++) {
         launch_and_close(path, data, ITEMS, STEPS);
         REQUIRE(wait_for_count(&completions, round, 5), "launch %d did not complete", round);
-        threads = threads ? threads : usage().threads;
+        usleep(round == 1 || round == ROUNDS ? 50000 : 0); /* New threads take their names. */
+        threads = threads ? threads : threads_beyond_seats();
     }
     REQUIRE(data[ITEMS - 1] == spin_model(0, ROUNDS * STEPS), "wrong result");
-    REQUIRE(usage().threads == threads, "%ld threads became %ld", threads, usage().threads);
+    REQUIRE(threads_beyond_seats() == threads, "%ld threads became %ld", threads, threads_beyond_seats());
     join(spawn(prove_new_context, 1), 0); /* The fork handlers are still there to be called. */
-    figure("%d rounds, %ld threads", ROUNDS, threads);
+    figure("%d rounds, %ld threads besides the workers", ROUNDS, threads);
 }
 
 /* It needs several parts of the built-in library, which the first use of each sets up. */

@@ -102,14 +102,12 @@ impl Variant {
     pub fn least_run(&self, items: u64) -> u64 {
         let mut running = self.tuner.challenger().into_iter().chain([self.code()]);
         let has_lockstep = running.any(|code| code.schedule.strip > Some(0));
-        if has_lockstep { LOCKSTEP_ITEMS.div_ceil(items) } else { self.parts_to_fill_lanes(items) }
+        if has_lockstep { LOCKSTEP_ITEMS.div_ceil(items) } else { 1 }
     }
 
-    /// How many parts of `items` work-items each give the lanes enough to do.
+    /// How many parts, of `items` work-items each, fill the lanes of a launch that starts now.
     pub fn parts_to_fill_lanes(&self, items: u64) -> u64 {
-        let running = self.tuner.challenger().into_iter().chain([self.code()]);
-        u64::from(running.map(|code| code.lanes().min(FILLED_LANES)).fold(1, u32::max))
-            .div_ceil(items)
+        parts_to_fill_lanes(self.tuner.upcoming(), items)
     }
 
     /// The best code so far.
@@ -144,6 +142,8 @@ impl Variant {
 
     fn course<'a>(&self, Run { parts, items, threads, weight, lap }: Run<'a>) -> Course<'a> {
         let slice = (SLICE / self.estimate(items).max(1) + 1).max(self.least_run(items));
+        let running = self.tuner.challenger().into_iter().chain([self.code()]);
+        let slice = running.map(|code| parts_to_fill_lanes(code, items)).fold(slice, u64::max);
         Course { parts, slice, threads, weight, lap }
     }
 
@@ -155,6 +155,10 @@ impl Variant {
         }
         self.item_cost.store(cost, Relaxed);
     }
+}
+
+fn parts_to_fill_lanes(code: &Code, items: u64) -> u64 {
+    u64::from(code.lanes().min(FILLED_LANES)).div_ceil(items)
 }
 
 /// Gives up the guesses that keep failing from process to process. Gives the history if it changed.

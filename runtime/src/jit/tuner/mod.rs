@@ -202,6 +202,12 @@ impl<C: Contender, J> Tuner<C, J> {
         self.codes.get(self.challenger.load(Acquire))?.get()
     }
 
+    /// The code that will run most or all of a launch that starts now.
+    pub fn upcoming(&self) -> &C {
+        let next = self.next_lap.load(Acquire);
+        if next == NOBODY { self.champion() } else { self.code(next) }
+    }
+
     /// Whether the champion will stay for a good while.
     pub fn is_settled(&self) -> bool {
         self.is_settled.load(Relaxed)
