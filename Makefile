@@ -11,7 +11,9 @@
 # make bench-scaling  each driver's speed-up by the number of CPUs
 # make bench-checks  compare checked mode with Oclgrind, and with baseline code
 # make install    and uninstall; they take PREFIX, LIBDIR, VENDORSDIR and DESTDIR
-# make deb wheel  packages, in target/dist
+# make dist       every package of a release, in target/dist; `make test-dist` installs each
+# make deb wheel tarball  those packages, of this machine's own build
+# make windows    cross-build gantry.dll and gantry.exe; `make test-windows` tests them under Wine
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -42,8 +44,8 @@ NEEDS_IDLE_CPUS := 'checked/*/mem-fence-orders-*'
 QUICK_CTS := $(addprefix cts/,api atomics commonfns compiler computeinfo events geometrics)
 
 .PHONY: build run check test lint test-rust test-driver test-command test-install test-validator \
-	test-without-avx test-aarch64 stress bench valgrind install uninstall deb wheel build-packages \
-	bench-checks bench-scaling test-many-cpus host-packages test-packages
+	test-without-avx test-aarch64 stress bench valgrind test-dist test-windows build-packages \
+	bench-checks bench-scaling bench-windows test-many-cpus host-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -71,6 +73,13 @@ host-packages: build-packages
 test-packages: host-packages
 	@scripts/need-packages clang-$(LLVM) libmpfr-dev llvm-spirv-$(LLVM) locales piglit pkgconf python3-venv spirv-tools
 
+# The recipe of a rule for FOLDER/PACKAGE/ready.
+define from_conda_forge
+@command -v micromamba >/dev/null || { echo "Install micromamba: it fetches $*"; exit 1; }
+micromamba create --yes --quiet --prefix "$(abspath $(@D))" --channel conda-forge $*
+@touch $@
+endef
+
 $(VENV)/ready: scripts/requirements.txt | test-packages
 	python3 -m venv $(VENV)
 	$(PIP) install --requirement $<
@@ -95,7 +104,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy bench/comparison builtins/coefficients cli/tests conformance/clang \
 		conformance/clients conformance/differential conformance/faults conformance/runner \
-		conformance/stress/run examples vendors
+		conformance/stress/run examples packaging
 	$(VENV)/bin/mypy fuzz/run
 	MYPYPATH=conformance $(VENV)/bin/mypy bench/oclgrind
 	$(VENV)/bin/python builtins/coefficients/generate.py --check
@@ -146,8 +155,23 @@ test-command: test-packages build
 		--start-directory cli/tests -t cli
 	$(ON_GANTRY) GANTRY_DEBUG=1 conformance/run cases $(UNMEASURED) --tier default --tier baseline
 
-test-install: test-packages deb wheel
-	scripts/test-install $(DEB_FILE) $(WHEEL_FILE) $(VENV)
+test-install: test-packages deb wheel tarball
+	@scripts/need-packages lintian
+	scripts/test-install $(VENV) $(DEB_FILE) $(WHEEL_FILE) $(DIST)/$(TREE).tar.gz
+
+test-dist: dist $(TARGET)/tools/actionlint/ready
+	@scripts/need-packages lintian qemu-user libc6-arm64-cross
+	$(TOOLS)/actionlint/bin/actionlint
+	scripts/test-install $(VENV) $(DEB_FILE) $(DIST)/*manylinux*x86_64.whl $(DIST)/$(TREE).tar.gz
+	scripts/test-dist $(VENV) $(DIST) $(TOOLS)
+
+test-windows: host-packages windows
+	@scripts/need-packages wine wine64
+	scripts/test-windows $(WINDOWS) $(TIERS)
+
+bench-windows: host-packages build windows
+	@scripts/need-packages wine wine64
+	$(ON_GANTRY) bench/under-wine $(WINDOWS) $(TARGET)/bench
 
 # The validator takes a quarter of an hour to compile, so this is not part of `test`.
 test-validator: test-packages
@@ -195,47 +219,8 @@ bench-checks: host-packages build
 	$(ON_GANTRY) bench/no-reports $(TARGET)/bench
 
 $(PEERS)/%/ready:
-	@command -v micromamba >/dev/null || { echo "Install micromamba: it fetches $*"; exit 1; }
-	micromamba create --yes --quiet --prefix "$(abspath $(@D))" --channel conda-forge $*
-	@touch $@
+	$(from_conda_forge)
 
 include conformance/clients/clients.mk
 
-# Installing. Under sudo there is no cargo, so `make` must have been run before.
-
-install: $(if $(SUDO_USER),,build)
-	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(VENDORSDIR)"
-	install -s -m 644 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
-	install -D -s $(COMMAND) "$(DESTDIR)$(PREFIX)/bin/gantry"
-	vendors/write-help $(COMMAND) "$(DESTDIR)$(PREFIX)/share"
-	sed 's|^|$(LIBDIR)/|' vendors/gantry.icd > "$(DESTDIR)$(VENDORSDIR)/gantry.icd"
-	sed 's|@LIBDIR@|$(LIBDIR)|; s|@VENDORSDIR@|$(VENDORSDIR)|; s|@VERSION@|$(VERSION)|' \
-		vendors/gantry.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/gantry.pc"
-
-uninstall:
-	rm -f "$(DESTDIR)$(LIBDIR)/libgantry.so" "$(DESTDIR)$(LIBDIR)/pkgconfig/gantry.pc" \
-		"$(DESTDIR)$(VENDORSDIR)/gantry.icd" "$(DESTDIR)$(PREFIX)/bin/gantry"
-	cd "$(DESTDIR)$(PREFIX)/share" && rm -f man/man1/gantry.1 man/man1/gantry-*.1 \
-		bash-completion/completions/gantry fish/vendor_completions.d/gantry.fish \
-		zsh/site-functions/_gantry
-
-DEB := $(TARGET)/deb
-DEB_FILE = $(TARGET)/dist/gantry-opencl-icd_$(VERSION)_$(shell dpkg --print-architecture).deb
-WHEEL_FILE = $(TARGET)/dist/gantry_opencl-$(VERSION)-py3-none-linux_$(shell uname -m).whl
-LIBC_VERSION = $(shell objdump -p $(LIBRARY) $(COMMAND) | \
-	sed -n 's/.* GLIBC_\([0-9.]*\)$$/\1/p' | sort -V | tail -1)
-
-deb: build
-	rm -rf $(DEB)
-	$(MAKE) install DESTDIR=$(DEB) PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
-	gzip -9n $(DEB)/usr/share/man/man1/*
-	mv $(DEB)/usr/share/zsh/site-functions $(DEB)/usr/share/zsh/vendor-completions
-	install -D -m 644 LICENSE-MIT $(DEB)/usr/share/doc/gantry-opencl-icd/copyright
-	install -d $(DEB)/DEBIAN $(TARGET)/dist
-	sed -e 's|@VERSION@|$(VERSION)|; s|@LIBC_VERSION@|$(LIBC_VERSION)|' \
-		-e "s|@SIZE@|$$(du -sk $(DEB) | cut -f1)|" \
-		-e "s|@ARCHITECTURE@|$$(dpkg --print-architecture)|" vendors/control.in > $(DEB)/DEBIAN/control
-	dpkg-deb --root-owner-group -Zgzip --build $(DEB) $(TARGET)/dist
-
-wheel: $(VENV)/ready
-	$(VENV)/bin/hatchling build --target wheel --directory $(TARGET)/dist
+include packaging/packaging.mk

@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 void report_number(const char *key, double value)
 {
@@ -18,9 +20,12 @@ void report_text(const char *key, const char *text)
 /* Linux's ru_maxrss inherits the peak of the parent, so it is only the fallback. */
 void report_peak_rss(void)
 {
+    long kibibytes = 0;
+#ifndef _WIN32
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    long kibibytes = usage.ru_maxrss;
+    kibibytes = usage.ru_maxrss;
+#endif
 
     FILE *status = fopen("/proc/self/status", "r");
     if (status) {

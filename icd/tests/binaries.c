@@ -2,7 +2,6 @@
 #include "harness.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,14 +10,23 @@ typedef struct {
     size_t size;
 } Blob;
 
-static Blob *output_of(const char *command)
+static Blob *read_all(FILE *stream, int (*close)(FILE *))
 {
     Blob *blob = malloc(sizeof *blob);
-    FILE *pipe = popen(command, "r");
-    blob->size = fread(blob->bytes, 1, sizeof blob->bytes, pipe);
-    CHECK(feof(pipe));
-    OK(pclose(pipe));
+    blob->size = fread(blob->bytes, 1, sizeof blob->bytes, stream);
+    CHECK(feof(stream));
+    OK(close(stream));
     return blob;
+}
+
+static Blob *output_of(const char *command)
+{
+    return read_all(output_of_shell(command), pclose);
+}
+
+static Blob *file_at(const char *path)
+{
+    return read_all(fopen(path, "rb"), fclose);
 }
 
 static Blob *binary_of(cl_program program)
@@ -93,7 +101,7 @@ TEST(a_damaged_binary_is_refused)
  * link of the two objects that data/format-1.cl compiles to, with and without -DLIBRARY. */
 TEST(a_binary_of_format_1_still_runs)
 {
-    cl_program program = built(MADE(load(output_of("cat data/format-1.bin"))));
+    cl_program program = built(MADE(load(file_at("data/format-1.bin"))));
     cl_kernel kernel = MADE(clCreateKernel(program, "mirror", &error));
     cl_float values[] = {0, 1, 2, 3, 4, 5, 6, 7};
     struct {
@@ -115,7 +123,7 @@ TEST(a_binary_of_format_1_still_runs)
 /* Nor must this one. It was built when `long long` had 64 bits, in the kernel and for the host. */
 TEST(a_binary_of_format_1_keeps_the_language_that_it_was_built_in)
 {
-    cl_program program = built(MADE(load(output_of("cat data/format-1-choices.bin"))));
+    cl_program program = built(MADE(load(file_at("data/format-1-choices.bin"))));
     cl_kernel kernel = MADE(clCreateKernel(program, "k", &error));
     struct {
         cl_char tag;
@@ -152,6 +160,9 @@ TEST(specialisation_constants_hold_from_the_next_build_on)
     EQUAL(clSetProgramSpecializationConstant(program, 7, sizeof value, NULL), CL_INVALID_VALUE);
     REFUSED(clCreateProgramWithIL(context, SOURCE, 32, &error), CL_INVALID_VALUE);
 }
+
+#ifdef __linux__
+#include <glob.h>
 
 /* The tests below run this one in new processes, since settings are read only once. */
 TEST(one_run_with_the_given_cache)
@@ -216,3 +227,4 @@ TEST(a_dump_has_the_stages_of_program_and_kernel)
     EQUAL(files("dump/*-program/*-module.spv").gl_pathc, 1);
     CHECK(files("dump/*-k/*").gl_pathc > 1);
 }
+#endif

@@ -34,7 +34,7 @@ TEST(released_pages_serve_again_until_their_context_goes)
     memset(first, 7, BYTES);
     clSVMFree(own, first);
     char *second = clSVMAlloc(own, 0, BYTES, 4096);
-    CHECK(labs(second - first) < 64 << 10);
+    CHECK(llabs(second - first) < 64 << 10);
     clSVMFree(own, second);
     /* This fails where no page is mapped, and touches none. */
     unsigned char resident[BYTES / 4096 + 1];

@@ -49,6 +49,7 @@ TEST(a_context_lives_while_a_queue_holds_it)
     CHECK(!strcmp(destroyed, "ba"));
 }
 
+#ifdef __linux__
 static void read_affinity(void *arguments)
 {
     EQUAL(sched_getaffinity(0, sizeof(cpu_set_t), *(cpu_set_t **)arguments), 0);
@@ -79,6 +80,7 @@ TEST(sub_devices_keep_to_different_cpus)
     CPU_AND(&common, &masks[0], &masks[1]);
     EQUAL(CPU_COUNT(&common), 0);
 }
+#endif
 
 TEST(a_device_splits_by_the_affinity_domains_that_it_names)
 {

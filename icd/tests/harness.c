@@ -1,10 +1,18 @@
 #include "harness.h"
 
-#include <ftw.h>
 #include <pthread.h>
 #include <stdarg.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include <process.h>
+#define CACHES "LOCALAPPDATA"
+#else
+#include <ftw.h>
+#include <sys/wait.h>
+#define CACHES "XDG_CACHE_HOME"
+#endif
+
+#define CHOSEN_TEST "CHOSEN_API_TEST"
 
 enum { MAX_TESTS = 1024, SECONDS_UNTIL_HUNG = 120, EXIT_SKIPPED = 77 };
 
@@ -45,10 +53,18 @@ void skip(const char *why)
     _exit(EXIT_SKIPPED);
 }
 
+FILE *output_of_shell(const char *command)
+{
+#ifdef _WIN32
+    skip("it needs programs of Linux");
+#endif
+    return popen(command, "r");
+}
+
 void equal(const char *file, int line, const char *what, intptr_t got, intptr_t expected)
 {
     if (got != expected)
-        fail(file, line, "%s is %ld, not %ld", what, got, expected);
+        fail(file, line, "%s is %lld, not %lld", what, (long long)got, (long long)expected);
 }
 
 cl_program build_program(const char *source, const char *options)
@@ -145,7 +161,7 @@ static void remember(const char *reason, const void *data, size_t size, void *us
 static _Noreturn void run_here(const struct test *test, const char *cache)
 {
     alarm(SECONDS_UNTIL_HUNG * atoi(getenv("PATIENCE") ?: "1"));
-    setenv("XDG_CACHE_HOME", cache, 1);
+    setenv(CACHES, cache, 1);
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL));
     context = MADE(clCreateContext(NULL, 1, &device, remember, NULL, &error));
@@ -154,13 +170,25 @@ static _Noreturn void run_here(const struct test *test, const char *cache)
     exit(EXIT_SUCCESS);
 }
 
+#ifdef _WIN32
+/* Without fork, the child is this program again. Its folder is left in Wine's prefix. */
+static int run_in_child(const struct test *test)
+{
+    char *cache;
+    CHECK(asprintf(&cache, "%s\\gantry-test-%lu-%d", getenv("TEMP"), GetTickCount(), (int)(test - tests)) > 0);
+    setenv(CHOSEN_TEST, test->name, 1);
+    setenv(CACHES, cache, 1);
+    fflush(stdout);
+    return _spawnl(_P_WAIT, _pgmptr, "tests", NULL);
+}
+#else
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;
     return remove(path);
 }
 
-/* Gives the wait status. */
+/* Gives its status as a shell would. */
 static int run_in_child(const struct test *test)
 {
     char cache[] = "/tmp/gantry-test-XXXXXX";
@@ -173,12 +201,17 @@ static int run_in_child(const struct test *test)
     int status;
     EQUAL(waitpid(child, &status, 0), child);
     EQUAL(nftw(cache, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-    return status;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
+#endif
 
 int main(int argc, char **argv)
 {
     int passed = 0, skipped = 0, failed = 0;
+    for (const struct test *test = tests; test < tests + test_count; test++) {
+        if (!strcmp(getenv(CHOSEN_TEST) ?: "", test->name))
+            run_here(test, getenv(CACHES));
+    }
     for (const struct test *test = tests; test < tests + test_count; test++) {
         bool chosen = argc == 1;
         for (int i = 1; i < argc; i++)
@@ -188,12 +221,12 @@ int main(int argc, char **argv)
         int status = run_in_child(test);
         if (status == 0) {
             passed++;
-        } else if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED) {
+        } else if (status == EXIT_SKIPPED) {
             skipped++;
             printf("skip %s\n", test->name);
         } else {
             failed++;
-            printf("FAIL %s %s\n", test->name, WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
+            printf("FAIL %s, with status %d\n", test->name, status);
         }
     }
     printf("API tests: %d passed, %d skipped, %d failed\n", passed, skipped, failed);

@@ -66,6 +66,8 @@ void register_test(const char *file, const char *name, void (*test)(void));
 _Noreturn void fail(const char *file, int line, const char *format, ...);
 /* Ends a test that this machine cannot run. It is counted apart from the passes. */
 _Noreturn void skip(const char *why);
+/* As popen. */
+FILE *output_of_shell(const char *command);
 void equal(const char *file, int line, const char *what, intptr_t got, intptr_t expected);
 
 /* These fail the test if the driver refuses. */

@@ -1,7 +1,7 @@
 /* Images and samplers as the host sees them. */
 #include "harness.h"
 
-static const cl_image_format WORD = {CL_R, CL_UNSIGNED_INT32};
+static const cl_image_format ONE_WORD = {CL_R, CL_UNSIGNED_INT32};
 static const size_t START[3] = {0, 0, 0};
 
 #define TYPE(type) .image_type = CL_MEM_OBJECT_IMAGE##type, .image_width = 5, .image_row_pitch = 28
@@ -24,7 +24,7 @@ static cl_mem numbered(const cl_image_desc *desc, cl_mem_flags flags, cl_uint pi
 {
     for (int i = 0; i < 105; i++)
         pixels[i] = i;
-    return MADE(clCreateImage(context, flags, &WORD, desc, pixels, &error));
+    return MADE(clCreateImage(context, flags, &ONE_WORD, desc, pixels, &error));
 }
 
 static cl_mem plane(cl_image_format format, size_t width, size_t height)
@@ -114,7 +114,7 @@ TEST(an_image_shares_the_memory_that_it_is_made_from)
     desc.mem_object = image;
     REFUSED(clCreateImage(context, 0, &curved, &desc, NULL, &error), CL_INVALID_IMAGE_DESCRIPTOR);
     desc.image_height--;
-    REFUSED(clCreateImage(context, 0, &WORD, &desc, NULL, &error),
+    REFUSED(clCreateImage(context, 0, &ONE_WORD, &desc, NULL, &error),
             CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
     cl_mem view = MADE(clCreateImage(context, 0, &curved, &desc, NULL, &error));
     OK(clReleaseMemObject(buffer));
@@ -135,24 +135,24 @@ TEST(bad_images_are_refused)
             CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
     REFUSED(PLANE((&(cl_image_format){CL_BGRA, CL_FLOAT}), 4, 4, 0, host),
             CL_IMAGE_FORMAT_NOT_SUPPORTED);
-    REFUSED(PLANE(&WORD, 4, 0, 0, host), CL_INVALID_IMAGE_SIZE);
-    REFUSED(PLANE(&WORD, widest + 1, 1, 0, host), CL_INVALID_IMAGE_SIZE);
-    REFUSED(PLANE(&WORD, 4, 4, 12, host), CL_INVALID_IMAGE_SIZE);
-    REFUSED(PLANE(&WORD, 4, 4, 18, host), CL_INVALID_IMAGE_SIZE);
-    REFUSED(PLANE(&WORD, 4, 4, (size_t)1 << 62, host), CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    REFUSED(PLANE(&WORD, 4, 4, 0, NULL), CL_INVALID_HOST_PTR);
-    REFUSED(clCreateImage3D(context, 0, &WORD, 4, 4, 0, 0, 0, NULL, &error), CL_INVALID_IMAGE_SIZE);
-    REFUSED(clCreateImage(context, 0, &WORD, &SHAPES[2].desc, NULL, &error),
+    REFUSED(PLANE(&ONE_WORD, 4, 0, 0, host), CL_INVALID_IMAGE_SIZE);
+    REFUSED(PLANE(&ONE_WORD, widest + 1, 1, 0, host), CL_INVALID_IMAGE_SIZE);
+    REFUSED(PLANE(&ONE_WORD, 4, 4, 12, host), CL_INVALID_IMAGE_SIZE);
+    REFUSED(PLANE(&ONE_WORD, 4, 4, 18, host), CL_INVALID_IMAGE_SIZE);
+    REFUSED(PLANE(&ONE_WORD, 4, 4, (size_t)1 << 62, host), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    REFUSED(PLANE(&ONE_WORD, 4, 4, 0, NULL), CL_INVALID_HOST_PTR);
+    REFUSED(clCreateImage3D(context, 0, &ONE_WORD, 4, 4, 0, 0, 0, NULL, &error), CL_INVALID_IMAGE_SIZE);
+    REFUSED(clCreateImage(context, 0, &ONE_WORD, &SHAPES[2].desc, NULL, &error),
             CL_INVALID_IMAGE_DESCRIPTOR);
     cl_image_desc no_buffer = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 4};
-    REFUSED(clCreateImage(context, 0, &WORD, &no_buffer, NULL, &error),
+    REFUSED(clCreateImage(context, 0, &ONE_WORD, &no_buffer, NULL, &error),
             CL_INVALID_IMAGE_DESCRIPTOR);
 }
 
 TEST(bad_commands_are_refused)
 {
     char host[1024];
-    cl_mem image = plane(WORD, 4, 4), other = plane((cl_image_format){CL_R, CL_FLOAT}, 4, 4);
+    cl_mem image = plane(ONE_WORD, 4, 4), other = plane((cl_image_format){CL_R, CL_FLOAT}, 4, 4);
     cl_mem buffer = new_buffer(16, NULL);
     size_t square[] = {2, 2, 1};
     const size_t regions[][2][3] = {
@@ -175,7 +175,7 @@ TEST(bad_commands_are_refused)
           CL_MEM_COPY_OVERLAP);
     OK(clEnqueueCopyImage(queue, image, image, START, (size_t[]){2, 1, 0}, square, NO_EVENTS));
     cl_mem hidden =
-        MADE(clCreateImage2D(context, CL_MEM_HOST_NO_ACCESS, &WORD, 4, 4, 0, NULL, &error));
+        MADE(clCreateImage2D(context, CL_MEM_HOST_NO_ACCESS, &ONE_WORD, 4, 4, 0, NULL, &error));
     EQUAL(clEnqueueWriteImage(queue, hidden, CL_TRUE, START, square, 0, 0, host, NO_EVENTS),
           CL_INVALID_OPERATION);
 }

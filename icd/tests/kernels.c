@@ -1,8 +1,6 @@
 /* Kernel objects, arguments and launches. */
 #include "harness.h"
 
-#include <dirent.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static const char ADD[] = "kernel void k(global int *out, int step) { out[get_global_id(0)] += step; }";
@@ -119,6 +117,10 @@ TEST(a_required_local_size_is_used_and_enforced)
           CL_INVALID_WORK_GROUP_SIZE);
 }
 
+#ifdef __linux__
+#include <dirent.h>
+#include <sys/wait.h>
+
 static int thread_count(void)
 {
     DIR *tasks = opendir("/proc/self/task");
@@ -161,3 +163,4 @@ TEST(a_forked_child_gets_workers_of_its_own)
     EQUAL(waitpid(child, &status, 0), child);
     EQUAL(status, 0);
 }
+#endif

@@ -7,7 +7,7 @@
 static char *printed_by(cl_kernel kernel, size_t items)
 {
     FILE *file = tmpfile();
-    EQUAL(dup2(fileno(file), STDOUT_FILENO), STDOUT_FILENO);
+    CHECK(dup2(fileno(file), STDOUT_FILENO) >= 0);
     launch(kernel, items, 0);
     OK(clFinish(queue));
     off_t size = lseek(STDOUT_FILENO, 0, SEEK_CUR);

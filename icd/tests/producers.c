@@ -3,7 +3,7 @@
 cl_program program_from_command(const char *command)
 {
     static char bytes[1 << 22];
-    FILE *pipe = popen(command, "r");
+    FILE *pipe = output_of_shell(command);
     size_t size = fread(bytes, 1, sizeof bytes, pipe);
     CHECK(feof(pipe));
     OK(pclose(pipe));

@@ -269,8 +269,8 @@ TEST(a_sub_device_falls_back_on_the_build_for_its_parent)
 static void *build_and_run(void *number)
 {
     char options[32];
-    snprintf(options, sizeof options, "-DVALUE=%ld", (long)number);
-    EQUAL(result_of(build_program(STORE, options)), (long)number);
+    snprintf(options, sizeof options, "-DVALUE=%d", (int)(intptr_t)number);
+    EQUAL(result_of(build_program(STORE, options)), (intptr_t)number);
     return NULL;
 }
 
