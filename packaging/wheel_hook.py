@@ -1,4 +1,4 @@
-"""Puts the driver into the wheel. On Linux, that is in the folder where PyOpenCL's own loader looks.
+"""Puts the driver into the wheel: on Linux, in the folder where PyOpenCL's own loader looks.
 
 The command, its manual pages and its completions go to the environment's `bin` and `share`. They
 are built here, unless `WHEEL_FILES` names a folder that has them for `WHEEL_PLATFORM`.
