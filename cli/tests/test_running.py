@@ -38,7 +38,7 @@ class Run(CommandTest):
             library.parent.mkdir(parents=True, exist_ok=True)
             library.symlink_to(BUILD / "libgantry.so")
             done = self.call(command, "run", "sh", "-c", 'cat "$OCL_ICD_VENDORS"/*')
-            self.assertEqual(done.stdout, str(library))
+            self.assertEqual(done.stdout, f"{library}\n")
 
     def test_a_misspelt_variable_gets_a_message(self) -> None:
         done = self.gantry("run", *host(SIMPLE, "add"), GANTRY_TEIR="avx2", GANTRY_CACHE="of")
