@@ -5,6 +5,7 @@
 #include <unistd.h>
 #ifdef _WIN32
 #include <process.h>
+#include <time.h>
 #define CACHES "LOCALAPPDATA"
 #else
 #include <ftw.h>
@@ -21,6 +22,7 @@ cl_device_id device;
 cl_context context;
 cl_command_queue queue;
 _Thread_local cl_int error;
+const char *own_folder;
 char last_reason[1024];
 
 static struct test {
@@ -161,7 +163,7 @@ static void remember(const char *reason, const void *data, size_t size, void *us
 static _Noreturn void run_here(const struct test *test, const char *cache)
 {
     alarm(SECONDS_UNTIL_HUNG * atoi(getenv("PATIENCE") ?: "1"));
-    setenv(CACHES, cache, 1);
+    setenv(CACHES, own_folder = strdup(cache), 1);
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL));
     context = MADE(clCreateContext(NULL, 1, &device, remember, NULL, &error));
@@ -174,8 +176,11 @@ static _Noreturn void run_here(const struct test *test, const char *cache)
 /* Without fork, the child is this program again. Its folder is left in Wine's prefix. */
 static int run_in_child(const struct test *test)
 {
+    static char *parent;
     char *cache;
-    CHECK(asprintf(&cache, "%s\\gantry-test-%lu-%d", getenv("TEMP"), GetTickCount(), (int)(test - tests)) > 0);
+    parent = parent ?: strdup(getenv(CACHES));
+    CHECK(asprintf(&cache, "%s\\test-%lld-%d", parent, (long long)time(NULL), (int)(test - tests)) > 0);
+    CHECK(mkdir(cache) == 0 || errno == EEXIST);
     setenv(CHOSEN_TEST, test->name, 1);
     setenv(CACHES, cache, 1);
     fflush(stdout);

@@ -30,6 +30,8 @@ extern cl_context context;
 extern cl_command_queue queue;
 /* The place for the code of a call inside MADE or REFUSED. */
 extern _Thread_local cl_int error;
+/* An empty folder, which is also the one for caches. */
+extern const char *own_folder;
 /* What the context's callback was last told. */
 extern char last_reason[1024];
 

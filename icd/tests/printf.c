@@ -6,7 +6,10 @@
 /* What a launch has written to standard output by the time that it is complete. */
 static char *printed_by(cl_kernel kernel, size_t items)
 {
-    FILE *file = tmpfile();
+    char *path;
+    CHECK(asprintf(&path, "%s/printed", own_folder) > 0);
+    FILE *file = fopen(path, "w+b");
+    CHECK(file);
     CHECK(dup2(fileno(file), STDOUT_FILENO) >= 0);
     launch(kernel, items, 0);
     OK(clFinish(queue));

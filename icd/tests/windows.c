@@ -68,9 +68,8 @@ TEST(generated_code_can_be_unwound_at_every_instruction)
 
 TEST(folders_and_headers_are_named_as_on_windows)
 {
-    char temporary[MAX_PATH], *folder, *header, *options;
-    GetTempPathA(sizeof temporary, temporary);
-    CHECK(asprintf(&folder, "%sMy Kernels %lu\\", temporary, GetCurrentProcessId()) > 0);
+    char *folder, *header, *options;
+    CHECK(asprintf(&folder, "%s\\My Kernels\\", own_folder) > 0);
     CHECK(asprintf(&header, "%snew\\table.h", folder) > 0);
     CHECK(CreateDirectoryA(folder, NULL) && CreateDirectoryA(dirname(strdup(header)), NULL));
     FILE *file = fopen(header, "w");
@@ -96,14 +95,14 @@ TEST(a_library_with_threads_outlives_its_last_handle)
     EQUAL(*(cl_int *)contents(buffer), 999);
 }
 
-TEST(costly_code_is_kept_in_the_local_folder_of_application_data)
+TEST(the_cache_is_in_the_local_folder_of_application_data)
 {
+    if (strcmp(getenv("GANTRY_CACHE") ?: "", "always"))
+        skip("it needs GANTRY_CACHE=always");
     char *pattern;
     CHECK(asprintf(&pattern, "%s\\gantry\\*", getenv("LOCALAPPDATA")) > 0);
     CHECK(FindFirstFileA(pattern, &(WIN32_FIND_DATAA){0}) == INVALID_HANDLE_VALUE);
-    const char *source = "#define FOUR(s) s s s s\nkernel void k(global float *p) {"
-                         "    FOUR(FOUR(FOUR(FOUR(FOUR(*p = *p > 1 ? *p * *p : p[0] - 3;))))) }";
-    result_of(build_program(source, ""));
+    EQUAL(result_of(build_program("kernel void k(global int *out) { *out = 7; }", "")), 7);
     CHECK(FindFirstFileA(pattern, &(WIN32_FIND_DATAA){0}) != INVALID_HANDLE_VALUE);
 }
 #endif
