@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use windows_registry::{HSTRING, LOCAL_MACHINE};
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 use windows_sys::Win32::System::LibraryLoader::*;
+use windows_sys::Win32::UI::Shell::IsUserAnAdmin;
 
 pub const LIBRARY: &str = "gantry.dll";
 pub const LOADER: &str = "OpenCL.dll";
@@ -34,6 +35,13 @@ pub fn select_driver(command: &mut Command, library: &Path, folder: &Path) -> Re
     let path = env::join_paths([folder.into()].into_iter().chain(env::split_paths(&path)))?;
     // The variable is for a program that brings a loader of its own.
     command.env("PATH", path).env("OCL_ICD_FILENAMES", library);
+    // SAFETY: the call takes nothing.
+    if unsafe { IsUserAnAdmin() } != 0 && Vendors::read().ours().next().is_none() {
+        eprintln!(
+            "gantry: for an administrator, a program that brings its own loader, as PyOpenCL does, \
+             finds Gantry only after `gantry install`"
+        );
+    }
     Ok(())
 }
 
@@ -80,10 +88,13 @@ impl Vendors {
     }
 
     pub fn unregister(&self) -> Result<Vec<String>> {
-        let is_ours = |name: &&String| {
+        self.ours().map(|name| change(|key| key.remove_value(name))).collect()
+    }
+
+    fn ours(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().filter(|name| {
             Path::new(name).file_name().is_some_and(|it| it.eq_ignore_ascii_case(LIBRARY))
-        };
-        self.0.iter().filter(is_ours).map(|name| change(|key| key.remove_value(name))).collect()
+        })
     }
 
     pub fn remedy(&self, _library: &Path) -> String {
