@@ -73,12 +73,13 @@ TEST(folders_and_headers_are_named_as_on_windows)
     CHECK(asprintf(&header, "%snew\\table.h", folder) > 0);
     CHECK(CreateDirectoryA(folder, NULL) && CreateDirectoryA(dirname(strdup(header)), NULL));
     FILE *file = fopen(header, "w");
-    CHECK(fputs("#pragma once\nconstant int value = sizeof __FILE_NAME__;\n", file) >= 0);
+    CHECK(fputs("#pragma once\nconstant int value = sizeof __FILE_NAME__;\n"
+                "int last(void) { return __builtin_FILE_NAME()[0]; }\n", file) >= 0);
     OK(fclose(file));
     CHECK(asprintf(&options, "-I \"%s\" -D EXTRA=1", folder) > 0);
     const char *source = "#include \"new\\table.h\"\r\n#include <NEW/Table.h>\r\n"
-                         "kernel void k(global int *out) { *out = value + EXTRA; }";
-    EQUAL(result_of(build_program(source, options)), sizeof "table.h" + 1);
+                         "kernel void k(global int *out) { *out = value + last() + EXTRA; }";
+    EQUAL(result_of(build_program(source, options)), sizeof "table.h" + 't' + 1);
 }
 
 TEST(a_library_with_threads_outlives_its_last_handle)

@@ -1,6 +1,7 @@
 //! The reports as SARIF 2.1.0, which code-scanning services read.
 
 use std::io::{self, Write};
+use std::path::{Path, is_separator};
 
 use gantry_runtime::device::identity::RELEASE;
 use gantry_runtime::report::{Place, Report};
@@ -52,12 +53,20 @@ fn result(report: &Report) -> Value {
     })
 }
 
+fn uri(file: &str) -> String {
+    let path = file.replace(is_separator, "/");
+    if !Path::new(file).has_root() {
+        return utf8_percent_encode(&path, ESCAPED_IN_PATHS).to_string();
+    }
+    // After a scheme, a drive's colon cannot be taken for the end of one.
+    let escaped = utf8_percent_encode(&path, const { &ESCAPED_IN_PATHS.remove(b':') }).to_string();
+    format!("file:///{}", escaped.strip_prefix('/').unwrap_or(&escaped))
+}
+
 fn physical_location(Place { file, line, column, text }: &Place) -> Value {
-    let scheme = if file.starts_with('/') { "file://" } else { "" };
-    let uri = format!("{scheme}{}", utf8_percent_encode(file, ESCAPED_IN_PATHS));
     let before = (*column as usize).saturating_sub(1);
     let column = 1 + text.get(..before).map_or(before, |before| before.chars().count());
-    let mut location = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": line, "startColumn": column}});
+    let mut location = json!({"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line, "startColumn": column}});
     if !text.is_empty() {
         location["contextRegion"] = json!({"startLine": line, "snippet": {"text": text}});
     }

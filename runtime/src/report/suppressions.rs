@@ -1,6 +1,6 @@
 //! A user's list of the reports not to show. Each line is `check:pattern`.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use wildmatch::WildMatch;
 
@@ -32,8 +32,8 @@ impl Suppressions {
 
     /// The first rule that hides `report`.
     pub(super) fn matching(&self, report: &Report) -> Option<&str> {
-        let places = report.place.iter();
-        let places = places.flat_map(|it| [it.file.clone(), format!("{}:{}", it.file, it.line)]);
+        let places = report.place.iter().map(|it| (with_slashes(&it.file), it.line));
+        let places = places.flat_map(|(file, line)| [format!("{file}:{line}"), file]);
         let names: Vec<_> =
             report.kernel.iter().chain(&report.call).cloned().chain(places).collect();
         let hides = |rule: &&Rule| {
@@ -54,6 +54,11 @@ impl Rule {
         if check.is_none() && name != "*" {
             return Err(file::unknown("check", name, Check::ALL.map(Check::name)));
         }
-        Ok(Self { text: line.into(), check, pattern: WildMatch::new(pattern) })
+        Ok(Self { text: line.into(), check, pattern: WildMatch::new(&with_slashes(pattern)) })
     }
+}
+
+/// Windows takes either slash, and one list should serve on every system.
+fn with_slashes(path: &str) -> String {
+    path.replace(is_separator, "/")
 }

@@ -106,7 +106,7 @@ impl<'a> Expansion<'_, 'a> {
             Inquiry::Expect => self.first_of(args, Type::LONG),
             Inquiry::File => check.string(position.map_or("", |at| at.file).as_bytes(), span),
             Inquiry::FileName => {
-                let name = position.and_then(|at| at.file.rsplit('/').next());
+                let name = position.and_then(|at| at.file.rsplit(std::path::is_separator).next());
                 check.string(name.unwrap_or("").as_bytes(), span)
             }
             Inquiry::Function => {
