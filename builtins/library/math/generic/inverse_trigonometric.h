@@ -26,18 +26,22 @@ static real acos_in(real x, real radian, real right_angle)
     return fabs(x) > 0.5f ? steep : right_angle - copysign(angle, x);
 }
 
+// `excess` is what rounding has added to `right_angle`. It goes in with the smallest term.
+static real atan_in(real x, real radian, real right_angle, real excess)
+{
+    real size = fabs(x);
+    bool steep = size > 1;
+    real slope = steep ? 1 / size : size, square = slope * slope;
+    real rest = slope * square * atan_polynomial(square) + (steep ? excess : 0);
+    real angle = radian * (slope + rest);
+    return copysign(steep ? right_angle - angle : angle, x);
+}
+
 // For x in [0, 1].
 static real reduced_atan(real x)
 {
     real square = x * x;
     return x * square * atan_polynomial(square) + x;
-}
-
-static real atan_in(real x, real radian, real right_angle)
-{
-    real size = fabs(x);
-    real angle = radian * reduced_atan(size > 1 ? 1 / size : size);
-    return copysign(size > 1 ? right_angle - angle : angle, x);
 }
 
 static real atan2_in(real y, real x, real radian, real right_angle)
@@ -73,12 +77,12 @@ real EXPORT(acospi)(real x)
 
 real EXPORT(atan)(real x)
 {
-    return atan_in(x, 1, PI / 2);
+    return atan_in(x, 1, PI / 2, (PI - PI_PART_1 - PI_PART_2) / 2);
 }
 
 real EXPORT(atanpi)(real x)
 {
-    return atan_in(x, INVERSE_PI, 0.5f);
+    return atan_in(x, INVERSE_PI, 0.5f, 0);
 }
 
 real EXPORT(atan2)(real y, real x)
