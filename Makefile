@@ -188,9 +188,10 @@ test-without-avx: test-packages build
 	$(ON_GANTRY) EMULATOR="qemu-x86_64 -cpu Nehalem" conformance/run $(EMULATED_TESTS)
 	qemu-x86_64 -cpu core2duo $(COMMAND) doctor | grep 'no device.*lacks sse4.1'
 
+# Nor can a program for another processor start itself again under qemu, as this case does.
 test-aarch64: test-packages
 	@scripts/need-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-	scripts/test-aarch64 $(TARGET)/aarch64 $(EMULATED_TESTS)
+	scripts/test-aarch64 $(TARGET)/aarch64 $(EMULATED_TESTS) --without 'cases/checking/debug-mode-*'
 
 stress: test-packages build
 	$(ON_GANTRY) GANTRY_CACHE=always conformance/stress/run
