@@ -39,7 +39,7 @@ def on_driver(probe: Probe) -> tuple[Outcome, str]:
     """Gives the log too. A probe that builds and then cannot run raises an error."""
     program = cl.Program(queue().context, probe.source())
     try:
-        # PyOpenCL's own cache would answer for an earlier build of the driver.
+        # PyOpenCL's own cache cannot tell two libraries of one version apart.
         program.build(["-cl-std=CL1.2", *probe.options], cache_dir=False)  # type: ignore[arg-type]
     except cl.RuntimeError as error:
         return None, str(error)

@@ -187,7 +187,7 @@ impl Program {
         let mut state = self.state.lock();
         ensure!(state.kernels == 0, CL_INVALID_OPERATION, "the program still has kernels");
         let is_idle = indices.iter().all(|&at| state.builds[at].status != BuildStatus::InProgress);
-        ensure!(is_idle, CL_INVALID_OPERATION, "an earlier build of the program has not ended");
+        ensure!(is_idle, CL_INVALID_OPERATION, "the program is still being built");
         for &index in indices {
             let build = &mut state.builds[index];
             build.status = BuildStatus::InProgress;
